@@ -1,0 +1,104 @@
+"""What a parser makes of a response."""
+
+from collections.abc import Callable, Mapping, Sequence
+from collections.abc import Set as AbstractSet
+from typing import Generic, TypeVar, cast
+
+from attrs import field, frozen
+
+from spiderkit._records.http import Failure
+from spiderkit._records.links import NO_LINKS, Links, as_links
+
+T = TypeVar("T")
+
+
+class Deferred(Generic[T]):
+    """A value that is computed once, when first asked for.
+
+    `parsed_from` is the body object from which the built-in parser can compute the value again,
+    which saves a store that keeps that body from computing and keeping the value too.
+    """
+
+    __slots__ = ("_compute", "_value", "parsed_from")
+    _value: T
+
+    def __init__(self, compute: Callable[[], T], parsed_from: bytes | str | None = None) -> None:
+        self._compute: Callable[[], T] | None = compute
+        self.parsed_from = parsed_from
+
+    def __call__(self) -> T:
+        compute = self._compute
+        if compute is not None:
+            self._value = compute()
+            self._compute = None
+        return self._value
+
+
+def _value_of(lazy: T | Callable[[], T]) -> T:
+    return cast(T, lazy()) if callable(lazy) else lazy
+
+
+@frozen(kw_only=True)
+class Heading:
+    """One of a page's headings; `level` runs from 1 to 6."""
+
+    level: int
+    text: str
+
+
+@frozen(kw_only=True, eq=False)
+class Document:
+    """The content of a response.
+
+    `text`, `html`, `headings` and `anchors` may each be given as a value or as a function of no
+    arguments, which is called only when the value is needed.
+
+    Attributes:
+        links: The links. A parser may leave them relative, and leave out `source` and `depth`.
+        title: The title, with its white space collapsed.
+        meta: The `content` of `<meta>` tags by lower-case name, property or http-equiv, or another
+            format's metadata. The values of a repeated name are joined by commas.
+        canonical: The absolute URL of `<link rel=canonical>`.
+        modified: When the content itself says that it last changed, in Unix seconds.
+        encoding: The name of the character encoding that the body was read in.
+        warnings: What was wrong but did no fatal harm.
+        error: Why the body could not be read.
+    """
+
+    links: Links = field(default=NO_LINKS, converter=as_links, repr=False)
+    title: str | None = None
+    meta: Mapping[str, str] = field(factory=dict, repr=False)
+    canonical: str | None = None
+    modified: float | None = None
+    encoding: str | None = None
+    warnings: tuple[str, ...] = ()
+    error: Failure | None = None
+    _text: str | Callable[[], str] = field(default="", repr=False)
+    _html: str | Callable[[], str] | None = field(default=None, repr=False)
+    _headings: Sequence[Heading] | Callable[[], Sequence[Heading]] = field(default=(), repr=False)
+    _anchors: AbstractSet[str] | Callable[[], AbstractSet[str]] = field(
+        default=frozenset(), repr=False
+    )
+
+    @property
+    def text(self) -> str:
+        """The text that a reader sees, with the `alt` text of images."""
+        return _value_of(self._text)
+
+    @property
+    def html(self) -> str | None:
+        """The decoded markup, or None if the document is not HTML."""
+        return None if self._html is None else _value_of(self._html)
+
+    @property
+    def headings(self) -> Sequence[Heading]:
+        """The headings, in order."""
+        return _value_of(self._headings)
+
+    @property
+    def anchors(self) -> AbstractSet[str]:
+        """The names that a fragment can point at: every `id`, and the `name` of each `<a>`."""
+        return _value_of(self._anchors)
+
+
+NO_DOCUMENT = Document()

@@ -1,0 +1,254 @@
+"""The result of a visit, and what is remembered of the visits before it."""
+
+from __future__ import annotations
+
+from collections.abc import Mapping, Sequence
+from collections.abc import Set as AbstractSet
+from functools import cached_property
+from typing import TYPE_CHECKING, Any, Literal, TypeAlias
+
+from attrs import evolve, field, frozen
+
+from spiderkit._records.document import NO_DOCUMENT, Document, Heading
+from spiderkit._records.headers import Headers
+from spiderkit._records.http import Failure, Response
+from spiderkit._records.links import Link, Links
+
+if TYPE_CHECKING:
+    from xml.etree.ElementTree import Element
+
+Change: TypeAlias = Literal["new", "modified", "same", "gone"]
+
+GONE_STATUSES = frozenset({404, 410})
+
+
+@frozen(kw_only=True)
+class Observation:
+    """What one revisit showed about how often a page changes.
+
+    Attributes:
+        interval: Seconds since the page was last seen.
+        changed: Whether it changed at least once in that time.
+        age: Seconds since the latest change, if the page gives a date that can be trusted.
+    """
+
+    interval: float
+    changed: bool
+    age: float | None = None
+
+
+@frozen(kw_only=True)
+class Visit:
+    """A URL's latest visit and its history. All times are Unix seconds.
+
+    Attributes:
+        at: When the latest visit ended, whatever came of it.
+        status: The latest status that said something about the page: 2xx, a redirect, 404 or 410.
+        seen_at: When that status was seen. A failed visit leaves it as it was.
+        first_seen_at: When the page was first seen.
+        changed_at: When it was last seen to have changed or gone.
+        checksum: A digest of the body.
+        fingerprint: A digest of what counts as the page's content, if one was needed yet.
+        modified: The date of the last change, as the site gave it.
+        dates_trusted: False once the site's dates have proved wrong.
+        revisits: How many visits after the first saw the page.
+        changes: How many of those found it changed.
+        observations: The most recent revisits, oldest first.
+    """
+
+    at: float
+    status: int | None = None
+    seen_at: float | None = None
+    first_seen_at: float | None = None
+    changed_at: float | None = None
+    checksum: str = ""
+    fingerprint: str | None = None
+    modified: float | None = None
+    dates_trusted: bool = True
+    revisits: int = 0
+    changes: int = 0
+    observations: tuple[Observation, ...] = field(default=(), repr=False)
+
+
+@frozen(kw_only=True, eq=False, repr=False, slots=False)
+class Page:
+    """The one result of a visit: a page, a redirect, an error status or a failure.
+
+    Attributes:
+        key: What identifies the page in the frontier and the store.
+        link: The link by which it was found.
+        response: The last response, after any retries.
+        document: What the parser made of it.
+        fetched_at: When, in Unix seconds.
+        change: How it compares with the visit before. A failed revisit is `"same"`.
+        visit: The history of its visits, this one included.
+        previous_text: The text that it had before, if it is `"modified"` or `"gone"`.
+        duplicate_of: The URL of an earlier page with the same content, if that is looked for.
+        noindex: Meta robots or X-Robots-Tag asks that the page not be indexed.
+        nofollow: They ask that its links not be followed.
+        external: It is outside the scope, and was fetched only to see that it exists.
+    """
+
+    key: str
+    link: Link
+    response: Response
+    document: Document = NO_DOCUMENT
+    fetched_at: float = 0.0
+    change: Change = "new"
+    visit: Visit | None = None
+    previous_text: str | None = None
+    duplicate_of: str | None = None
+    noindex: bool = False
+    nofollow: bool = False
+    external: bool = False
+
+    @property
+    def url(self) -> str:
+        """The URL that was requested."""
+        return self.link.url
+
+    @property
+    def status(self) -> int | None:
+        """The status code, or None if no response came."""
+        return self.response.status
+
+    @property
+    def ok(self) -> bool:
+        """The status is 2xx or 304, and there is no `error`."""
+        status = self.response.status or 0
+        return (200 <= status < 300 or status == 304) and self.error is None
+
+    @property
+    def error(self) -> Failure | None:
+        """Why the page could not be fetched or read. A 404 or 500 is a `status`, not an error."""
+        return self.response.error or self.document.error
+
+    @property
+    def headers(self) -> Headers:
+        """The response headers."""
+        return self.response.headers
+
+    @property
+    def body(self) -> bytes:
+        """The body, decompressed."""
+        return self.response.body
+
+    @property
+    def mime(self) -> str:
+        """The declared MIME type in lower case, without parameters. Empty if there is none."""
+        return self.response.mime
+
+    @property
+    def html(self) -> str | None:
+        """The decoded markup, or None if the page is not HTML."""
+        return self.document.html
+
+    @property
+    def title(self) -> str | None:
+        """The title, if it has one."""
+        return self.document.title
+
+    @property
+    def text(self) -> str:
+        """The text that a reader sees, computed on first use."""
+        return self.document.text
+
+    @property
+    def meta(self) -> Mapping[str, str]:
+        """The `content` of `<meta>` tags, by lower-case name."""
+        return self.document.meta
+
+    @property
+    def links(self) -> Links:
+        """Every http and https link, followed or not. A redirect has one, to its target."""
+        return self.document.links
+
+    @property
+    def headings(self) -> Sequence[Heading]:
+        """The headings, in order."""
+        return self.document.headings
+
+    @property
+    def anchors(self) -> AbstractSet[str]:
+        """The names that a fragment can point at."""
+        return self.document.anchors
+
+    @property
+    def canonical(self) -> str | None:
+        """The URL of `<link rel=canonical>`."""
+        return self.document.canonical
+
+    @property
+    def modified(self) -> float | None:
+        """When the site says that the page last changed: by its content, headers or sitemap."""
+        return self.visit.modified if self.visit else self.document.modified
+
+    @property
+    def depth(self) -> int:
+        """The number of links from a seed. Redirects add none."""
+        return self.link.depth
+
+    @property
+    def referrer(self) -> str | None:
+        """The URL of the page that led here. None for a seed."""
+        return self.link.source
+
+    @property
+    def redirect_to(self) -> str | None:
+        """Where the page redirects. The target comes as a page of its own."""
+        if self.response.location is None or not self.links:
+            return None
+        return self.links[0].url
+
+    @property
+    def elapsed(self) -> float:
+        """Seconds that the last request took."""
+        return self.response.elapsed
+
+    @property
+    def data(self) -> Any:
+        """The `data` of the seed `Request` that this page answers."""
+        return self.link.data
+
+    @property
+    def warnings(self) -> tuple[str, ...]:
+        """What was wrong but did no fatal harm."""
+        return self.response.warnings + self.document.warnings
+
+    @cached_property
+    def tree(self) -> Element:
+        """The root of the page as html5lib's ElementTree, without namespaces."""
+        from spiderkit._tree import build_tree
+
+        return build_tree(self.html or "")
+
+    def css(self, selector: str) -> list[Element]:
+        """The elements of `tree` that match a CSS selector. Needs the `css` extra."""
+        from spiderkit._tree import select
+
+        return select(self.tree, selector)
+
+    @property
+    def complete(self) -> bool:
+        """This visit brought content or a redirect of its own, which replaces any stored copy."""
+        if self.response.declined:
+            return False
+        return (self.ok and self.status != 304) or self.redirect_to is not None
+
+    def merge(self, stored: Page | None) -> Page:
+        """What a store keeps when it is given this page and already holds `stored`.
+
+        A 304, a failure or an error status leaves the good copy in place and updates its history.
+        A page that has gone keeps its last content, under its new status and marked `"gone"`.
+        """
+        if self.complete or stored is None or not (stored.complete or stored.change == "gone"):
+            return self
+        if self.status in GONE_STATUSES:
+            gone = evolve(stored.response, status=self.status, reason=self.response.reason)
+            return evolve(self, response=gone, document=stored.document, change="gone")
+        if self.status == 304:
+            return evolve(self, response=stored.response, document=stored.document)
+        return evolve(stored, visit=self.visit or stored.visit)
+
+    def __repr__(self) -> str:
+        return f"<Page {self.error.kind if self.error else self.status} {self.url}>"
