@@ -53,7 +53,8 @@ class Visit:
         dates_trusted: False once the site's dates have proved wrong.
         revisits: How many visits after the first saw the page.
         changes: How many of those found it changed.
-        observations: The most recent revisits, oldest first.
+        observations: The most recent revisits, oldest first. A run of unchanged ones is merged.
+            A date on the first visit counts as a change whose `interval` is its `age`.
     """
 
     at: float
