@@ -1,0 +1,5 @@
+"""Ways to decide which URL is fetched next."""
+
+from spiderkit.prioritizers._depth import BreadthFirst, DepthFirst
+
+__all__ = ["BreadthFirst", "DepthFirst"]

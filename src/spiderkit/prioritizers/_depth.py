@@ -1,0 +1,20 @@
+"""Orders that need only a link's distance from the seeds."""
+
+from spiderkit._protocols import Prioritizer
+from spiderkit._records import Link
+
+
+class BreadthFirst(Prioritizer):
+    """Fetches the pages nearest to the seeds first. This is the crawler's default."""
+
+    def score(self, link: Link, /) -> float:
+        """Minus the link's depth."""
+        return float(-link.depth)
+
+
+class DepthFirst(Prioritizer):
+    """Follows a page's first link as far as it leads before it turns to the second."""
+
+    def score(self, link: Link, /) -> float:
+        """The link's depth."""
+        return float(link.depth)
