@@ -1,0 +1,32 @@
+"""URLs: what to request, what counts as the same, and what is not worth following."""
+
+from spiderkit._urls.dates import is_date_step
+from spiderkit._urls.keys import key_of, url_key
+from spiderkit._urls.normalize import normalize_url, resolver
+from spiderkit._urls.parts import (
+    host_of,
+    hostname_of,
+    origin_of,
+    split_host,
+    split_userinfo,
+    target_of,
+)
+from spiderkit._urls.traps import DATE_STEPS, Traps
+from spiderkit._urls.whatwg import OtherScheme
+
+__all__ = [
+    "DATE_STEPS",
+    "OtherScheme",
+    "Traps",
+    "host_of",
+    "hostname_of",
+    "is_date_step",
+    "key_of",
+    "normalize_url",
+    "origin_of",
+    "resolver",
+    "split_host",
+    "split_userinfo",
+    "target_of",
+    "url_key",
+]

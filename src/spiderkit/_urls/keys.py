@@ -1,0 +1,80 @@
+"""The key that decides whether a URL was seen.
+
+Folding two different pages loses one silently, while failing to fold costs one fetch. So only
+what never selects content is folded: `sid`, `session_id`, `ref` and `source` all stay.
+
+Keys are stored, so a change here makes a resumed crawl fetch the affected pages again.
+"""
+
+import re
+from string import ascii_letters, digits
+
+from spiderkit._urls.normalize import normalize_url
+from spiderkit._urls.parts import origin_of, target_of
+
+_IGNORED_PREFIXES = ("utm_", "mtm_", "hsa_", "aspsessionid")
+_IGNORED = frozenset(
+    """
+    gclid gclsrc dclid gbraid wbraid gad_source gad_campaignid srsltid _ga _gl
+    fbclid igshid msclkid twclid ttclid yclid li_fat_id mc_cid mc_eid mkt_tok
+    _hsenc _hsmi __hstc __hssc __hsfp pk_campaign pk_kwd wt_mc wt.mc_id
+    jsessionid phpsessid oscsid zenid cftoken
+    """.split()  # noqa: SIM905
+)
+_PATH_SESSION = re.compile(r";jsessionid=[^/;]*+", re.IGNORECASE)
+
+# An escape, or a character that RFC 3986 forbids but browsers send as it is.
+_TWO_SPELLINGS = re.compile(r"%[0-9A-Fa-f]{2}|[%\[\]|^`{}\\]")
+_UNRESERVED = frozenset(ascii_letters + digits + "-._~")
+_might_fold = re.compile(r"[?;@%\[\]|]").search
+
+
+def url_key(url: str) -> str:
+    """A URL that is the same for different spellings of one page's address.
+
+    It is for comparing, not for fetching. On top of `normalize_url` it folds needless escapes,
+    the case of escapes, the order of differently named parameters, an empty query, the user and
+    password, and well-known tracking and session parameters.
+
+    Raises:
+        InvalidURL: `url` is not a valid http or https URL.
+    """
+    return key_of(normalize_url(url))
+
+
+def key_of(url: str) -> str:
+    """`url_key` for a URL that is already normalized. A URL that is its own key is not copied."""
+    if not _might_fold(url):
+        return url
+    path, _, query = _TWO_SPELLINGS.sub(_one_spelling, target_of(url)).partition("?")
+    key = origin_of(url) + path
+    if ";" in path:  # taking the session away can uncover a dot segment
+        key = normalize_url(origin_of(url) + _PATH_SESSION.sub("", path))
+    if query := _fold_query(query):
+        key = f"{key}?{query}"
+    return url if key == url else key
+
+
+def _one_spelling(match: re.Match[str]) -> str:
+    written = match[0]
+    if len(written) == 1:
+        return f"%{ord(written):02X}"
+    character = chr(int(written[1:], 16))
+    return character if character in _UNRESERVED else written.upper()
+
+
+def _fold_query(query: str) -> str:
+    lowered = query.lower()
+    kept = []
+    for parameter in query.split("&"):
+        name = _name(parameter).lower()
+        if not parameter or name in _IGNORED or name.startswith(_IGNORED_PREFIXES):
+            continue
+        kept.append(parameter)
+    if "&cftoken=" in f"&{lowered}":  # only beside its token is cfid surely ColdFusion's session
+        kept = [parameter for parameter in kept if _name(parameter).lower() != "cfid"]
+    return "&".join(sorted(kept, key=_name))  # stable: the order of one name's values can matter
+
+
+def _name(parameter: str) -> str:
+    return parameter.partition("=")[0]
