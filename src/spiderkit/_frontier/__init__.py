@@ -1,0 +1,8 @@
+"""The frontier in memory, and the parts of it that the durable frontiers reuse."""
+
+from spiderkit._frontier.hosts import Hosts, Rank
+from spiderkit._frontier.memory import MemoryFrontier
+from spiderkit._frontier.queues import Queues, Record, State
+from spiderkit._frontier.schedule import Schedule
+
+__all__ = ["Hosts", "MemoryFrontier", "Queues", "Rank", "Record", "Schedule", "State"]

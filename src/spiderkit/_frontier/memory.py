@@ -1,0 +1,64 @@
+"""The default frontier."""
+
+from __future__ import annotations
+
+from collections.abc import Iterable
+from typing import TYPE_CHECKING
+
+from spiderkit._errors import UsageError
+from spiderkit._frontier.queues import Record
+from spiderkit._frontier.schedule import Schedule
+from spiderkit._protocols import Frontier
+from spiderkit._records import Changes, Done, Entry, Leases, Status
+
+if TYPE_CHECKING:
+    from spiderkit._dedupe import BloomFilter
+
+
+class MemoryFrontier(Frontier):
+    """A frontier that lasts as long as the object does. A lease costs O(log n).
+
+    Args:
+        seen: Remember finished URLs in this filter alone, at a few bytes each. A new URL is then
+            taken for a known one, and never fetched, at the filter's error rate. Finished URLs
+            cannot be revisited or refreshed.
+    """
+
+    def __init__(self, *, seen: BloomFilter | None = None) -> None:
+        self._schedule = Schedule() if seen is None else _ForgetfulSchedule(seen)
+
+    async def lease(self, limit: int, now: float, /) -> Leases:
+        return self._schedule.lease(limit, now)
+
+    async def commit(self, changes: Changes, now: float, /) -> None:
+        self._schedule.apply(changes, now)
+
+    async def status(self) -> Status:
+        return self._schedule.status()
+
+
+class _ForgetfulSchedule(Schedule):
+    """Drops each record once it is done."""
+
+    def __init__(self, seen: BloomFilter) -> None:
+        from spiderkit._dedupe import BloomFilter
+
+        if not isinstance(seen, BloomFilter):
+            raise UsageError(f"seen must be a BloomFilter, not {type(seen).__name__}")
+        super().__init__()
+        self._seen = seen
+
+    def _add(self, entries: Iterable[Entry]) -> None:
+        super()._add(
+            each for each in entries if each.key in self.records or self._seen.add(each.key)
+        )
+
+    def _finish(self, record: Record, done: Done, now: float) -> None:
+        super()._finish(record, done, now)
+        if record.state == "done":
+            del self.records[record.key]
+
+    def _requeue(self, entry: Entry) -> None:
+        if entry.key not in self.records and not self._seen.add(entry.key) and self.counts["done"]:
+            self.counts["done"] -= 1
+        super()._requeue(entry)
