@@ -1,0 +1,83 @@
+"""A small signature of a text, from which to tell whether another text is nearly the same.
+
+A text is the set of its shingles: runs of three words. Its SimHash (Charikar) finds candidates,
+as similar texts agree in most bits. But so do different pages that share long menus, so an odd
+sketch (Mitzenmacher, Pagh and Pham) decides: each shingle flips one of its bits, and two sketches
+differ in about as many bits as the texts do in shingles.
+"""
+
+import re
+from hashlib import blake2s
+from typing import NamedTuple
+
+_MIN_SHINGLES = 20
+_MAX_CHARACTERS = 1_000_000
+_BANDS = 12
+_BITS_A_BAND = 20
+_SKETCH_BITS = 2048
+# A shingle's digest gives its first 30 bytes to the SimHash, and the last two to the sketch.
+_DIGEST_SIZE = 32
+_SIMHASH_BYTES = _BANDS * _BITS_A_BAND // 8
+
+# In scripts that are written without spaces, a character stands in for a word: Thai and Lao,
+# Tibetan and Burmese, Khmer, kana and Han.
+_UNSPACED = "\u0e00-\u109f\u1780-\u17ff\u3000-\u30ff\u3400-\u9fff\uf900-\ufaff\U00020000-\U0003ffff"
+_WORD = re.compile(rf"[^\s{_UNSPACED}]++|\S")
+
+
+class Signature(NamedTuple):
+    """What is kept of a text."""
+
+    simhash: int
+    sketch: int
+    shingles: int
+
+    def bands(self) -> list[int]:
+        """Numbered slices of the SimHash. Texts that are nearly the same are likely to share one."""
+        return [
+            (self.simhash >> band * _BITS_A_BAND) % (1 << _BITS_A_BAND) * _BANDS + band
+            for band in range(_BANDS)
+        ]
+
+    def is_near(self, other: "Signature") -> bool:
+        """Whether the texts differ by no more than a date, a counter or a short line would."""
+        shingles = min(self.shingles, other.shingles)
+        # The cap keeps well below half of the sketch, where unrelated texts land.
+        allowed = min(min(shingles / 20, 24) + shingles / 100, _SKETCH_BITS / 8)
+        return (self.sketch ^ other.sketch).bit_count() <= allowed
+
+
+def signature_of(text: str) -> Signature | None:
+    """None if the text is too short to say much about its page, or too long to compare."""
+    if len(text) > _MAX_CHARACTERS:
+        return None
+    words = text.lower().split() if text.isascii() else _WORD.findall(text.casefold())
+    shingles = set(map(" ".join, zip(words, words[1:], words[2:], strict=False)))
+    if len(shingles) < _MIN_SHINGLES:
+        return None
+    digests = b"".join(
+        [blake2s(shingle.encode("utf-8", "surrogatepass")).digest() for shingle in shingles]
+    )
+    return Signature(_simhash(digests), _odd_sketch(digests), len(shingles))
+
+
+def _simhash(digests: bytes) -> int:
+    """For each bit, the value that most of the digests have."""
+    count = len(digests) // _DIGEST_SIZE
+    lowest_bits = int.from_bytes(b"\x01" * count)
+    masks = [lowest_bits << bit for bit in range(8)]
+    simhash = 0
+    for position in range(_SIMHASH_BYTES):
+        # One byte of every digest as one long number, so that the votes are counted in C.
+        column = int.from_bytes(digests[position::_DIGEST_SIZE])
+        for mask in masks:
+            simhash = simhash << 1 | (2 * (column & mask).bit_count() > count)
+    return simhash
+
+
+def _odd_sketch(digests: bytes) -> int:
+    sketch = 0
+    highs, lows = digests[_SIMHASH_BYTES::_DIGEST_SIZE], digests[_SIMHASH_BYTES + 1 :: _DIGEST_SIZE]
+    for high, low in zip(highs, lows, strict=True):
+        sketch ^= 1 << (high << 8 | low) % _SKETCH_BITS
+    return sketch
