@@ -71,7 +71,7 @@ class Queues:
         return None
 
     def pop(self, host: str) -> Record | None:
-        """Take the record that `best` ranked. A subclass gives None if `best` must be asked anew."""
+        """Take the record that `best` ranked. A subclass gives None to have `best` asked anew."""
         record = heappop(self._heaps[host])[2]
         record.item = None
         self._live -= 1

@@ -1,0 +1,43 @@
+"""What the contract suites share."""
+
+import asyncio
+from collections.abc import Awaitable, Callable
+from contextlib import AbstractAsyncContextManager, AsyncExitStack
+from typing import TypeVar
+
+Part = TypeVar("Part")
+Suite = TypeVar("Suite")
+
+
+def run_entered(part: Part, use: Callable[[Part], Awaitable[None]]) -> None:
+    """Use a part on a new event loop, entering and leaving it as a crawl would."""
+
+    async def main() -> None:
+        async with AsyncExitStack() as stack:
+            if isinstance(part, AbstractAsyncContextManager):
+                await stack.enter_async_context(part)
+            await use(part)
+
+    asyncio.run(main())
+
+
+def rule(
+    factory: str,
+) -> Callable[[Callable[[Suite, Part], Awaitable[None]]], Callable[[Suite], None]]:
+    """Make a plain test method of an async one that takes the part which `factory` makes."""
+
+    def decorate(check: Callable[[Suite, Part], Awaitable[None]]) -> Callable[[Suite], None]:
+        # Not functools.wraps: pytest would follow it, and take the part for a fixture.
+        def test(self: Suite) -> None:
+            run_entered(getattr(self, factory)(), lambda part: check(self, part))
+
+        test.__name__, test.__doc__ = check.__name__, check.__doc__
+        return test
+
+    return decorate
+
+
+def expect(actual: object, expected: object, why: str) -> None:
+    """Fail with both values, which pytest shows by itself only for asserts in test modules."""
+    if actual != expected:
+        raise AssertionError(f"{why}\n  expected: {expected!r}\n  got:      {actual!r}")

@@ -1,0 +1,158 @@
+"""The rules of the `Store` protocol, as tests."""
+
+from typing import Any
+
+from attrs import evolve, fields
+
+from spiderkit import Document, Failure, Heading, Link, Page, Request, Response, Store, Visit
+from spiderkit.testing._contracts import expect, rule, run_entered
+
+_rule = rule("make_store")
+
+
+class StoreContract:
+    """Tests that any `Store` must pass. They run their own event loop and need no plugin.
+
+    Subclass it in a test module, under a name that pytest collects:
+
+    ```python
+    class TestMyStore(StoreContract):
+        def make_store(self):
+            return MyStore()
+    ```
+    """
+
+    def make_store(self) -> Store:
+        """A new, empty store. It is entered if it is an async context manager."""
+        raise NotImplementedError("a StoreContract needs a make_store method")
+
+    @_rule
+    async def test_an_empty_store_has_nothing(self, store: Store) -> None:
+        await store.put([])
+        await store.delete([])
+        expect(await store.get("a"), None, "get() gives None for an unknown key")
+        expect(await _keys(store), [], "scan() gives nothing")
+
+    @_rule
+    async def test_a_page_comes_back_whole(self, store: Store) -> None:
+        odd = "nul \0, lone \udc80, 日本"
+        page = _page("long/" * 2000 + "é", bytes(range(256)), headers={"ETag": '"\xe9"'})
+        document = Document(
+            links=[Link(url="http://b.test/", text=odd, source=page.url, depth=1, line=7)],
+            title=odd,
+            text=odd,
+            html=f"<p>{odd}",
+            meta={"description": odd},
+            headings=[Heading(level=2, text=odd)],
+            anchors={odd},
+        )
+        link = evolve(page.link, data={"ids": [1, None]})
+        page = evolve(page, link=link, document=document, fetched_at=0.1, noindex=True)
+        await store.put([page])
+        content = ["title", "text", "html", "meta", "links", "headings", "anchors"]
+        names = [field.name for field in fields(Page) if field.name != "document"] + content
+        for kept in [await _get(store, page.key), *[each async for each in store.scan()]]:
+            for name in names:
+                got, wanted = getattr(kept, name), getattr(page, name)
+                if name == "headings":
+                    got = list(got)
+                expect(got, wanted, f"page.{name} is kept")
+
+    @_rule
+    async def test_putting_twice_keeps_one(self, store: Store) -> None:
+        await store.put([_page("a"), _page("a")])
+        await store.put([await _get(store, "a")])
+        expect(await _keys(store), ["a"], "one page for each key")
+        expect((await _get(store, "a")).body, b"good", "a page from get() can be put again")
+
+    @_rule
+    async def test_new_content_replaces_old(self, store: Store) -> None:
+        await store.put([_page("a", b"", status=500)])
+        expect((await _get(store, "a")).status, 500, "a failure is kept if there is nothing better")
+        await store.put([_page("a", b"old")])
+        await store.put([_page("a", b"new")])
+        expect((await _get(store, "a")).body, b"new", "a complete page replaces the stored one")
+
+    @_rule
+    async def test_no_failure_replaces_a_good_body(self, store: Store) -> None:
+        failures = {
+            "a 304": _page("a", b"", status=304),
+            "a 503": _page("a", b"busy", status=503),
+            "a timeout": _page("a", b"", status=None, error=Failure(kind="timeout", message="")),
+            "half a body": _page("a", b"go", error=Failure(kind="incomplete", message="")),
+            "a declined body": _page("a", b"", declined=True),
+        }
+        await store.put([_page("a")])
+        for at, (name, failure) in enumerate(failures.items(), 2):
+            await store.put([evolve(failure, visit=Visit(at=at))])
+            kept = await _get(store, "a")
+            expect((kept.status, kept.body, kept.text), (200, b"good", "good"), f"after {name}")
+            expect(kept.visit, Visit(at=at), f"{name} updates the history: use Page.merge")
+
+    @_rule
+    async def test_pages_of_one_batch_are_merged_in_order(self, store: Store) -> None:
+        await store.put([_page("a"), _page("a", b"busy", status=503)])
+        expect((await _get(store, "a")).body, b"good", "a failure in the same batch")
+
+    @_rule
+    async def test_a_page_that_has_gone_keeps_its_content(self, store: Store) -> None:
+        await store.put([_page("a")])
+        await store.put([_page("a", b"not found", status=404)])
+        kept = await _get(store, "a")
+        expect((kept.status, kept.change, kept.text), (404, "gone", "good"), "use Page.merge")
+
+    @_rule
+    async def test_delete_forgets(self, store: Store) -> None:
+        await store.put([_page("a"), _page("b")])
+        await store.delete(["a", "unknown"])
+        expect(await store.get("a"), None, "a deleted page is not found")
+        expect(await _keys(store), ["b"], "only the named page is deleted")
+        await store.put([_page("a", b"busy", status=503)])
+        expect((await _get(store, "a")).status, 503, "a deleted page is not merged with")
+
+    @_rule
+    async def test_scan_goes_by_the_latest_put(self, store: Store) -> None:
+        keys = [str(number) for number in range(250, 0, -1)]
+        await store.put([_page(key) for key in keys])
+        await store.put([_page(keys[0]), _page(keys[1], b"", status=304)])
+        expect(await _keys(store), keys[2:] + keys[:2], "a page that is put again comes last")
+
+    @_rule
+    async def test_a_scan_outlasts_writes(self, store: Store) -> None:
+        await store.put([_page("a"), _page("b"), _page("c")])
+        seen: list[str] = []
+        async for page in store.scan():
+            if not seen:
+                await store.put([_page("d")])
+            seen.append(page.key)
+        expect(seen[:3], ["a", "b", "c"], "a put during a scan does not disturb it")
+
+    def test_a_later_crawl_finds_the_pages(self) -> None:
+        async def check(store: Store) -> None:
+            expect(await _keys(store), ["a"], "pages outlast the crawl that put them")
+
+        store = self.make_store()
+        run_entered(store, lambda store: store.put([_page("a")]))
+        run_entered(store, check)
+
+
+def _page(key: str, body: bytes = b"good", *, status: int | None = 200, **response: Any) -> Page:
+    url = f"http://a.test/{key}"
+    return Page(
+        key=key,
+        link=Link(url=url),
+        response=Response(request=Request(url), status=status, body=body, **response),
+        document=Document(text=body.decode("latin-1")),
+        visit=Visit(at=1.0),
+    )
+
+
+async def _get(store: Store, key: str) -> Page:
+    page = await store.get(key)
+    if page is None:
+        raise AssertionError(f"get() does not find the page that was put under {key!r}")
+    return page
+
+
+async def _keys(store: Store) -> list[str]:
+    return [page.key async for page in store.scan()]
