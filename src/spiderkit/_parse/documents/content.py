@@ -1,0 +1,34 @@
+"""What a worker finds in a file. It crosses the pipe as JSON, so a worker cannot send code."""
+
+from typing import IO
+
+from attrs import define, field
+
+
+@define(kw_only=True)
+class Content:
+    text: str = ""
+    title: str | None = None
+    meta: dict[str, str] = field(factory=dict)
+    links: list[tuple[str, str]] = field(factory=list)  # target as written, and text
+    warnings: list[str] = field(factory=list)
+
+
+class Unreadable(Exception):
+    """A reader's verdict on a file. Its arguments are a `Failure`'s kind and message."""
+
+
+def send(pipe: IO[bytes], message: bytes) -> None:
+    pipe.write(len(message).to_bytes(8))
+    pipe.write(message)
+    pipe.flush()
+
+
+def receive(pipe: IO[bytes]) -> bytes:
+    """The next message. Raises `EOFError` if the other process has gone."""
+    head = pipe.read(8)
+    size = int.from_bytes(head)
+    message = pipe.read(size)
+    if len(head) < 8 or len(message) < size:
+        raise EOFError
+    return message

@@ -1,0 +1,224 @@
+"""The URLs in a page's scripts, found without running them.
+
+A string counts if it is whole, not part of a concatenation or template, and either a script
+navigates to it or it looks like a page's URL and stands in an event handler or in data. A wrong
+guess costs a request and a false broken link, so what is doubtful is left out.
+"""
+
+import re
+from collections.abc import Iterator
+from itertools import islice
+from urllib.parse import unquote
+
+from spiderkit._parse.markup import (
+    ATTRIBUTE,
+    ATTRIBUTES,
+    FLAGS,
+    NAME_END,
+    SPACE,
+    TAG_NAME,
+    parse_attributes,
+    repeat,
+    skip_to,
+)
+from spiderkit._parse.references import MAX_LINKS
+from spiderkit._parse.scanner import Scan
+
+_MAX_URL = 2048
+_MAX_NESTING = 200
+
+_CODE_ATTRIBUTE = rf"""[\t\n\f\r\x20/]*+
+    (?i: on[a-z]++{SPACE}*+= | href{SPACE}*+={SPACE}*+["']?+{SPACE}*+javascript: )"""
+_TAG_WITH_CODE = (
+    rf"(?i:script){NAME_END}|{TAG_NAME}"
+    + repeat(rf"(?!{_CODE_ATTRIBUTE}){ATTRIBUTE}")
+    + _CODE_ATTRIBUTE
+)
+_NEXT_TAG = re.compile(skip_to(_TAG_WITH_CODE) + rf"(?:(<)({TAG_NAME})({ATTRIBUTES})>|.*+)", FLAGS)
+_SCRIPT_TYPE = re.compile(r"|module|.*(?:javascript|ecmascript|json)")
+
+_WINDOW = r"(?:window|document|top|parent|self|opener|globalThis)\."
+_STRING = "|".join(
+    quote + repeat(rf"[^{quote}\\{stop}]++|\\\r\n|\\.") + f"{quote}?+"
+    for quote, stop in (('"', r"\n"), ("'", r"\n"), ("`", ""))
+)
+_REGEX_BODY = repeat(r"[^/\\\[\n]++|\\.|\[" + repeat(r"[^\]\\\n]++|\\.") + r"\]?+")
+# As in markup.py, whatever is left open matches as far as it goes, which keeps the time linear.
+_TOKEN = re.compile(
+    rf"""
+      //[^\n]*+ | /\*.*?(?:\*/|\Z)
+    | /(?: (?<=[(,=:\[!&|?;]/) | (?<=[,=:&|?;]\s/) | (?<=return\s/) ) {_REGEX_BODY} /?+
+    | (?P<operand> (?:\+|[=!]==?+)\s*+ )?+ (?P<string>{_STRING}) \s*+ (?P<colon>:\s*+)?+
+    | (?<![\w$]) (?:
+          (?:var|let|const)\s++location
+        | (?P<goes>
+              location\.(?:href|pathname)\s*+=(?!=)\s*+
+            | (?:{_WINDOW}|(?<!\.))location\s*+=(?!=)\s*+
+            | (?:location\.(?:assign|replace)|{_WINDOW}(?:open|navigate))\s*+\(\s*+ )
+        | (?P<word>[\w$]++) \s*+ (?:(?P<call>\()|:\s*+) )
+    | (?P<open>[(\[{{]) | (?P<close>[)\]}}])
+    """,
+    FLAGS,
+)
+_CONTINUES = ("+", ".", "[", "==", "!=")
+_ESCAPE = re.compile(
+    r"\\(?:u\{([0-9a-fA-F]{1,5})\}|u([0-9a-fA-F]{4})|x([0-9a-fA-F]{2})|\r\n|(.))", re.DOTALL
+)
+_ESCAPED = {"n": "\n", "r": "\r", "t": "\t", "b": "\b", "f": "\f", "v": "\v", "0": "\0", "\n": ""}
+
+# Calls and keys whose strings are not pages: vocabularies, prefixes, endpoints and analytics.
+_NOT_PAGES = re.compile(
+    r"""@context|@type|@vocab|\$schema|\$id|xmlns|additionalType|potentialAction|action
+      | .*(?:base|prefix|root|endpoint|template|pattern|origin|ajax|cookie|api|cdn)_?(?:ur[il]|path)?s?
+      | fetch|post|put|delete|sendBeacon|import|require|ga|gtag|fbq|push|.*track.*
+      | split|join|replace|indexOf|includes|startsWith|endsWith|match|test|concat|RegExp|alert""",
+    re.VERBOSE | re.IGNORECASE,
+)
+_URL_KEY = re.compile(r"(?:ur[il]|href|link|path|route|redirect)s?$|^(?:to|next|prev|@id)$", re.I)
+_TEMPLATE = re.compile(r"\$\{|\{\{|<[%?]")
+_NOT_A_URL = re.compile(r"""[\s{}<>"\\^|*]|/[:\[]|%(?![0-9a-fA-F]{2})|[=?&]$""")
+_ABSOLUTE = re.compile(r"(?:https?:)?//[\w-]+[.:][^/?#]|https?://\w", re.IGNORECASE)
+_VOCABULARY = re.compile(
+    r"(?:https?:)?//(?:[\w-]+\.)?"
+    r"(?:(?:schema\.org|purl\.org|ogp\.me|xmlns\.com|json-schema\.org)(?:/|$)|w3\.org/(?:\d|ns/))"
+)
+_PATH = re.compile(r"\.{0,2}/(?!/)|\?\w")
+_TWO_SEGMENTS = re.compile(r"\.{0,2}/[\w~%.-]++[/?]")
+_PAGE_FILE = re.compile(r"[^:?#]*\w\.(?:[sx]?html?|php|aspx?|jsp|cfm|cgi|pdf)(?:[?#]|$)", re.I)
+_ASSET_FILE = re.compile(
+    r"[^?#]*\.(?:m?js|css|map|png|jpe?g|gif|svg|webp|avif|ico|woff2?|[ot]tf|mp[34]|webm)(?:[?#]|$)",
+    re.IGNORECASE,
+)
+
+
+def script_links(html: str) -> list[tuple[str, int]]:
+    """Each URL, not yet resolved, with the offset of its string or of the tag that holds it."""
+    return list(islice(_links(Scan(html)), MAX_LINKS + 1))
+
+
+def _links(scan: Scan) -> Iterator[tuple[str, int]]:
+    script_ends = {start: end for name, start, end in scan.raw_text if name == "script"}
+    for tag in _NEXT_TAG.finditer(scan.markup):
+        if not tag[1]:
+            continue
+        attributes = parse_attributes(tag[3])
+        for name, value in reversed(attributes.items()):
+            if name == "href" and value.lstrip().lower().startswith("javascript:"):
+                value = unquote(value.partition(":")[2])
+            elif not name.startswith("on"):
+                continue
+            yield from ((href, tag.start(1)) for href, _ in _code_links(value, handler=True))
+        start = tag.end()
+        script_type = attributes.get("type", "").partition(";")[0].strip().lower()
+        if start in script_ends and _SCRIPT_TYPE.fullmatch(script_type):
+            code = scan.html[start : script_ends[start]]
+            yield from ((href, start + offset) for href, offset in _code_links(code))
+
+
+def _code_links(code: str, *, handler: bool = False, quoted: int = 0) -> Iterator[tuple[str, int]]:
+    """The URLs in JavaScript or JSON. `quoted` counts the strings that it was found inside."""
+    brackets = _Brackets()
+    key, value_at, target_at = "", -1, -1
+    for token in _TOKEN.finditer(code):
+        kind = token.lastgroup
+        own_key = key if token.start() == value_at else None
+        if kind == "goes":
+            target_at = token.end()
+            if "(" in token[0]:
+                brackets.open("(", "")
+        elif kind == "call":
+            brackets.open("(", token["word"])
+        elif kind == "open":
+            brackets.open(token[0], own_key or "")
+        elif kind == "close":
+            brackets.close()
+        elif kind in ("word", "colon"):
+            key, value_at = token["word"] or token["string"][1:-1], token.end()
+        elif kind == "string" and not token["operand"]:
+            if code.startswith(_CONTINUES, token.end()):
+                continue
+            text = _string_value(token["string"])
+            if token.start() == target_at:
+                if text and not text.startswith("#") and not _TEMPLATE.search(text):
+                    yield text, token.start()
+            elif text.startswith(('{"', '["', '[{"')):
+                if quoted < 2:  # JSON.parse("...")
+                    found = _code_links(text, quoted=quoted + 1)
+                    yield from ((href, token.start()) for href, _ in found)
+            elif not brackets.muted:
+                name = brackets.array_name if own_key is None else own_key
+                if (handler or name is not None) and _is_page(text, name or "", handler):
+                    yield text, token.start()
+
+
+class _Brackets:
+    """The brackets that are open, each with the key or function name that stands before it."""
+
+    def __init__(self) -> None:
+        self._open: list[tuple[str, str, bool]] = [("", "", False)]
+        self._too_deep = 0
+
+    def open(self, bracket: str, name: str) -> None:
+        if len(self._open) > _MAX_NESTING:
+            self._too_deep += 1
+        else:
+            self._open.append((bracket, name, self.muted or _holds_no_pages(name)))
+
+    def close(self) -> None:
+        if self._too_deep:
+            self._too_deep -= 1
+        elif len(self._open) > 1:
+            self._open.pop()
+
+    @property
+    def muted(self) -> bool:
+        return self._open[-1][2]
+
+    @property
+    def array_name(self) -> str | None:
+        """None unless the innermost bracket is an array's."""
+        bracket, name, _ = self._open[-1]
+        return name if bracket == "[" else None
+
+
+def _holds_no_pages(name: str) -> bool:
+    return _NOT_PAGES.fullmatch(name[-40:]) is not None
+
+
+def _is_page(text: str, key: str, handler: bool) -> bool:
+    if not 1 < len(text) <= _MAX_URL:
+        return False
+    key = key[-40:]
+    if _ABSOLUTE.match(text):
+        plausible = not _VOCABULARY.match(text)
+    elif _PATH.match(text):
+        plausible = bool(
+            handler or _URL_KEY.search(key) or _TWO_SEGMENTS.match(text) or _PAGE_FILE.match(text)
+        )
+    else:
+        plausible = bool(
+            "." in text and (handler or _URL_KEY.search(key)) and _PAGE_FILE.match(text)
+        )
+    if key == "@id" and "#" in text:
+        return False  # the name of a thing that the page describes, not an anchor in it
+    return plausible and not (
+        _NOT_A_URL.search(text) or _ASSET_FILE.match(text) or _holds_no_pages(key)
+    )
+
+
+def _string_value(literal: str) -> str:
+    """What a string literal stands for. Empty if it is not closed."""
+    if len(literal) < 2 or literal[-1] != literal[0]:
+        return ""
+    text = literal[1:-1]
+    if "\\" in text:
+        # Going through UTF-16 joins the two escapes of a surrogate pair.
+        text = _ESCAPE.sub(_escaped_character, text)
+        text = text.encode("utf-16", "surrogatepass").decode("utf-16", "replace")
+    return text.strip()
+
+
+def _escaped_character(escape: re.Match[str]) -> str:
+    if digits := escape[1] or escape[2] or escape[3]:
+        return chr(int(digits, 16))
+    return _ESCAPED.get(escape[4], escape[4] or "")

@@ -1,0 +1,170 @@
+"""The entries of an XML sitemap, sitemap index, RSS feed or Atom feed, read as a stream.
+
+expat is given the text from the root element on, so it never sees a DTD: no entity is expanded and
+nothing is fetched. Namespaces are ignored, because sites get them wrong.
+"""
+
+import re
+from collections.abc import Iterable, Iterator
+from xml.parsers import expat
+
+from spiderkit._parse.markup import repeat
+
+MAX_DEPTH = 100
+MAX_NAMES = 10_000
+MAX_TOKEN = 2**20
+
+# Each root element, and the elements under it that are entries.
+_ENTRY_TAGS = {
+    "urlset": ("url",),
+    "sitemapindex": ("sitemap",),
+    "rss": ("item",),
+    "rdf": ("item",),
+    "feed": ("entry",),
+}
+_FIELDS = frozenset(
+    {"loc", "lastmod", "changefreq", "priority", "link", "guid", "title"}
+    | {"updated", "published", "pubdate", "dc:date", "atom:updated"}
+)
+_ROOT = r"<(?:[\w.-]++:)?+(urlset|sitemapindex|rss|rdf|feed)(?=[\s/>])"
+_PROLOG = repeat(r"[\s\ufeff]++|<\?.*?\?>|<!--.*?-->|<!doctype[^\[>]*+(?:\[.*?\]\s*+)?>")
+_ROOT_FIRST = re.compile(rf"{_PROLOG}(?P<root>{_ROOT})", re.IGNORECASE | re.DOTALL)
+_ROOT_ANYWHERE = re.compile(rf"(?P<root>{_ROOT})", re.IGNORECASE)
+
+# Unescaped ampersands are the commonest fault of real sitemaps. They pass through expat disguised
+# as a noncharacter, which unlike escaping them is also right inside CDATA.
+_DISGUISE = "\ufdd0"
+_BARE_AMPERSAND = re.compile(r"&(?!(?:amp|lt|gt|quot|apos|#[0-9]{1,8}|#x[0-9a-fA-F]{1,8});)")
+_LONGEST_REFERENCE = len("&#x12345678;")
+_FORBIDDEN = re.compile(r"[\x00-\x08\x0b\x0c\x0e-\x1f\ufffe\uffff]")
+
+
+class Damaged(Exception):
+    """The rest of the file cannot be read. Its arguments are a `Failure`'s kind and message."""
+
+
+def find_root(head: str, *, anywhere: bool) -> tuple[str, int] | None:
+    """The name and offset of a sitemap's or feed's root element, if `head` starts with one.
+
+    With `anywhere` it may follow other output, such as a server-side script's warnings.
+    """
+    found = _ROOT_FIRST.match(head) or (_ROOT_ANYWHERE.search(head) if anywhere else None)
+    if found is None or (found[2].lower() == "rdf" and "purl.org/rss/1.0" not in head):
+        return None
+    return found[2].lower(), found.start("root")
+
+
+class XmlEntries:
+    """Iterates over the entries, each as the text of its children by their lower-case names.
+
+    An entry's own text is under the empty name.
+
+    Attributes:
+        title: The feed's title, once it has been read.
+    """
+
+    def __init__(self, root: str, pieces: Iterable[str], *, first_line: int) -> None:
+        self.title: str | None = None
+        self._entry_tags = _ENTRY_TAGS[root]
+        self._pieces = pieces
+        self._first_line = first_line
+        self._prefix = ""
+        self._depth = 0
+        self._closed = False
+        self._ready: list[dict[str, str]] = []
+        self._entry: dict[str, str] = {}
+        self._entry_depth = 0  # 0 outside an entry
+        self._field = ""
+        self._field_depth = 0  # 0 outside a field
+        self._text: list[str] = []
+
+    def __iter__(self) -> Iterator[dict[str, str]]:
+        names: dict[str, str] = {}
+        parser = expat.ParserCreate(intern=names)
+        parser.buffer_text = True
+        parser.StartElementHandler = self._start
+        parser.EndElementHandler = self._end
+        parser.CharacterDataHandler = self._text.append
+        stalled = 0
+        try:
+            for piece in _repaired(self._pieces):
+                position = parser.CurrentByteIndex
+                parser.Parse(piece, False)
+                yield from self._ready
+                self._ready.clear()
+                if self._closed:
+                    return
+                # expat before 2.6 scans an unfinished token again with every piece.
+                stalled = stalled + len(piece) if parser.CurrentByteIndex == position else 0
+                if stalled > MAX_TOKEN:
+                    raise Damaged("too_large", f"a tag or comment is over {MAX_TOKEN:,} characters")
+                if len(names) > MAX_NAMES:
+                    raise Damaged("too_large", f"the XML uses over {MAX_NAMES:,} different names")
+            parser.Parse("", True)
+        except expat.ExpatError as error:
+            yield from self._ready
+            if not self._closed:  # caches append their own notes after the root element
+                line = error.lineno + self._first_line - 1
+                message = f"the XML is damaged at line {line}: {expat.ErrorString(error.code)}"
+                raise Damaged("corrupt", message) from None
+        except Damaged:
+            yield from self._ready
+            raise
+        else:
+            yield from self._ready
+
+    def _start(self, name: str, attributes: dict[str, str]) -> None:
+        self._depth = depth = self._depth + 1
+        if depth > MAX_DEPTH:
+            raise Damaged("too_large", f"elements are nested over {MAX_DEPTH} deep")
+        if self._field_depth:
+            return
+        self._text.clear()
+        name = name.lower()
+        if depth == 1:
+            self._prefix = name[: name.find(":") + 1]
+        name = name.removeprefix(self._prefix)
+        if not self._entry_depth:
+            if name in self._entry_tags:
+                self._entry, self._entry_depth = {}, depth
+            elif name == "title" and self.title is None:
+                self._field, self._field_depth = name, depth
+        elif depth == self._entry_depth + 1 and name in _FIELDS:
+            if name == "link" and "href" in attributes:
+                if attributes.get("rel", "alternate") == "alternate":
+                    self._entry.setdefault(name, _restored(attributes["href"]))
+            else:
+                self._field, self._field_depth = name, depth
+
+    def _end(self, name: str) -> None:
+        depth = self._depth
+        self._depth = depth - 1
+        if depth == self._field_depth:
+            self._field_depth = 0
+            value = _restored("".join(self._text))
+            if not self._entry_depth:
+                self.title = " ".join(value.split())
+            elif value:
+                self._entry.setdefault(self._field, value)
+        elif self._field_depth:
+            return
+        elif depth == self._entry_depth:
+            self._entry_depth = 0
+            self._ready.append(self._entry or {"": _restored("".join(self._text))})
+        elif depth == 1:
+            self._closed = True
+        self._text.clear()
+
+
+def _repaired(pieces: Iterable[str]) -> Iterator[str]:
+    held = ""
+    for piece in pieces:
+        piece = held + piece
+        cut = piece.rfind("&", -_LONGEST_REFERENCE)  # it may be the start of a reference
+        piece, held = (piece, "") if cut < 0 else (piece[:cut], piece[cut:])
+        yield _FORBIDDEN.sub("", _BARE_AMPERSAND.sub(_DISGUISE, piece))
+    yield _BARE_AMPERSAND.sub(_DISGUISE, held)
+
+
+def _restored(text: str) -> str:
+    return text.strip().replace(_DISGUISE, "&")
