@@ -1,0 +1,43 @@
+"""Reads `noindex` and `nofollow` from X-Robots-Tag headers and meta tags."""
+
+import re
+from collections.abc import Iterator, Mapping
+
+from spiderkit._politeness.agents import agent_name
+from spiderkit._records import Response
+
+# A word before a colon names an agent, unless it is one of these.
+_TAKE_A_VALUE = frozenset(
+    {"max-image-preview", "max-snippet", "max-video-preview", "unavailable_after"}
+)
+_AGENT_PREFIX = re.compile(r"\s*+([a-z*][a-z0-9_.-]*+)(?:/[0-9.]++)?\s*+:")
+_SEPARATORS = re.compile(r"[\s,;]+")
+_VALUED = re.compile(r":\s*+[^\s,;]*")
+
+
+def directives(response: Response, meta: Mapping[str, str], user_agent: str) -> tuple[bool, bool]:
+    """Whether a page asks this crawler not to index it, and not to follow its links."""
+    has_header = "x-robots-tag" in response.headers
+    if not (meta or has_header):
+        return False, False
+    name = agent_name(user_agent)
+    if not (has_header or "robots" in meta or name in meta):
+        return False, False
+    said = [meta.get("robots", "").lower(), meta.get(name, "").lower()]
+    for header in response.headers.get_all("x-robots-tag"):
+        said += _addressed_to(name, header.lower())
+    # Values go, or the "none" of "max-image-preview: none" would forbid everything.
+    words = set(_SEPARATORS.split(_VALUED.sub("", ",".join(said))))
+    return not words.isdisjoint(("noindex", "none")), not words.isdisjoint(("nofollow", "none"))
+
+
+def _addressed_to(name: str, header: str) -> Iterator[str]:
+    """The directives of one header for this agent. A prefix holds until the next one."""
+    applies = True
+    for directive in header.split(","):
+        prefix = _AGENT_PREFIX.match(directive)
+        if prefix and prefix[1] not in _TAKE_A_VALUE:
+            applies = prefix[1] in (name, "*", "robots")
+            directive = directive[prefix.end() :]
+        if applies:
+            yield directive

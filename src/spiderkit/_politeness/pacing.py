@@ -1,0 +1,97 @@
+"""How fast one host is asked: the caller's delay, what the site asks for, and how it copes."""
+
+import re
+from datetime import UTC
+
+from spiderkit._records import Headers, Pace, Response
+
+NO_ANSWER = frozenset({"dns", "connect", "timeout", "network"})
+
+_MAX_SLOWED_INTERVAL = 30.0
+_SLOW_RESPONSE = 0.5  # Below this, a change in latency is noise.
+_SECONDS = re.compile(r"[0-9]+(?:\.[0-9]+)?")
+
+
+class Throttle:
+    """The pace of one host.
+
+    Attributes:
+        pace: The current pace, without any pause.
+        paused_until: The host is not to be asked before this time.
+    """
+
+    __slots__ = ("_base", "_crawl_delay", "_recent", "_slowed", "_usual", "pace", "paused_until")
+
+    def __init__(self, base: Pace) -> None:
+        self.pace = self._base = base
+        self.paused_until = 0.0
+        self._crawl_delay = 0.0
+        self._slowed = 0.0  # The interval that errors call for, or 0 if there have been none.
+        self._recent = self._usual = 0.0  # Averages of latency, one quick and one slow to move.
+
+    def set_crawl_delay(self, seconds: float) -> None:
+        self._crawl_delay = seconds
+        self._update()
+
+    def pause(self, until: float) -> None:
+        self.paused_until = max(self.paused_until, until)
+
+    def learn(self, response: Response) -> None:
+        """Slow down at once when the host struggles, and speed up gradually when it does not."""
+        if not self._base.interval:
+            return
+        status, error = response.status or 0, response.error
+        if status in (429, 503):
+            self._slow_down(2.0)
+        elif status >= 500 or (error is not None and error.kind in NO_ANSWER):
+            self._slow_down(1.5)
+        elif status:
+            self._slowed = self._slowed * 0.75 if self._slowed > self._base.interval else 0.0
+            self._learn_latency(response.elapsed)
+        self._update()
+
+    def _slow_down(self, factor: float) -> None:
+        interval = max(self._slowed, self._base.interval, self._crawl_delay)
+        self._slowed = min(interval * factor, _MAX_SLOWED_INTERVAL)
+
+    def _learn_latency(self, elapsed: float) -> None:
+        if not self._usual:
+            self._recent = self._usual = elapsed
+        # Clipped, so that one large download is not taken for a trend.
+        elapsed = min(elapsed, 3 * self._recent + _SLOW_RESPONSE)
+        self._recent += 0.3 * (elapsed - self._recent)
+        self._usual += 0.02 * (elapsed - self._usual)
+
+    def _update(self) -> None:
+        slowed = self._slowed if self._slowed > self._base.interval else 0.0
+        if self._recent > _SLOW_RESPONSE and self._recent > 2 * self._usual:
+            # The host gets as long a rest as it took to answer.
+            slowed = max(slowed, min(2 * self._recent, _MAX_SLOWED_INTERVAL))
+        if not (slowed or self._crawl_delay):
+            self.pace = self._base
+            return
+        interval = max(self._base.interval, self._crawl_delay, slowed)
+        if self.pace.interval != interval or self.pace.slots != 1:
+            self.pace = Pace(interval=interval)
+
+
+def retry_after(headers: Headers, now: float) -> float:
+    """The seconds that Retry-After asks for (RFC 9110 10.2.3), or 0 if it is absent or garbled."""
+    seconds = 0.0
+    for value in map(str.strip, headers.get_all("retry-after")):
+        if _SECONDS.fullmatch(value):
+            seconds = max(seconds, float(value))
+        elif (until := _timestamp(value)) is not None:
+            # Measured from the server's own clock, which need not agree with ours.
+            seconds = max(seconds, until - (_timestamp(headers.get("date", "")) or now))
+    return seconds
+
+
+def _timestamp(date: str) -> float | None:
+    from email.utils import parsedate_to_datetime  # Slow to import and seldom needed.
+
+    try:
+        moment = parsedate_to_datetime(date)
+        return moment.replace(tzinfo=moment.tzinfo or UTC).timestamp()
+    except (ValueError, OverflowError):
+        return None

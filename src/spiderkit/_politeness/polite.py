@@ -1,0 +1,170 @@
+"""The default politeness. Rules are per origin and pace is per host."""
+
+from typing import Self
+
+from attrs import evolve
+
+from spiderkit._errors import UsageError
+from spiderkit._options import check_count, check_seconds
+from spiderkit._politeness.errands import Errand
+from spiderkit._politeness.hosts import Host, Hosts, Origin
+from spiderkit._politeness.outage import Outage, has_failed
+from spiderkit._politeness.pacing import retry_after
+from spiderkit._politeness.robots_cache import GO
+from spiderkit._protocols import Politeness
+from spiderkit._records import Failure, Pace, Request, Response, Verdict
+from spiderkit._urls import host_of, origin_of, target_of
+
+_ERRAND_LOST_AFTER = 120.0
+_WAIT_FOR_ERRAND = 0.1
+_WAIT_FOR_ROOM = 5.0
+_PIN_SECONDS = 600.0
+
+
+class Polite(Politeness):
+    """Obeys robots.txt, Crawl-delay and Retry-After, and eases off a host that struggles.
+
+    A URL that cannot go yet, because its robots.txt is unreachable, its host is down or the site
+    asks for too long a wait, is refused as `temporary` and so kept for the next run.
+
+    Args:
+        delay: Seconds between the starts of two requests to a host. 0 turns off all pacing but
+            what the site asks for.
+        per_host: How many requests to a host may be under way at once. It is 1 for a host that
+            has a Crawl-delay or is struggling.
+        robots: Whether to obey robots.txt.
+        max_wait: The longest Crawl-delay or Retry-After to wait for, in seconds.
+        cached_hosts: How many hosts to remember. One that was forgotten is asked for its
+            robots.txt again.
+        cached_bytes: Roughly how much memory their robots.txt rules may take.
+    """
+
+    def __init__(
+        self,
+        delay: float = 1.0,
+        per_host: int = 1,
+        *,
+        robots: bool = True,
+        max_wait: float = 300.0,
+        cached_hosts: int = 25_000,
+        cached_bytes: int = 64 * 2**20,
+    ) -> None:
+        check_seconds("delay", delay)
+        check_count("per_host", per_host, 1)
+        check_seconds("max_wait", max_wait)
+        check_count("cached_hosts", cached_hosts, 1)
+        check_count("cached_bytes", cached_bytes, 1)
+        if not isinstance(robots, bool):
+            raise UsageError(f"robots must be True or False, not {robots!r}")
+        self._robots = robots
+        # A site that asks for no more than the caller's own delay asks for nothing absurd.
+        self._max_wait = max(max_wait, delay)
+        self._hosts = Hosts(Pace(interval=delay, slots=per_host), cached_hosts, cached_bytes)
+
+    async def __aenter__(self) -> Self:
+        """Start a run: forget requests that were cancelled, and try failed hosts afresh."""
+        for host in list(self._hosts):
+            self._hosts.unpin(host)
+            for origin in host.origins.values():
+                origin.busy_until, origin.outage = 0.0, None
+                origin.robots.restart()
+        return self
+
+    async def __aexit__(self, *exc_info: object) -> None:
+        """End a run. Rules and pauses are kept for the next."""
+
+    async def check(self, request: Request, now: float, /) -> Verdict:
+        """Judge a request for a normalized URL."""
+        url = request.url
+        host = self._hosts.get(host_of(url))
+        origin = host.origin(origin_of(url))
+        robots = origin.robots
+        verdict, errand = GO, None
+        if self._robots:
+            agent = request.headers.get("user-agent", "")
+            if not robots.ready_for(agent, now):
+                errand = robots.prepare(agent, now)
+                self._rules_changed(host)
+            if errand is None:
+                verdict = robots.judge(target_of(url))
+        if verdict.refuse is None:
+            refusal = self._refusal(host, origin, now, has_rules=errand is None)
+            if refusal is not None:
+                verdict = Verdict(refuse=refusal, temporary=True, sitemaps=verdict.sitemaps)
+            elif now < host.throttle.paused_until:
+                return _wait(host, host.throttle.paused_until - now)
+            elif errand := errand or (origin.outage.probe() if origin.outage else None):
+                return self._send(errand, host, origin, now)
+        if host.pinned_until:
+            self._hosts.unpin(host)
+        return verdict
+
+    async def record(self, response: Response, now: float, /) -> Pace:
+        """Learn from the response to a request that `check` allowed or asked for."""
+        request = response.request
+        errand = request.data if isinstance(request.data, Errand) else None
+        url = f"{errand.origin}/" if errand else request.url
+        host = self._hosts.get(host_of(url))
+        origin = host.origin(origin_of(url))
+        throttle = host.throttle
+        if (response.status or 0) >= 400 and (seconds := retry_after(response.headers, now)):
+            throttle.pause(now + seconds)
+
+        wait = 0.0
+        if errand:
+            retry_in = self._finish(errand, response, host, origin)
+            if retry_in is None:
+                # If the URLs are now refused, a pause would only hold up the refusals.
+                return throttle.pace
+            wait = retry_in
+        else:
+            throttle.learn(response)
+            if has_failed(response):
+                origin.outage = origin.outage or Outage(origin_of(url), now)
+                origin.outage.add(response, now)
+            elif response.status is not None:
+                origin.outage = None
+        if wait < throttle.paused_until - now <= self._max_wait:
+            wait = throttle.paused_until - now
+        return evolve(throttle.pace, wait=wait) if wait else throttle.pace
+
+    def _refusal(self, host: Host, origin: Origin, now: float, has_rules: bool) -> Failure | None:
+        """Why a URL that robots.txt does not forbid has to be left for another run."""
+        if (pause := host.throttle.paused_until - now) > self._max_wait:
+            return self._too_long("retry_after", "Retry-After", pause)
+        if has_rules and origin.robots.delay > self._max_wait:
+            return self._too_long("crawl_delay", "Crawl-delay", origin.robots.delay)
+        return origin.outage.refusal(now) if origin.outage else None
+
+    def _too_long(self, kind: str, source: str, seconds: float) -> Failure:
+        limit = f"Polite(max_wait={self._max_wait:g})"
+        return Failure(kind=kind, message=f"{source} asks for {seconds:g} s, more than {limit}")
+
+    def _send(self, errand: Request, host: Host, origin: Origin, now: float) -> Verdict:
+        if now < origin.busy_until:
+            return _wait(host, _WAIT_FOR_ERRAND)
+        if not self._hosts.pin(host, now, until=now + self._max_wait + _PIN_SECONDS):
+            return _wait(host, _WAIT_FOR_ROOM)
+        origin.busy_until = now + _ERRAND_LOST_AFTER
+        return Verdict(first=errand)
+
+    def _finish(
+        self, errand: Errand, response: Response, host: Host, origin: Origin
+    ) -> float | None:
+        """Take in an errand's response. Return the seconds until another, if one is needed."""
+        origin.busy_until = 0.0
+        if errand.is_probe:
+            return origin.outage.learn(response) if origin.outage else None
+        retry_in = origin.robots.learn(response, errand)
+        self._rules_changed(host)
+        return retry_in
+
+    def _rules_changed(self, host: Host) -> None:
+        delays = (origin.robots.delay for origin in host.origins.values())
+        host.throttle.set_crawl_delay(max((d for d in delays if d <= self._max_wait), default=0.0))
+        self._hosts.resize(host)
+
+
+def _wait(host: Host, seconds: float) -> Verdict:
+    # The wait takes the place of the host's pace, so it must not be the shorter of the two.
+    return Verdict(wait=max(seconds, host.throttle.pace.interval))
