@@ -1,0 +1,100 @@
+"""The URLs in CSS: `url()`, `@import` and `image-set()` (CSS Syntax 3, section 4)."""
+
+import re
+from collections.abc import Iterator
+
+from spiderkit._parse.markup import (
+    ATTRIBUTE,
+    ATTRIBUTES,
+    FLAGS,
+    SPACE,
+    TAG_NAME,
+    parse_attributes,
+    repeat,
+    skip_to,
+)
+from spiderkit._parse.references import Reference
+from spiderkit._parse.scanner import Scan
+
+_DOUBLE_QUOTED = repeat(r"""[^"\\\n]++|\\\r\n|\\.""")
+_SINGLE_QUOTED = repeat(r"""[^'\\\n]++|\\\r\n|\\.""")
+_BARE = repeat(r"[^\s)\\]++|\\[0-9a-fA-F]{1,6}+\s?+|\\.")
+# Every alternative starts with a literal, which lets the search skip ahead quickly.
+_TOKEN = re.compile(
+    rf"""
+      /\*.*?(?:\*/|\Z)
+    | \\.
+    | \((?<=(?i:url)\()(?<![\w-]....) \s*+ (?!["']) (?P<bare>{_BARE})
+    | \((?<=(?i:url)\()(?<![\w-]....) \s*+ (?P<url>)
+    | \((?<=(?i:image-set)\() (?P<image_set>)
+    | \((?<=(?i:type)\() [^)]*+
+    | @(?i:import) \s*+ (?P<import>)
+    | @(?i:namespace) [^;]*+
+    | "(?P<double>{_DOUBLE_QUOTED})"?+
+    | '(?P<single>{_SINGLE_QUOTED})'?+
+    """,
+    FLAGS,
+)
+_END_OF_VALUE = re.compile("[;}]")
+_ESCAPE = re.compile(r"\\(?:([0-9a-fA-F]{1,6})\s?|\r\n|[\n\r\f]|(.))", re.ASCII)
+_CHARSET_RULE = re.compile(rb'@charset "([^"]{1,40})";')
+
+_MAY_HOLD_URL = re.compile(r"\((?:(?<=url\()|(?<=-set\())", re.IGNORECASE)
+_STYLE_KEY = rf"[\t\n\f\r\x20/]*+(?i:style){SPACE}*+="
+_STYLED_TAG = (
+    TAG_NAME
+    + repeat(rf"(?!{_STYLE_KEY}){ATTRIBUTE}")
+    + rf"""{_STYLE_KEY}{SPACE}*+(?:"[^"(]*+|'[^'(]*+|[^\s>(]*+)\("""
+)
+_NEXT_STYLED_TAG = re.compile(
+    skip_to(_STYLED_TAG, short_cuts=r"""/?[a-z0-9]++(?:>|\x20class="[^"]*+">)""")
+    + rf"(?:(<){TAG_NAME}({ATTRIBUTES})>|.*+)",
+    FLAGS,
+)
+
+
+def css_references(css: str, start: int = 0, end: int | None = None) -> Iterator[Reference]:
+    """The references in a style sheet, or in that part of a page."""
+    url_starts_at = image_set_ends_at = -1
+    end = len(css) if end is None else end
+    for token in _TOKEN.finditer(css, start, end):
+        kind = token.lastgroup
+        if kind in ("url", "import"):
+            url_starts_at = token.end()
+        elif kind == "image_set":
+            if token.end() > image_set_ends_at:
+                value_end = _END_OF_VALUE.search(css, token.end(), end)
+                image_set_ends_at = value_end.start() if value_end else end
+        elif kind and (
+            kind == "bare" or token.start() == url_starts_at or token.start() < image_set_ends_at
+        ):
+            href = _ESCAPE.sub(_escaped_character, token[kind])
+            # A fragment alone points into the page that uses the style.
+            if href.strip()[:1] not in ("", "#"):
+                yield Reference(href, "css", token.start(kind), True, None, token.span(kind))
+
+
+def style_references(scan: Scan) -> Iterator[Reference]:
+    """The references in a page's style elements, then those in its style attributes."""
+    for name, start, end in scan.raw_text:
+        if name == "style":
+            yield from css_references(scan.html, start, end)
+    if not _MAY_HOLD_URL.search(scan.markup):
+        return
+    for tag in _NEXT_STYLED_TAG.finditer(scan.markup):
+        if tag[1]:
+            for reference in css_references(parse_attributes(tag[2]).get("style", "")):
+                yield reference._replace(offset=tag.start(1), attribute="style")
+
+
+def charset_rule(body: bytes) -> list[str]:
+    """The label in a style sheet's `@charset`, if it has one."""
+    match = _CHARSET_RULE.match(body)
+    return [match[1].decode("latin-1")] if match else []
+
+
+def _escaped_character(match: re.Match[str]) -> str:
+    if not match[1]:
+        return match[2] or ""
+    code = int(match[1], 16)
+    return chr(code) if 0 < code < 0xD800 or 0xDFFF < code <= 0x10FFFF else "\ufffd"

@@ -1,0 +1,97 @@
+"""Bytes become text by the label that is declared, or else the caller's default. No guessing."""
+
+import codecs
+import re
+from collections.abc import Callable, Iterable
+from typing import NamedTuple, TypeAlias
+
+import webencodings
+
+from spiderkit._errors import UsageError
+from spiderkit._records import Response
+
+DefaultEncoding: TypeAlias = str | Callable[[bytes], str | None]
+
+_CHARSET = re.compile(r"""charset\s*+=\s*+["']?+([^"';,\s]*+)""", re.IGNORECASE | re.ASCII)
+# A label that was readable as ASCII cannot be one of these (WHATWG HTML 13.2.3.2).
+_IN_BODY = {"utf-16le": "utf-8", "utf-16be": "utf-8", "x-user-defined": "windows-1252"}
+
+
+class Decoded(NamedTuple):
+    text: str
+    encoding: str
+    warnings: tuple[str, ...] = ()
+
+
+def decode(body: bytes, encoding: str, errors: str = "replace") -> Decoded:
+    """Decode the body. A byte order mark overrides `encoding`."""
+    text, used = webencodings.decode(body, codec_of(encoding), errors)
+    if "\ufffd" in text and text.count("\ufffd") > body.count("\ufffd".encode()):
+        warning = (
+            f"some bytes are not valid {used.name} and were replaced; if the page declares no "
+            "encoding, set default_encoding"
+        )
+        return Decoded(text, used.name, (warning,))
+    return Decoded(text, used.name)
+
+
+def codec_of(encoding: str) -> webencodings.Encoding:
+    # The Encoding Standard decodes GBK as its superset.
+    codec = webencodings.lookup("gb18030" if encoding == "gbk" else encoding) or webencodings.UTF8
+    return webencodings.Encoding(encoding, codec.codec_info)
+
+
+def encoding_named(label: str | None) -> str | None:
+    """The standard name for a label, or None if it is unknown."""
+    encoding = webencodings.lookup(label) if label and label.isascii() else None
+    return encoding.name if encoding else None
+
+
+def charset_parameter(content_type: str) -> str:
+    match = _CHARSET.search(content_type)
+    return match[1] if match else ""
+
+
+def header_encoding(response: Response) -> str | None:
+    return encoding_named(charset_parameter(response.headers.get("content-type", "")))
+
+
+def body_encoding(labels: Iterable[str]) -> str | None:
+    """The first known encoding among those that a body declares for itself."""
+    for label in labels:
+        if name := encoding_named(label):
+            return _IN_BODY.get(name, name)
+    return None
+
+
+def fallback_encoding(default: DefaultEncoding, body: bytes) -> str:
+    if not callable(default):
+        return _default_named(default)
+    # A detector may name a codec that the web does not use, which must not stop a crawl.
+    return _python_or_web_name(default(body) or "") or "utf-8"
+
+
+def check_default_encoding(default: DefaultEncoding) -> None:
+    if not callable(default):
+        _default_named(default)
+
+
+def _default_named(label: object) -> str:
+    if isinstance(label, str) and (name := _python_or_web_name(label)):
+        return name
+    raise UsageError(
+        f'default_encoding must be a web encoding such as "windows-1252", or a function that is '
+        f"given the body and returns one, not {label!r}"
+    )
+
+
+def _python_or_web_name(label: str) -> str | None:
+    """Python programmers and detectors also write "latin-1", "euc_kr" and "cp932"."""
+    if name := encoding_named(label):
+        return name
+    try:
+        codec = codecs.lookup(label).name
+    except (LookupError, ValueError):
+        return None
+    same_codec = (n for n in webencodings.LABELS.values() if codec_of(n).codec_info.name == codec)
+    return encoding_named(codec.replace("_", "-")) or next(same_codec, None)

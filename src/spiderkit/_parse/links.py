@@ -1,0 +1,197 @@
+"""The links of a page or style sheet: resolved at once, but made into records only on request."""
+
+from collections.abc import Callable, Iterable, Iterator, Mapping, Sequence
+from contextlib import suppress
+from itertools import compress, islice
+from typing import overload
+
+from spiderkit._errors import InvalidURL
+from spiderkit._parse.css import style_references
+from spiderkit._parse.markup import unescape_attribute
+from spiderkit._parse.references import MAX_LINKS, Reference
+from spiderkit._parse.scanner import Place, Scan, reference_at
+from spiderkit._parse.text import anchor_text, anchor_text_from
+from spiderkit._records import Link, Links
+from spiderkit._urls import OtherScheme, normalize_url, resolver
+
+# Every relative link repeats the base, so a huge one would multiply a page's size.
+MAX_BASE_LENGTH = 2048
+
+_NOT_IN_URLS = dict.fromkeys(map(ord, "\t\n\r"))
+_CONTROLS_AND_SPACE = "".join(map(chr, range(0x21)))
+
+
+def base_url(scan: Scan, url: str) -> str:
+    """What a page's links are relative to. As in a browser, a bad `<base>` is ignored."""
+    if scan.base is not None and len(scan.base) <= MAX_BASE_LENGTH:
+        with suppress(InvalidURL):
+            return normalize_url(scan.base, url)
+    return url
+
+
+class ScannedLinks(Links):
+    """Links that keep their place in the source, from which text and line are read when needed.
+
+    Args:
+        source: The decoded page or style sheet.
+        hrefs: For each place its URL, escaped as in an attribute.
+        scan: The page's scan. The references in its styles cost another pass and only some
+            crawls want them, so they come last and are looked for on first use.
+        url: Where the source came from.
+        depth: The depth of the links' targets.
+    """
+
+    _resolved = True
+
+    def __init__(
+        self,
+        source: str,
+        places: Sequence[Place],
+        hrefs: Sequence[str],
+        *,
+        scan: Scan | None,
+        url: str,
+        base: str,
+        encoding: str,
+        depth: int,
+    ) -> None:
+        self._source = source
+        self._scan = scan
+        self._url, self._base, self._encoding, self._depth = url, base, encoding, depth
+        self._last_line = (0, 1)
+        self._places, self._urls, self.invalid = _resolve(places, hrefs, resolver(base, encoding))
+        self._with_styles: tuple[Sequence[Place], Sequence[str]] | None = None
+
+    def targets(self, *, assets: bool = False, nofollow: bool = False) -> Mapping[str, int]:
+        places, urls = self._all() if assets else (self._places, self._urls)
+        found: dict[str, int] = {}
+        unfollowed: set[str] = set()
+        for index, place in enumerate(places):
+            url = urls[index]
+            if type(place) is Reference:
+                if place.asset and not assets:
+                    continue
+                if "nofollow" in place.rel:
+                    if nofollow and url not in found:
+                        found[url] = index
+                        unfollowed.add(url)
+                    continue
+            if url not in found:
+                found[url] = index
+            elif unfollowed and url in unfollowed:
+                found[url] = index
+                unfollowed.remove(url)
+        return found
+
+    def with_places(self) -> Iterator[tuple[Place, Link]]:
+        return zip(self._all()[0], self, strict=True)
+
+    def _link(self, index: int) -> Link:
+        places, urls = self._with_styles or (self._places, self._urls)
+        place = places[index]
+        if not isinstance(place, Reference):
+            fragment = place["fragment"]
+            return Link(
+                url=urls[index],
+                fragment=fragment and _fragment_of(unescape_attribute(fragment)),
+                text=anchor_text_from(self._markup(), place.end()),
+                source=self._url,
+                depth=self._depth,
+                line=self._line_at(place.start("start")),
+            )
+        return Link(
+            url=urls[index],
+            fragment=_fragment_of(place.href),
+            text=anchor_text(self._markup(), place.offset) if place.text is None else place.text,
+            kind=place.kind,
+            rel=place.rel,
+            nofollow="nofollow" in place.rel,
+            asset=place.asset,
+            source=self._url,
+            depth=self._depth,
+            line=self._line_at(place.offset),
+        )
+
+    def _markup(self) -> str:
+        return self._scan.markup if self._scan else self._source
+
+    def _line_at(self, offset: int) -> int:
+        # Counting on from the last link keeps a loop over all of them linear.
+        known, line = self._last_line
+        if offset < known:
+            line -= _line_ends(self._source, offset, known)
+        else:
+            line += _line_ends(self._source, known, offset)
+        self._last_line = (offset, line)
+        return line
+
+    def _all(self) -> tuple[Sequence[Place], Sequence[str]]:
+        if self._scan is None:
+            return self._places, self._urls
+        if self._with_styles is None:
+            room = max(0, MAX_LINKS - len(self._scan.places))
+            styles = list(islice(style_references(self._scan), room))
+            resolve = resolver(self._base, self._encoding)
+            places, urls, _ = _resolve(styles, escaped_hrefs(styles), resolve)
+            self._with_styles = [*self._places, *places], [*self._urls, *urls]
+        return self._with_styles
+
+    def __len__(self) -> int:
+        return len(self._all()[1])
+
+    def __bool__(self) -> bool:
+        return bool(self._urls or len(self))
+
+    @overload
+    def __getitem__(self, index: int) -> Link: ...
+    @overload
+    def __getitem__(self, index: slice) -> list[Link]: ...
+    def __getitem__(self, index: int | slice) -> Link | list[Link]:
+        if isinstance(index, int) and 0 <= index < len(self._urls):
+            return self._link(index)
+        return super().__getitem__(index)
+
+    def __reduce__(self) -> tuple[object, ...]:
+        # Regular-expression matches cannot be pickled or copied.
+        return Links, (list(self),), {"invalid": self.invalid, "_resolved": True}
+
+
+def escaped_hrefs(references: Iterable[Reference]) -> list[str]:
+    return [reference.href.replace("&", "&amp;") for reference in references]
+
+
+def _resolve(
+    places: Sequence[Place], hrefs: Sequence[str], resolve: Callable[[str], str]
+) -> tuple[Sequence[Place], Sequence[str], Sequence[str]]:
+    """The places with an http or https target, those targets, and the hrefs that are invalid."""
+    url_of = dict.fromkeys(hrefs, "")
+    invalid = set()
+    for href in url_of:
+        try:
+            url_of[href] = resolve(
+                unescape_attribute(href) if "&" in href or "\0" in href else href
+            )
+        except OtherScheme:
+            pass
+        except InvalidURL:
+            invalid.add(href)
+    urls = list(map(url_of.__getitem__, hrefs))
+    if all(urls):
+        return places, urls, ()
+    bad = compress(places, map(invalid.__contains__, hrefs)) if invalid else ()
+    written = tuple(dict.fromkeys(reference_at(place).href for place in bad))
+    return list(compress(places, urls)), list(filter(None, urls)), written
+
+
+def _fragment_of(href: str) -> str:
+    fragment = href.partition("#")[2]
+    if fragment.isprintable():
+        return fragment.rstrip(" ")
+    return fragment.rstrip(_CONTROLS_AND_SPACE).translate(_NOT_IN_URLS)
+
+
+def _line_ends(text: str, start: int, end: int) -> int:
+    count = text.count("\n", start, end)
+    if text.find("\r", start, end) >= 0:
+        count += text.count("\r", start, end) - text.count("\r\n", start, end)
+    return count

@@ -1,0 +1,102 @@
+"""HTML's lexical rules (WHATWG HTML 13.2.5), as pieces of regular expressions.
+
+Every repeat is possessive, and whatever is left unclosed runs to the end of the input, as it does
+in a browser. So no pattern fails after reading far, and scanning takes linear time.
+"""
+
+import html
+import re
+from html.entities import html5 as _ENTITIES
+
+FLAGS = re.VERBOSE | re.ASCII | re.DOTALL
+
+
+def repeat(pattern: str) -> str:
+    """Any number of `pattern`, in constant memory and without backtracking."""
+    # Before Python 3.11.5 a possessive repeat loses its place if an attempt fails halfway.
+    # The last alternative, which always fails at once, makes it go back.
+    return f"(?:{pattern}|(?!))*+"
+
+
+SPACE = r"[\t\n\f\r\x20]"
+NAME_END = r"(?![^\t\n\f\r\x20/>])"
+TAG_NAME = r"[A-Za-z][^\t\n\f\r\x20/>]*+"
+_GAP = r"[\t\n\f\r\x20/]*+"
+_KEY = r"[^\t\n\f\r\x20/>][^\t\n\f\r\x20/>=]*+"
+_EQUALS = rf"{SPACE}*+={SPACE}*+"
+_VALUE = r"""(?:"[^"]*+"?+|'[^']*+'?+|[^\t\n\f\r\x20>]*+)"""
+
+ATTRIBUTE = rf"{_GAP}{_KEY}(?:{_EQUALS}{_VALUE}|)"
+# All between a tag's name and its ">". The first form is only a short cut for the second.
+ATTRIBUTES = repeat(rf"""\x20[a-z-]++="[^"]*+"|{ATTRIBUTE}""") + _GAP
+
+# What follows the "<" of a comment, a doctype, or something that is read as a comment.
+COMMENT = r"!--(?:-?>|.*?(?:--!?>|\Z))|(?:[!?]|/(?![A-Za-z]))[^>]*+>?+"
+
+_ATTRIBUTE = re.compile(rf"{_GAP}({_KEY})(?:{_EQUALS}({_VALUE})|)")
+_TAG_NAME = re.compile(TAG_NAME)
+_REFERENCE = re.compile(r"&(?:#[0-9]++;?|#[xX][0-9a-fA-F]++;?|[A-Za-z][A-Za-z0-9]{0,31}+[;=]?)")
+
+
+def skip_to(wanted: str, *, short_cuts: str = "(?!)") -> str:
+    """A pattern that passes over text, comments and tags, up to a "<" followed by `wanted`.
+
+    `short_cuts` matches common unwanted tags, less their "<", faster than the full rules do.
+    """
+    unwanted = rf"(?!{wanted})(?:/?{TAG_NAME}{ATTRIBUTES}>?+|{COMMENT}|)"
+    return "[^<]*+" + repeat(rf"<(?:{short_cuts}|{unwanted})[^<]*+")
+
+
+def parse_attributes(source: str) -> dict[str, str]:
+    """The values of a tag's attributes by lower-case name. Of a repeated name the first counts."""
+    found = {
+        name.lower(): value[1:-1] if value[:1] in "\"'" else value
+        for name, value in reversed(_ATTRIBUTE.findall(source))
+    }
+    if "&" in source or "\0" in source:
+        return {name: unescape_attribute(value) for name, value in found.items()}
+    return found
+
+
+def locate_attributes(markup: str, tag_start: int) -> list[tuple[str, re.Match[str]]]:
+    """Each attribute of a tag, by lower-case name. Group 1 is the name, 2 the quoted value."""
+    found: list[tuple[str, re.Match[str]]] = []
+    match = _TAG_NAME.match(markup, tag_start + 1)
+    while match and (match := _ATTRIBUTE.match(markup, match.end())):
+        found.append((match[1].lower(), match))
+    return found
+
+
+def unescape(text: str) -> str:
+    """Replace the character references in text."""
+    if "&" not in text:
+        return text
+    text = text.replace("&lt;", "<").replace("&gt;", ">").replace("&quot;", '"')
+    return _REFERENCE.sub(_text_character, text)
+
+
+def unescape_attribute(value: str) -> str:
+    """Replace the character references in an attribute, where `?a=1&copy=2` holds none."""
+    value = value.replace("\0", "\ufffd")
+    return _REFERENCE.sub(_attribute_character, value) if "&" in value else value
+
+
+def _text_character(match: re.Match[str]) -> str:
+    reference = match[0]
+    if reference[1] == "#":
+        return _numbered_character(reference)
+    return _ENTITIES.get(reference[1:]) or html.unescape(reference)
+
+
+def _attribute_character(match: re.Match[str]) -> str:
+    reference = match[0]
+    if reference[1] == "#":
+        return _numbered_character(reference)
+    return _ENTITIES.get(reference[1:], reference)
+
+
+def _numbered_character(reference: str) -> str:
+    # html.unescape alone raises on thousands of digits, and drops control characters.
+    digits = reference.lstrip("&#xX0").rstrip(";")[:8] or "0"
+    code = int(digits, 16 if reference[2] in "xX" else 10)
+    return html.unescape(f"&#{code};") or chr(code)

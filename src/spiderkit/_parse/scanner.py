@@ -1,0 +1,224 @@
+"""One pass over HTML for what every crawl needs: links, title, base and meta tags.
+
+It tokenizes as a browser does but builds no tree. One regular expression passes over everything
+up to the next tag that matters, so Python runs only for those. docs/parser.md lists where the
+result differs from a tree's.
+"""
+
+import re
+from itertools import islice
+
+from spiderkit._parse.encoding import charset_parameter
+from spiderkit._parse.markup import (
+    ATTRIBUTES,
+    FLAGS,
+    NAME_END,
+    parse_attributes,
+    repeat,
+    skip_to,
+    unescape,
+    unescape_attribute,
+)
+from spiderkit._parse.references import (
+    MAX_LINKS,
+    URL_ATTRIBUTES,
+    Reference,
+    refresh_reference,
+    tag_references,
+)
+
+# The content of these elements is not markup. Each pattern finds where it ends.
+_RAW_TEXT_END = {
+    name: re.compile(rf"</(?i:{name})[\t\n\f\r />]", re.ASCII)
+    for name in ("iframe", "noembed", "noframes", "script", "style", "textarea", "title", "xmp")
+} | {"plaintext": re.compile(r"\Z")}
+_SCRIPT_EVENT = re.compile(r"<!(?=--)|-->|</?(?i:script)[\t\n\f\r />]", re.ASCII)
+_SVG_END = re.compile(rf"</(?i:svg){NAME_END}", re.ASCII)
+_META_NAMES = ("name", "property", "http-equiv", "itemprop")
+
+_NAMES = "|".join(sorted({*URL_ATTRIBUTES, *_RAW_TEXT_END, "base", "meta", "svg"}))
+_OTHER_ATTRIBUTES = repeat(r"""\x20(?!href|rel)[a-z-]++="[^"]*+" """)
+# Most tags are end tags, or one of a few names with no attribute but a class.
+_COMMON_TAGS = r"""
+    /[a-z0-9]++>
+  | (?:span|div|p|li|td|tr|code|em|b|i|br|dd|dt|ul|strong)(?:>|\x20class="[^"]*+">)
+"""
+# Most links are an <a> with a quoted href and no rel, which needs no more parsing than this.
+# The href is cut at its fragment, unless "&" or white space before the "#" would change its sense.
+_PLAIN_ANCHOR = rf"""
+    a {_OTHER_ATTRIBUTES} \x20href=(?P<quote>["'])
+    (?P<href>[^"'\#]*+) (?<![\x00-\x20&]) (?P<fragment>[^"']*+)
+    (?P=quote) {_OTHER_ATTRIBUTES} >
+"""
+_NEXT_TAG = re.compile(
+    skip_to(f"(?i:{_NAMES}){NAME_END}", short_cuts=_COMMON_TAGS)
+    + rf"""(?: (?P<start><)
+               (?: {_PLAIN_ANCHOR} | (?P<name>[A-Za-z]++) (?P<attributes>{ATTRIBUTES}) > | .*+ )
+             | \Z )""",
+    FLAGS,
+)
+_HREF = _NEXT_TAG.groupindex["href"]
+
+# A plain anchor stays a match until its link is asked for.
+Place = Reference | re.Match[str]
+
+# Stands for a "<" that is shown as text, in `Scan.markup`. Unicode keeps it for internal use.
+LITERAL_LESS_THAN = "\ufdd0"
+
+
+class Scan:
+    """What one pass finds in a page.
+
+    Attributes:
+        places: The references in tags, in order. `reference_at` gives each in full.
+        hrefs: For each place its URL, escaped as in an attribute and perhaps without fragment.
+        too_many_links: References past `MAX_LINKS` were left out.
+        meta: The contents of `<meta>` tags, by name.
+        charsets: The encoding labels that they declare.
+        base_tags: Where each `<base href>` starts.
+        raw_text: The name of each element that holds no markup, and where its content lies.
+    """
+
+    def __init__(self, html: str) -> None:
+        self.html = html
+        self.places: list[Place] = []
+        self.hrefs: list[str] = []
+        self.too_many_links = False
+        self.title: str | None = None
+        self.base: str | None = None
+        self.canonical: str | None = None
+        self.meta: dict[str, list[str]] = {}
+        self.charsets: list[str] = []
+        self.base_tags: list[int] = []
+        self.raw_text: list[tuple[str, int, int]] = []
+        self._markup: str | None = None
+        self._svg_depth = self._svg_counted_to = 0
+        position: int | None = 0
+        while position is not None:
+            position = self._read_markup(position)
+
+    @property
+    def markup(self) -> str:
+        """The page with its raw text masked, so that patterns can take every "<" at face value.
+
+        Offsets are those of the page.
+        """
+        if self._markup is None:
+            pieces, position = [], 0
+            for name, start, end in self.raw_text:
+                if name in ("textarea", "xmp", "plaintext"):
+                    masked = self.html[start:end].replace("<", LITERAL_LESS_THAN)
+                else:
+                    masked = " " * (end - start)
+                pieces += self.html[position:start], masked
+                position = end
+            self._markup = "".join([*pieces, self.html[position:]])
+        return self._markup
+
+    def _read_markup(self, position: int) -> int | None:
+        """Read up to the end of the next raw text and return that position, or None at the end."""
+        places, hrefs = self.places, self.hrefs
+        for match in _NEXT_TAG.finditer(self.html, position):
+            href = match[_HREF]
+            if href is None:
+                if match["name"] and (end := self._read_tag(match)):
+                    return end
+            elif len(places) < MAX_LINKS:
+                places.append(match)
+                hrefs.append(href)
+            else:
+                self.too_many_links = True
+        return None
+
+    def _read_tag(self, match: re.Match[str]) -> int | None:
+        """Take note of a start tag. If raw text follows it, return where that ends."""
+        name, source = match["name"].lower(), match["attributes"]
+        if name == "svg":
+            self._svg_depth = self._open_svgs(match.end()) + (not source.endswith("/"))
+        elif source:
+            self._read_attributes(name, source, match.start("start"))
+        if name not in _RAW_TEXT_END:
+            return None
+        start = match.end()
+        # In SVG a title is a tooltip, and "/>" closes any element.
+        if (name == "title" or source.endswith("/")) and self._open_svgs(start):
+            return None
+        end = _raw_text_end(self.html, name, start)
+        if end > start:
+            self.raw_text.append((name, start, end))
+        if name == "title" and self.title is None:
+            self.title = " ".join(unescape(self.html[start:end]).replace("\0", "\ufffd").split())
+        return end
+
+    def _read_attributes(self, name: str, source: str, offset: int) -> None:
+        if name in URL_ATTRIBUTES:
+            if not self.too_many_links:
+                references = tag_references(name, parse_attributes(source), offset)
+                for reference in islice(references, MAX_LINKS + 1):
+                    self.add(reference)
+        elif name == "meta":
+            self._read_meta(parse_attributes(source), offset)
+        elif name == "base" and (href := parse_attributes(source).get("href")) is not None:
+            self.base_tags.append(offset)
+            if self.base is None:
+                self.base = href
+
+    def _read_meta(self, attributes: dict[str, str], offset: int) -> None:
+        if "charset" in attributes:
+            self.charsets.append(attributes["charset"])
+        content = attributes.get("content")
+        if content is None:
+            return
+        names = [attributes[key].strip().lower() for key in _META_NAMES if key in attributes]
+        for name in dict.fromkeys(filter(None, names)):
+            self.meta.setdefault(name, []).append(" ".join(content.split()))
+        pragma = attributes.get("http-equiv", "").strip().lower()
+        if pragma == "content-type":
+            self.charsets.append(charset_parameter(content))
+        elif pragma == "refresh" and (reference := refresh_reference(content, offset)):
+            self.add(reference)
+
+    def add(self, reference: Reference) -> None:
+        if len(self.places) == MAX_LINKS:
+            self.too_many_links = True
+            return
+        self.places.append(reference)
+        self.hrefs.append(reference.href.replace("&", "&amp;"))
+        if self.canonical is None and reference.kind == "link" and "canonical" in reference.rel:
+            self.canonical = reference.href
+
+    def _open_svgs(self, position: int) -> int:
+        """How many `<svg>` elements are open. Counting end tags here keeps them off the scan."""
+        if self._svg_depth:
+            closed = len(_SVG_END.findall(self.html, self._svg_counted_to, position))
+            self._svg_depth = max(0, self._svg_depth - closed)
+        self._svg_counted_to = position
+        return self._svg_depth
+
+
+def reference_at(place: Place) -> Reference:
+    if isinstance(place, Reference):
+        return place
+    href = unescape_attribute(place["href"] + place["fragment"])
+    return Reference(href, "a", place.start("start"), False, "href", None, (), None)
+
+
+def _raw_text_end(html: str, name: str, start: int) -> int:
+    end_tag = _RAW_TEXT_END[name].search(html, start)
+    end = end_tag.start() if end_tag else len(html)
+    if name != "script" or html.find("<!--", start, end) < 0:
+        return end
+    # Within "<!--", a "<script>" hides the next "</script>" (WHATWG HTML 13.2.5.27).
+    escaped = hidden = False
+    for event in _SCRIPT_EVENT.finditer(html, start):
+        if event[0] == "<!":
+            escaped = True
+        elif event[0] == "-->":
+            escaped = hidden = False
+        elif event[0][1] != "/":
+            hidden = escaped
+        elif hidden:
+            hidden = False
+        else:
+            return event.start()
+    return len(html)

@@ -1,0 +1,133 @@
+"""The text, headings and anchors of a page. Each function takes `Scan.markup`."""
+
+import re
+
+from spiderkit._parse.markup import (
+    ATTRIBUTE,
+    ATTRIBUTES,
+    COMMENT,
+    FLAGS,
+    NAME_END,
+    SPACE,
+    TAG_NAME,
+    parse_attributes,
+    repeat,
+    skip_to,
+    unescape,
+)
+from spiderkit._parse.scanner import LITERAL_LESS_THAN
+from spiderkit._records import Heading
+
+MAX_ANCHOR_TEXT = 1000
+
+_BREAK = "\0"
+_BLOCKS = """
+    address article aside blockquote br caption center dd details dialog dir div dl dt fieldset
+    figcaption figure footer form h1 h2 h3 h4 h5 h6 header hgroup hr legend li listing main menu
+    nav ol option p plaintext pre search section summary table textarea tr ul xmp
+"""
+_BOXES = "button desc iframe input select svg td text th title"
+_SEPARATORS = dict.fromkeys(_BLOCKS.split(), _BREAK) | dict.fromkeys(_BOXES.split(), " ")
+
+# The group is a tag's name, the whole of an <img>, or None for a comment.
+_TAG = re.compile(
+    rf"""<(?: /?+ ((?i:img){NAME_END}{ATTRIBUTES}|{TAG_NAME})
+              (?:>|\x20class="[^"]*+">|{ATTRIBUTES}>?+)
+            | {COMMENT} )""",
+    FLAGS,
+)
+_TEMPLATE = rf"/?(?i:template){NAME_END}"
+_MAY_HOLD_TEMPLATE = re.compile(r"<(?i:template)")
+_NEXT_TEMPLATE = re.compile(skip_to(_TEMPLATE) + r"(?:(<)(/?)|\Z)", FLAGS)
+
+_PLAIN_ANCHOR_TEXT = re.compile(r"([^<&\0]*+)</a>")
+_START_TAG = re.compile(rf"<{TAG_NAME}{ATTRIBUTES}>", FLAGS)
+_ANCHOR_CONTENT = re.compile(skip_to(rf"/?[aA]{NAME_END}"), FLAGS)
+_HEADING = rf"[hH][1-6]{NAME_END}"
+_NEXT_HEADING = re.compile(
+    skip_to(_HEADING, short_cuts=r"/[a-z0-9]++>")
+    + rf"(?:<.(.){ATTRIBUTES}>({skip_to('/?' + _HEADING)})|.*+)",
+    FLAGS,
+)
+_NAME_KEY = rf"[\t\n\f\r\x20/]*+(?i:id|name){SPACE}*+="
+_NAMED_TAG = TAG_NAME + repeat(rf"(?!{_NAME_KEY}){ATTRIBUTE}") + _NAME_KEY
+_NEXT_NAMED_TAG = re.compile(
+    skip_to(_NAMED_TAG, short_cuts=r"""/?[a-z0-9]++(?:>|\x20class="[^"]*+">)""")
+    + rf"(?:<({TAG_NAME})({ATTRIBUTES})>|.*+)",
+    FLAGS,
+)
+
+
+class _TagText(dict[str | None, str]):
+    """What each tag adds to the text, worked out once for each spelling of it."""
+
+    def __missing__(self, tag: str | None) -> str:
+        name = (tag or "").lower()
+        if tag and name.startswith("img") and not name.isalnum():
+            alt = parse_attributes(tag[3:]).get("alt")
+            text = f" {alt.replace('&', '&amp;')} " if alt else ""
+        else:
+            text = _SEPARATORS.get(name, "")
+        self[tag] = text
+        return text
+
+
+def visible_text(markup: str) -> str:
+    """A line for each block, with its white space collapsed."""
+    text = _words(_without_templates(markup), _BREAK)
+    return "\n".join(filter(None, map(str.strip, text.split(_BREAK))))
+
+
+def anchor_text(markup: str, tag_start: int) -> str:
+    """The text of the `<a>` that starts there. It ends at the next `<a>` or `</a>`."""
+    tag = _START_TAG.match(markup, tag_start)
+    return anchor_text_from(markup, tag.end()) if tag else ""
+
+
+def anchor_text_from(markup: str, start: int) -> str:
+    """The same, from the end of its start tag."""
+    if plain := _PLAIN_ANCHOR_TEXT.match(markup, start):
+        return " ".join(plain[1].split())[:MAX_ANCHOR_TEXT]
+    content = _ANCHOR_CONTENT.match(markup, start)
+    return _words(content[0], " ")[:MAX_ANCHOR_TEXT] if content else ""
+
+
+def headings(markup: str) -> tuple[Heading, ...]:
+    return tuple(
+        Heading(level=int(match[1]), text=_words(match[2], " "))
+        for match in _NEXT_HEADING.finditer(_without_templates(markup))
+        if match[1]
+    )
+
+
+def anchors(markup: str) -> frozenset[str]:
+    found = set()
+    for match in _NEXT_NAMED_TAG.finditer(markup):
+        if match[1]:
+            attributes = parse_attributes(match[2])
+            found.add(attributes.get("id", ""))
+            if match[1] in "aA":
+                found.add(attributes.get("name", ""))
+    return frozenset(found - {""})
+
+
+def _words(markup: str, between_blocks: str) -> str:
+    pieces = _TAG.split(markup.replace("\0", ""))
+    pieces[1::2] = map(_TagText().__getitem__, pieces[1::2])
+    text = unescape("".join(pieces)).replace(LITERAL_LESS_THAN, "<")
+    return " ".join(text.replace(_BREAK, between_blocks).split())
+
+
+def _without_templates(markup: str) -> str:
+    if not _MAY_HOLD_TEMPLATE.search(markup):
+        return markup
+    pieces, depth, shown_from = [], 0, 0
+    for match in _NEXT_TEMPLATE.finditer(markup):
+        if match[1] and not match[2]:
+            if not depth:
+                pieces.append(markup[shown_from : match.start(1)])
+            depth += 1
+        elif match[1] and depth:
+            depth -= 1
+            shown_from = match.start(1)
+    return "".join(pieces if depth else [*pieces, markup[shown_from:]])

@@ -1,0 +1,163 @@
+"""The web's own formats as documents: HTML, CSS and plain text."""
+
+import re
+from collections.abc import Mapping
+from contextlib import suppress
+from itertools import islice
+
+from spiderkit._errors import InvalidURL
+from spiderkit._parse.css import charset_rule, css_references
+from spiderkit._parse.dates import parse_date
+from spiderkit._parse.encoding import (
+    Decoded,
+    DefaultEncoding,
+    body_encoding,
+    decode,
+    fallback_encoding,
+    header_encoding,
+)
+from spiderkit._parse.links import MAX_BASE_LENGTH, ScannedLinks, base_url, escaped_hrefs
+from spiderkit._parse.references import MAX_LINKS, Reference
+from spiderkit._parse.scanner import Scan
+from spiderkit._parse.text import anchors, headings, visible_text
+from spiderkit._records import Deferred, Document, Link, Response
+from spiderkit._urls import resolver
+
+HTML_TYPES = frozenset({"text/html", "application/xhtml+xml"})
+
+_MODIFIED_NAMES = (
+    "date-revision-yyyymmdd",
+    "article:modified_time",
+    "og:updated_time",
+    "datemodified",
+    "dcterms.modified",
+    "dc.date.modified",
+    "last-modified",
+)
+_XML_DECLARATION = re.compile(r"""<\?xml[^>]{0,100}?encoding\s*=\s*["']([\w.:-]{1,40})""")
+_TOO_MANY_LINKS = f"only the first {MAX_LINKS:,} links were read"
+_MAX_INVALID_WARNINGS = 10
+
+
+def read_html(
+    response: Response, link: Link, default_encoding: DefaultEncoding, *, scripts: bool = False
+) -> Document:
+    scan, decoded = _scan(response, default_encoding)
+    source = response.body if response.rendered is None else response.rendered
+    if scripts:
+        _add_script_links(scan)
+    base = base_url(scan, response.url)
+    links = page_links(scan, response.url, decoded.encoding, link.depth + 1, base)
+    links._parsed_from = None if scripts else source
+
+    warnings = decoded.warnings + _link_warnings(links, scan.too_many_links)
+    if scan.base and len(scan.base) > MAX_BASE_LENGTH:
+        warnings += (f"<base href> is longer than {MAX_BASE_LENGTH:,} characters and was ignored",)
+    canonical = None
+    if scan.canonical is not None:
+        with suppress(InvalidURL):
+            canonical = resolver(base, decoded.encoding)(scan.canonical)
+    return Document(
+        links=links,
+        title=scan.title,
+        meta={name: ", ".join(values) for name, values in scan.meta.items()},
+        canonical=canonical,
+        modified=_modified(scan.meta),
+        encoding=decoded.encoding,
+        warnings=warnings,
+        html=Deferred(lambda: scan.html, source),
+        text=Deferred(lambda: visible_text(scan.markup), source),
+        headings=Deferred(lambda: headings(scan.markup), source),
+        anchors=Deferred(lambda: anchors(scan.markup), source),
+    )
+
+
+def read_css(response: Response, link: Link, default_encoding: DefaultEncoding) -> Document:
+    body = response.body
+    encoding = header_encoding(response) or body_encoding(charset_rule(body))
+    decoded = decode(body, encoding or fallback_encoding(default_encoding, body))
+    references = list(islice(css_references(decoded.text), MAX_LINKS + 1))
+    links = sheet_links(decoded.text, references[:MAX_LINKS], response.url, link.depth + 1)
+    links._parsed_from = body
+    warnings = decoded.warnings + _link_warnings(links, len(references) > MAX_LINKS)
+    return Document(links=links, encoding=decoded.encoding, warnings=warnings)
+
+
+def read_text(response: Response, default_encoding: DefaultEncoding) -> Document:
+    body = response.body
+    text, encoding, warnings = decode(
+        body, header_encoding(response) or fallback_encoding(default_encoding, body)
+    )
+    return Document(
+        text=Deferred(lambda: text.replace("\r\n", "\n").replace("\r", "\n"), body),
+        encoding=encoding,
+        warnings=warnings,
+    )
+
+
+def page_links(scan: Scan, url: str, encoding: str, depth: int, base: str) -> ScannedLinks:
+    return ScannedLinks(
+        scan.html,
+        scan.places,
+        scan.hrefs,
+        scan=scan,
+        url=url,
+        base=base,
+        encoding=encoding,
+        depth=depth,
+    )
+
+
+def sheet_links(css: str, references: list[Reference], url: str, depth: int) -> ScannedLinks:
+    hrefs = escaped_hrefs(references)
+    return ScannedLinks(
+        css, references, hrefs, scan=None, url=url, base=url, encoding="utf-8", depth=depth
+    )
+
+
+def declared_encoding(scan: Scan) -> str | None:
+    """The encoding that a page's own markup declares."""
+    declaration = _XML_DECLARATION.match(scan.html)
+    return body_encoding([*scan.charsets, declaration[1]] if declaration else scan.charsets)
+
+
+def _scan(response: Response, default_encoding: DefaultEncoding) -> tuple[Scan, Decoded]:
+    if response.rendered is not None:
+        scan = Scan(response.rendered)
+        encoding = header_encoding(response) or declared_encoding(scan) or "utf-8"
+        return scan, Decoded(response.rendered, encoding)
+    body, encoding_in_header = response.body, header_encoding(response)
+    decoded = decode(body, encoding_in_header or "utf-8")
+    scan = Scan(decoded.text)
+    if encoding_in_header is None:
+        # A <meta> may stand anywhere, so like a browser we start again if one says otherwise.
+        encoding = declared_encoding(scan) or fallback_encoding(default_encoding, body)
+        if encoding != decoded.encoding:
+            decoded = decode(body, encoding)
+            if decoded.text != scan.html:
+                scan = Scan(decoded.text)
+    return scan, decoded
+
+
+def _add_script_links(scan: Scan) -> None:
+    from spiderkit._parse.scripts import script_links
+
+    for href, offset in script_links(scan.html):
+        scan.add(Reference(href, "javascript", offset))
+
+
+def _modified(meta: Mapping[str, list[str]]) -> float | None:
+    if not meta.keys().isdisjoint(_MODIFIED_NAMES):
+        for name in _MODIFIED_NAMES:
+            if name in meta and (date := parse_date(meta[name][0])) is not None:
+                return date
+    return None
+
+
+def _link_warnings(links: ScannedLinks, too_many: bool) -> tuple[str, ...]:
+    if not links.invalid and not too_many:
+        return ()
+    warnings = [f"invalid link: {href[:200]!r}" for href in links.invalid[:_MAX_INVALID_WARNINGS]]
+    if (more := len(links.invalid) - _MAX_INVALID_WARNINGS) > 0:
+        warnings.append(f"{more:,} more invalid links")
+    return (*warnings, _TOO_MANY_LINKS) if too_many else tuple(warnings)
