@@ -48,7 +48,7 @@ if TYPE_CHECKING:
         Visit,
     )
     from spiderkit._sqlite import SQLiteState
-    from spiderkit._store import Collection, Hit, MemoryStore
+    from spiderkit._store import Collection, SearchHit, MemoryStore
     from spiderkit._urls import Traps, normalize_url, url_key
 else:
     _MODULES = {
@@ -94,7 +94,7 @@ else:
         "MemoryFrontier": "_frontier",
         "MemoryStore": "_store",
         "Collection": "_store",
-        "Hit": "_store",
+        "SearchHit": "_store",
         "Polite": "_politeness",
         "Robots": "_politeness",
         "HttpxFetcher": "_fetch",
@@ -138,7 +138,7 @@ __all__ = [
     "Frontier",
     "Headers",
     "Heading",
-    "Hit",
+    "SearchHit",
     "HttpxFetcher",
     "InvalidURL",
     "Leases",

@@ -83,7 +83,7 @@ class Headers(Mapping[str, str]):
         return joined
 
 
-NO_HEADERS = Headers()
+NO_HEADERS = Headers.from_raw(())
 
 
 def as_headers(headers: HeadersLike | None) -> Headers:

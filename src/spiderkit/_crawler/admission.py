@@ -1,0 +1,179 @@
+"""From seeds and links to frontier entries: scope, traps, then the prioritizer."""
+
+import math
+from collections.abc import Callable, Iterable, Iterator
+from numbers import Real
+
+from attrs import evolve
+
+from spiderkit._crawler.bounds import Bounds, is_seed
+from spiderkit._crawler.ledger import Ledger
+from spiderkit._crawler.parts import Parts
+from spiderkit._crawler.secrets import WITHHELD, withhold
+from spiderkit._crawler.stats import Tally
+from spiderkit._errors import UsageError
+from spiderkit._records import Entry, Link, Page, Request
+from spiderkit._records.links import request_suffix
+from spiderkit._urls import DATE_STEPS, host_of, is_date_step, origin_of, split_userinfo
+
+# The frontier is the judge of what is new. Remembering this many targets only saves asking it.
+_REMEMBERED_TARGETS = 150_000
+_RECONSIDER = 1 << 30  # as a remembered depth: another link to this target may fare better
+
+
+def checked_score(score: object, url: str) -> float:
+    if isinstance(score, float | int | Real) and not math.isnan(score):
+        return float(score)
+    raise UsageError(f"the prioritizer must give a number, not {score!r}, for {url}")
+
+
+class Admission:
+    def __init__(
+        self, parts: Parts, bounds: Bounds, ledger: Ledger, tally: Tally, *, sitemaps: bool
+    ) -> None:
+        self._parts = parts
+        self._bounds = bounds
+        self._ledger = ledger
+        self._tally = tally
+        self._wants_sitemaps = sitemaps
+        self.policy_admits: Callable[[Link], bool] | None = getattr(parts.revisit, "admit", None)
+        self._least_depth: dict[str, int] = {}
+        self.secrets: dict[str, Request] = {}
+
+    def add_seed(self, request: Request) -> None:
+        link = Link(url=request.url, kind="seed", data=request.data)
+        if self._bounds.add_seed(link.url):
+            self.forget_refusals()
+            self.guess_sitemap(origin_of(link.url))
+        self._remember(link.url + request_suffix(request), 0)
+        if request.headers or request.body or request.method != "GET":
+            link = withhold(link, request)
+            if WITHHELD in link.hints:
+                self.secrets[self._key(link)] = request
+        if self.policy_admits is None or self.policy_admits(link):
+            self._queue(self._entry(link))
+
+    def guess_sitemap(self, origin: str) -> None:
+        self.add_sitemaps([origin + "/sitemap.xml"], None)
+
+    def add_sitemaps(self, urls: Iterable[str], page_url: str | None) -> None:
+        """Queue the sitemaps that the robots.txt of a page's site names, if they are wanted."""
+        if self._wants_sitemaps:
+            source = page_url and origin_of(page_url) + "/robots.txt"
+            for url in urls:
+                if url not in self._least_depth:
+                    self.add_link(Link(url=url, kind="sitemap", rel=("sitemap",), source=source))
+
+    def add_redirect(self, entry: Entry, link: Link) -> bool:
+        """Queue the next hop. Returns whether it is the same entry again."""
+        if is_seed(link) and not self._bounds.has_host(link.url):
+            self._bounds.add_site(link.url)
+            self.forget_refusals()
+            self.guess_sitemap(origin_of(link.url))
+        if not self._accepts(link, fruitful=True):
+            return False
+        hop = self._entry(link, chain=(*entry.chain, entry.key))
+        if WITHHELD in link.hints and entry.key in self.secrets:
+            self.secrets[hop.key] = self.secrets[entry.key]
+        if hop.key in hop.chain:  # a cookie bounce: seen, but not yet as a page
+            self.add_again(hop)
+        elif self.policy_admits is None or self.policy_admits(link):
+            self._queue(hop)
+        return hop.key == entry.key
+
+    def add_again(self, entry: Entry) -> None:
+        self._ledger.requeue.append(entry)
+        self._tally.pending += 1
+
+    def add_planned(self, link: Link) -> None:
+        self.add_again(self._entry(link))
+
+    def add_links_of(self, page: Page) -> Iterator[None]:
+        """Queue a page's new links, pausing now and then, since a sitemap has thousands."""
+        if page.links.invalid:
+            self._tally.skipped["invalid"] += len(page.links.invalid)
+        links = self._new_links(page)
+        fruitful = any(self._is_progress(link, page) for link in links)
+        for count, link in enumerate(links, 1):
+            if page.nofollow:
+                link = evolve(link, nofollow=True)
+            if not fruitful and is_date_step(link.url, page.url):
+                steps = page.link.hints.get(DATE_STEPS, 0) + 1
+                link = evolve(link, hints={**link.hints, DATE_STEPS: steps})
+            self.add_link(link, fruitful)
+            if count % 500 == 0:
+                yield
+
+    def _is_progress(self, link: Link, page: Page) -> bool:
+        return not (link.asset or is_date_step(link.url, page.url) or self._bounds.outside(link))
+
+    def _new_links(self, page: Page) -> list[Link]:
+        links, known, depth = page.links, self._least_depth, page.depth + 1
+        assets = self._bounds.scope.assets
+        if self._parts.link_filter:  # it may judge two links to one target differently
+            return [
+                link
+                for link in links
+                if (assets or not link.asset)
+                and known.get(link.url + request_suffix(link.request), _RECONSIDER) > depth
+            ]
+        targets = links.targets(assets=assets, nofollow=True)
+        return [links[at] for url, at in targets.items() if known.get(url, _RECONSIDER) > depth]
+
+    def add_link(self, link: Link, fruitful: bool = True) -> None:
+        if not self._accepts(link, fruitful):
+            return
+        if self.policy_admits is None or self.policy_admits(link):
+            self._queue(self._entry(link))
+        else:
+            self._tally.skipped["revisit_policy"] += 1
+
+    def _accepts(self, link: Link, fruitful: bool) -> bool:
+        target = link.url + request_suffix(link.request)
+        depth = link.depth
+        reason = self._bounds.refusal(link)
+        if reason is None:
+            reason = self._refusal_of_this_link(link, fruitful)
+            if reason:
+                depth = _RECONSIDER
+        elif reason == "include" and self._bounds.scope.assets:
+            depth = _RECONSIDER
+        if reason and target not in self._least_depth:
+            self._tally.skipped[reason] += 1
+        self._remember(target, depth)
+        return reason is None
+
+    def _refusal_of_this_link(self, link: Link, fruitful: bool) -> str | None:
+        parts = self._parts
+        if link.nofollow and self._bounds.scope.obey_nofollow:
+            return "nofollow"
+        trap = parts.traps and parts.traps.check(link, parts.clock.now(), fruitful=fruitful)
+        if trap:
+            return trap
+        return "filter" if parts.link_filter and not parts.link_filter(link) else None
+
+    def _remember(self, target: str, depth: int) -> None:
+        known = self._least_depth
+        if len(known) >= _REMEMBERED_TARGETS:
+            known.clear()
+        known[target] = min(depth, known.get(target, depth))
+
+    def forget_refusals(self) -> None:
+        """The scope has grown, so links that were refused may now be welcome."""
+        if self._tally.skipped:
+            self._least_depth.clear()
+
+    def _key(self, link: Link) -> str:
+        return self._parts.url_key(link.url) + request_suffix(link.request)
+
+    def _entry(self, link: Link, chain: tuple[str, ...] = ()) -> Entry:
+        if "@" in link.url:
+            link = evolve(link, url=split_userinfo(link.url)[0])
+        priority = checked_score(self._parts.prioritizer.score(link), link.url)
+        return Entry(
+            key=self._key(link), host=host_of(link.url), link=link, priority=priority, chain=chain
+        )
+
+    def _queue(self, entry: Entry) -> None:
+        self._ledger.add.append(entry)
+        self._tally.pending += 1

@@ -1,0 +1,316 @@
+"""`Crawler` and `crawl`: check the caller's options and wire the parts together."""
+
+import asyncio
+import threading
+from collections.abc import AsyncIterator, Callable, Mapping
+from contextlib import AbstractAsyncContextManager, AsyncExitStack, asynccontextmanager
+from functools import partial
+from typing import TYPE_CHECKING, Literal, TypedDict, TypeVar, Unpack
+
+from spiderkit._clock import Clock, SystemClock
+from spiderkit._crawler.engine import Engine
+from spiderkit._crawler.handoff import Handoff
+from spiderkit._crawler.parts import Parts, RunOptions
+from spiderkit._crawler.retry import Retry
+from spiderkit._crawler.running import Crawl
+from spiderkit._crawler.scope import Scope
+from spiderkit._crawler.seeds import Seeds
+from spiderkit._crawler.state import State, durable_state
+from spiderkit._crawler.stats import Tally
+from spiderkit._errors import UsageError
+from spiderkit._fetch import HttpxFetcher
+from spiderkit._frontier import MemoryFrontier
+from spiderkit._options import check_count, check_seconds
+from spiderkit._parse import MimeParser
+from spiderkit._politeness import Polite
+from spiderkit._protocols import (
+    Fetcher,
+    Frontier,
+    Parser,
+    Politeness,
+    Prioritizer,
+    RevisitPolicy,
+    Store,
+)
+from spiderkit._records import Headers, Link, Page, Response
+from spiderkit._store import MemoryStore
+from spiderkit._urls import Traps, key_of
+from spiderkit._urls import url_key as default_url_key
+from spiderkit._version import __version__
+from spiderkit.prioritizers import BreadthFirst
+
+if TYPE_CHECKING:
+    import httpx
+
+T = TypeVar("T")
+
+USER_AGENT = f"spiderkit/{__version__}"
+_DEFAULT_RETRY = Retry()
+_DEFAULT_TRAPS = Traps()
+_PATIENCE_FOR_A_CLOSING_RUN = 30.0
+
+
+class Crawler:
+    """Six parts and the options that bind them. Every argument is optional.
+
+    A crawler remembers what it has seen: its next crawl carries on where the last one stopped.
+    It runs one crawl at a time.
+
+    Args:
+        frontier: By default a `MemoryFrontier`.
+        fetcher: By default an `HttpxFetcher`.
+        politeness: By default `Polite()`.
+        parser: By default a `MimeParser`.
+        prioritizer: By default `BreadthFirst`.
+        store: By default none, or a `MemoryStore` if there is a `revisit` policy.
+        state: The path of a SQLite file, a `postgresql://` URL, or a `SQLiteState` or
+            `PostgresState`. It is both frontier and store.
+        scope: A `Scope`, or a function that narrows the default one by judging each link. If
+            there is none, the `Scope` of an earlier run holds.
+        user_agent: Sent with every request, and matched against robots.txt.
+        allow_private: Whether private addresses may be reached. By default only under the hosts
+            that a seed or `Scope.hosts` names. Use False for seeds that strangers supply.
+        concurrency: The most requests under way at once, over all hosts.
+        retry: Which failures to try again.
+        url_key: Maps a normalized URL to the key that decides whether it was seen.
+        revisit: A policy from `spiderkit.revisit`, which makes the crawl go on without end.
+        clock: By default the system's.
+        wants_body: Is shown each response before its body is downloaded, and may decline it.
+        traps: The guards against endless URL spaces. None turns them off.
+        duplicates: Look for pages with the same body (`"exact"`), or also with nearly the same
+            text (`"near"`), and set their `duplicate_of`.
+        fingerprint: The part of a page that counts when judging change. By default its text.
+    """
+
+    def __init__(
+        self,
+        *,
+        frontier: Frontier | None = None,
+        fetcher: Fetcher | None = None,
+        politeness: Politeness | None = None,
+        parser: Parser | None = None,
+        prioritizer: Prioritizer | None = None,
+        store: Store | None = None,
+        state: State | None = None,
+        scope: Scope | Callable[[Link], bool] | None = None,
+        user_agent: str = USER_AGENT,
+        allow_private: bool | None = None,
+        concurrency: int = 64,
+        retry: Retry = _DEFAULT_RETRY,
+        url_key: Callable[[str], str] = default_url_key,
+        revisit: RevisitPolicy | None = None,
+        clock: Clock | None = None,
+        wants_body: Callable[[Response], bool] | None = None,
+        traps: Traps | None = _DEFAULT_TRAPS,
+        duplicates: Literal["exact", "near"] | None = None,
+        fingerprint: Callable[[Page], str | bytes] | None = None,
+    ) -> None:
+        if state is not None:
+            if frontier is not None or store is not None:
+                raise UsageError("state sets both frontier and store, so it excludes them")
+            frontier = store = durable_state(state)
+        if store is None and revisit is not None:
+            store = MemoryStore()
+        check_count("concurrency", concurrency, 1)
+        _check_choice("allow_private", allow_private, (None, True, False))
+        _check_choice("duplicates", duplicates, (None, "exact", "near"))
+        if not isinstance(user_agent, str) or not user_agent.strip():
+            raise UsageError(f"user_agent must be a name, not {user_agent!r}")
+        Headers({"User-Agent": user_agent})
+        link_filter = None if isinstance(scope, Scope) else scope
+        functions = {"url_key": url_key, "wants_body": wants_body, "fingerprint": fingerprint}
+        for name, function in {**functions, "scope": link_filter}.items():
+            if not callable(function) and (function is not None or name == "url_key"):
+                wanted = "a Scope or a function" if name == "scope" else "a function"
+                raise UsageError(f"{name} must be {wanted}, not {function!r}")
+        self._parts = Parts(
+            frontier=_part("frontier", frontier, Frontier, MemoryFrontier),
+            politeness=_part("politeness", politeness, Politeness, Polite),
+            fetcher=_part("fetcher", fetcher, Fetcher, HttpxFetcher),
+            parser=_part("parser", parser, Parser, MimeParser),
+            prioritizer=_part("prioritizer", prioritizer, Prioritizer, BreadthFirst),
+            store=_checked("store", store, Store),
+            revisit=_checked("revisit", revisit, RevisitPolicy),
+            clock=_part("clock", clock, Clock, SystemClock),
+            retry=_part("retry", retry, Retry, lambda: Retry(attempts=1)),
+            traps=_checked("traps", traps, Traps),
+            scope=Scope() if callable(scope) else scope,
+            link_filter=link_filter,
+            user_agent=user_agent,
+            allow_private=allow_private,
+            concurrency=concurrency,
+            url_key=key_of if url_key is default_url_key else url_key,
+            wants_body=wants_body,
+            duplicates=duplicates,
+            fingerprint=fingerprint,
+        )
+        self._busy = threading.Lock()
+        self._current: Handoff | None = None
+
+    def crawl(
+        self,
+        seeds: Seeds = (),
+        *,
+        max_pages: int | None = None,
+        max_depth: int | None = None,
+        max_seconds: float | None = None,
+        sitemaps: bool = False,
+        refresh: bool = False,
+        progress: bool = False,
+    ) -> Crawl:
+        """Prepare a run. It starts when it is iterated.
+
+        Args:
+            seeds: A URL, a `Request`, or any finite iterable of them, such as an open text file.
+            max_pages: Stop after exactly this many pages in this run.
+            max_depth: Go at most this many links from a seed.
+            max_seconds: Stop after this long.
+            sitemaps: Also read `/sitemap.xml` and the sitemaps that robots.txt names.
+            refresh: Visit every known URL once more. With a `revisit` policy, only those that are
+                due, and then stop.
+            progress: Show a progress bar. Needs the `progress` extra.
+
+        Raises:
+            InvalidURL: A seed is not an http or https URL.
+            UsageError: An option is wrong.
+        """
+        check_count("max_pages", max_pages, optional=True)
+        check_count("max_depth", max_depth, optional=True)
+        check_seconds("max_seconds", max_seconds, optional=True)
+        for name, flag in {"sitemaps": sitemaps, "refresh": refresh, "progress": progress}.items():
+            _check_choice(name, flag, (True, False))
+        if refresh and self._parts.store is None:
+            raise UsageError("refresh needs pages to compare with: give a state or a store")
+        options = RunOptions(
+            max_pages=max_pages,
+            max_depth=max_depth,
+            max_seconds=max_seconds,
+            sitemaps=sitemaps,
+            refresh=refresh,
+        )
+        return Crawl(partial(self._run, options), seeds, progress)
+
+    async def _run(self, options: RunOptions, handoff: Handoff, tally: Tally) -> None:
+        handoff.open()
+        tally.start()
+        reason = "error"
+        try:
+            async with self._alone(handoff), AsyncExitStack() as stack:
+                for part in self._parts.replaceable():
+                    if isinstance(part, AbstractAsyncContextManager):
+                        await stack.enter_async_context(part)
+                status = await self._parts.frontier.status()
+                ending = await Engine(self._parts, options, status, handoff, tally).run()
+            reason = ending
+        except asyncio.CancelledError:
+            reason = "stopped"
+            raise
+        finally:
+            tally.end(reason)
+
+    @asynccontextmanager
+    async def _alone(self, handoff: Handoff) -> AsyncIterator[None]:
+        loop = asyncio.get_running_loop()
+        give_up_at = loop.time() + _PATIENCE_FOR_A_CLOSING_RUN
+        while not self._busy.acquire(blocking=False):
+            # After a `break` out of `async for`, the last run is still giving back its leases.
+            if not (self._current and self._current.abandoned) or loop.time() > give_up_at:
+                raise UsageError("a Crawler runs one crawl at a time: make one for each crawl")
+            await asyncio.sleep(0.005)
+        self._current = handoff
+        try:
+            yield
+        finally:
+            self._busy.release()
+
+
+def _part(name: str, given: T | None, kind: type, default: Callable[[], T]) -> T:
+    part = _checked(name, given, kind)
+    return default() if part is None else part
+
+
+def _checked(name: str, given: T, kind: type) -> T:
+    if isinstance(given, type):
+        raise UsageError(f"{name} must be an instance: write {given.__name__}()")
+    if given is not None and not isinstance(given, kind):
+        methods = ", ".join(sorted(getattr(kind, "__abstractmethods__", ())))
+        wanted = f"a {kind.__name__}" + (f", with the methods {methods}" if methods else "")
+        raise UsageError(f"{name} must be {wanted}, not {type(given).__name__}")
+    return given
+
+
+def _check_choice(name: str, value: object, choices: tuple[object, ...]) -> None:
+    if value not in choices:
+        raise UsageError(f"{name} must be one of {', '.join(map(repr, choices))}, not {value!r}")
+
+
+class CrawlerOptions(TypedDict, total=False):
+    frontier: Frontier | None
+    fetcher: Fetcher | None
+    politeness: Politeness | None
+    parser: Parser | None
+    prioritizer: Prioritizer | None
+    store: Store | None
+    state: State | None
+    scope: Scope | Callable[[Link], bool] | None
+    user_agent: str
+    allow_private: bool | None
+    concurrency: int
+    retry: Retry
+    url_key: Callable[[str], str]
+    revisit: RevisitPolicy | None
+    clock: Clock | None
+    wants_body: Callable[[Response], bool] | None
+    traps: Traps | None
+    duplicates: Literal["exact", "near"] | None
+    fingerprint: Callable[[Page], str | bytes] | None
+
+
+def crawl(
+    seeds: Seeds = (),
+    *,
+    delay: float = 1.0,
+    per_host: int = 1,
+    headers: Mapping[str, str] | None = None,
+    cookies: Mapping[str, str] | bool | None = None,
+    auth: "tuple[str, str] | httpx.Auth | None" = None,
+    max_pages: int | None = None,
+    max_depth: int | None = None,
+    max_seconds: float | None = None,
+    sitemaps: bool = False,
+    refresh: bool = False,
+    progress: bool = False,
+    **options: Unpack[CrawlerOptions],
+) -> Crawl:
+    """Make a crawler and prepare one run of it. It takes the options of `Crawler` and its `crawl`.
+
+    Args:
+        seeds: A URL, a `Request`, or any finite iterable of them, such as an open text file.
+        delay: Seconds between two requests to one host. 0 leaves only what the site asks for.
+        per_host: The most requests under way to one host.
+        headers: Headers for the seeds' origins.
+        cookies: Cookies for the seeds' origins. False turns cookies off.
+        auth: A user and password, or an `httpx.Auth`, for the seeds' origins.
+    """
+    if unknown := sorted(options.keys() - CrawlerOptions.__annotations__.keys()):
+        raise UsageError(f"crawl() has no option named {unknown[0]!r}")
+    if options.get("politeness") is None:
+        options["politeness"] = Polite(delay, per_host)
+    elif (delay, per_host) != (1.0, 1):
+        raise UsageError("delay and per_host set up the default politeness: give them to yours")
+    if headers and "user-agent" in (given := Headers(headers)):
+        options.setdefault("user_agent", given["user-agent"])  # robots.txt must hear the same name
+        headers = {name: value for name, value in headers.items() if name.lower() != "user-agent"}
+    if options.get("fetcher") is None:
+        options["fetcher"] = HttpxFetcher(headers=headers, cookies=cookies, auth=auth)
+    elif headers or cookies is not None or auth is not None:
+        raise UsageError("headers, cookies and auth set up the default fetcher: give them to yours")
+    return Crawler(**options).crawl(
+        seeds,
+        max_pages=max_pages,
+        max_depth=max_depth,
+        max_seconds=max_seconds,
+        sitemaps=sitemaps,
+        refresh=refresh,
+        progress=progress,
+    )

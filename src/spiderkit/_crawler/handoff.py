@@ -1,0 +1,110 @@
+"""The meeting point of the engine and the caller, who may be in different threads.
+
+Pages go one way, in order. Acknowledgements, seeds and the wish to stop go the other. The
+hot path needs no lock: deque operations are atomic, and each counter has one writer.
+"""
+
+import asyncio
+import threading
+from collections import deque
+from collections.abc import Callable, Iterator
+from contextlib import suppress
+
+from spiderkit._errors import UsageError
+from spiderkit._records import Page, Request
+
+
+class Handoff:
+    def __init__(self, seeds: Iterator[Request]) -> None:
+        self.seeds = deque([seeds])
+        self.pages: deque[Page] = deque()
+        self.acknowledged = 0  # pages that the caller has finished with
+        self.stop_requested = False
+        self.abandoned = False  # the caller has left, and will acknowledge nothing more
+        self.closed = False  # the engine has ended
+        self.wake_caller: Callable[[], None] = lambda: None
+        self._seeds_lock = threading.Lock()
+        self._takes_seeds = True
+        self._loop: asyncio.AbstractEventLoop | None = None
+        self._news = asyncio.Event()
+        self._wake_scheduled = False
+
+    # The caller's side.
+
+    def take(self) -> Page | None:
+        if self.stop_requested:
+            return None
+        try:
+            return self.pages.popleft()
+        except IndexError:
+            return None
+
+    def acknowledge(self) -> None:
+        self.acknowledged += 1
+        self._wake_engine_from_anywhere()
+
+    def add(self, seeds: Iterator[Request]) -> None:
+        with self._seeds_lock:
+            if not self._takes_seeds:
+                raise UsageError("this crawl has ended: pass the seeds to a new one")
+            self.seeds.append(seeds)
+        self._wake_engine_from_anywhere()
+
+    def stop(self) -> None:
+        self.stop_requested = True
+        self._wake_engine_from_anywhere()
+
+    def abandon(self) -> None:
+        self.abandoned = True
+        self.stop()
+
+    def _wake_engine_from_anywhere(self) -> None:
+        if self._loop is not None and not self._wake_scheduled:
+            self._wake_scheduled = True
+            with suppress(RuntimeError):  # its loop has closed
+                self._loop.call_soon_threadsafe(self._scheduled_wake)
+
+    def _scheduled_wake(self) -> None:
+        self._wake_scheduled = False
+        self._news.set()
+
+    # The engine's side.
+
+    def open(self) -> None:
+        self._loop = asyncio.get_running_loop()
+
+    def wake_engine(self) -> None:
+        self._news.set()
+
+    async def wait(self, seconds: float | None = None) -> None:
+        """Sleep until something has happened since the last call, or the time is up."""
+        if self._news.is_set() or (seconds is not None and seconds <= 0):
+            await asyncio.sleep(0)
+        elif seconds is None:
+            await self._news.wait()
+        else:
+            timer = asyncio.get_running_loop().call_later(seconds, self._news.set)
+            try:
+                await self._news.wait()
+            finally:
+                timer.cancel()
+        self._news.clear()
+
+    def withdraw(self) -> int:
+        """Take back the pages that the caller has not begun, and say how many."""
+        count = 0
+        with suppress(IndexError):
+            while self.pages.pop():
+                count += 1
+        return count
+
+    def refuse_seeds(self, *, force: bool = False) -> bool:
+        """Take no more seeds, unless some have just come."""
+        with self._seeds_lock:
+            self._takes_seeds = bool(self.seeds) and not force
+            return not self._takes_seeds
+
+    def close(self) -> None:
+        self.refuse_seeds(force=True)
+        self.closed = True
+        self.wake_caller()

@@ -1,0 +1,95 @@
+"""From a visit's last response to its page."""
+
+from attrs import evolve
+
+from spiderkit._crawler.history import judge
+from spiderkit._crawler.parts import Parts
+from spiderkit._crawler.redirects import read_redirect
+from spiderkit._errors import InvalidURL, UsageError
+from spiderkit._politeness import directives
+from spiderkit._records import Document, Entry, Headers, Link, Links, Page, Response
+from spiderkit._records.document import NO_DOCUMENT
+from spiderkit._urls import OtherScheme, normalize_url
+
+# These describe the stored body, whatever a 304 says (RFC 9111 3.2).
+_OF_THE_BODY = (b"content-length", b"content-encoding", b"content-type", b"transfer-encoding")
+
+
+async def read_page(
+    parts: Parts, entry: Entry, response: Response, stored: Page | None, *, external: bool
+) -> Page:
+    link, now = entry.link, parts.clock.now()
+    if response.status == 304 and stored is not None and stored.ok:
+        response, document = _with_stored_body(response, stored.response), stored.document
+    elif (location := response.location) is not None:
+        document = read_redirect(response, location, entry)
+    elif (response.body or response.rendered) and not external:
+        document = _resolved(await parts.parser.parse(response, link), link)
+    else:
+        document = NO_DOCUMENT
+    noindex, nofollow = directives(response, document.meta, parts.user_agent)
+    judgement = judge(
+        key=entry.key,
+        link=link,
+        response=response,
+        document=document,
+        last=entry.last,
+        stored=stored,
+        now=now,
+        fingerprint=parts.fingerprint,
+    )
+    return Page(
+        key=entry.key,
+        link=link,
+        response=response,
+        document=document,
+        fetched_at=now,
+        change=judgement.change,
+        visit=judgement.visit,
+        previous_text=judgement.previous_text,
+        noindex=noindex,
+        nofollow=nofollow,
+        external=external,
+    )
+
+
+def _with_stored_body(response: Response, stored: Response) -> Response:
+    news = Headers.from_raw(h for h in response.headers.raw if h[0].lower() not in _OF_THE_BODY)
+    return evolve(
+        response,
+        headers=stored.headers.updated(news),
+        body=stored.body,
+        raw=stored.raw,
+        rendered=stored.rendered,
+        screenshot=stored.screenshot,
+        declined=False,
+    )
+
+
+def _resolved(document: Document, via: Link) -> Document:
+    """Complete the links of a parser that left that to the crawler."""
+    if not isinstance(document, Document):
+        raise UsageError(f"the parser must return a Document, not {type(document).__name__}")
+    if document.links._resolved or not document.links:
+        return document
+    links, invalid = [], list(document.links.invalid)
+    for link in document.links:
+        written = link.request.url if link.request else link.url
+        try:
+            url = normalize_url(written, via.url)
+        except OtherScheme:
+            continue
+        except InvalidURL:
+            invalid.append(written)
+            continue
+        if link.source is None or url != link.url:
+            link = evolve(
+                link,
+                url=url,
+                fragment=link.fragment or written.partition("#")[2],
+                source=via.url,
+                depth=via.depth + 1,
+                data=link.request.data if link.request and link.data is None else link.data,
+            )
+        links.append(link)
+    return evolve(document, links=Links(links, invalid=invalid))

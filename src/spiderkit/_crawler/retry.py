@@ -1,0 +1,49 @@
+"""Which failures are worth another try, and when."""
+
+from attrs import field, frozen
+
+from spiderkit._options import check_count, check_seconds
+from spiderkit._records import Response
+
+_SAFE_METHODS = frozenset({"GET", "HEAD", "OPTIONS"})
+_NOT_PROCESSED = frozenset({"dns", "connect", 429, 503})
+
+
+@frozen(kw_only=True)
+class Retry:
+    """How often a visit is tried before its failure becomes its page.
+
+    A request that may change something, such as a POST, is tried again only if the server
+    cannot have acted on it.
+
+    Attributes:
+        attempts: The most tries, the first included. 1 turns retries off.
+        backoff: Seconds before the second try. Each later try waits twice as long.
+        statuses: The status codes to try again.
+        kinds: The kinds of `Failure` to try again.
+    """
+
+    attempts: int = 3
+    backoff: float = 1.0
+    statuses: frozenset[int] = field(
+        default=frozenset({408, 425, 429, 500, 502, 503, 504}), converter=frozenset
+    )
+    kinds: frozenset[str] = field(
+        default=frozenset(
+            {"browser", "connect", "dns", "incomplete", "network", "proxy", "timeout"}
+        ),
+        converter=frozenset,
+    )
+
+    def __attrs_post_init__(self) -> None:
+        check_count("attempts", self.attempts, 1)
+        check_seconds("backoff", self.backoff)
+
+    def delay(self, response: Response, attempt: int) -> float | None:
+        """Seconds to wait after try number `attempt` gave `response`. None ends the visit."""
+        kind = response.error.kind if response.error else None
+        if attempt >= self.attempts or not (kind in self.kinds or response.status in self.statuses):
+            return None
+        if response.request.method in _SAFE_METHODS or {kind, response.status} & _NOT_PROCESSED:
+            return self.backoff * 2.0 ** min(attempt - 1, 12)
+        return None

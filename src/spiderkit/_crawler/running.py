@@ -1,0 +1,190 @@
+"""`Crawl`: one run, as the caller sees it."""
+
+import asyncio
+import sys
+import threading
+from collections.abc import AsyncIterator, Awaitable, Callable, Generator, Iterator
+from contextlib import closing
+from typing import Any, Self
+
+from spiderkit._crawler.handoff import Handoff
+from spiderkit._crawler.seeds import Seeds, read_seeds
+from spiderkit._crawler.stats import Stats, Tally
+from spiderkit._errors import MissingExtra, UsageError
+from spiderkit._records import Page
+
+_INTERRUPT_CHECK = 0.2  # on Windows, Ctrl-C does not end a wait that has no timeout
+
+
+class Crawl:
+    """One run of a crawler, made by `crawl` or `Crawler.crawl`. It starts when it is iterated.
+
+    Iterate it once, with `for` or `async for`. Leaving the loop early stops it; the page in hand
+    then counts as unfinished, and a later run fetches it again. As a context manager of either
+    kind, it makes sure that everything is closed when the block ends.
+    """
+
+    def __init__(
+        self, run: Callable[[Handoff, Tally], Awaitable[None]], seeds: Seeds, progress: bool
+    ) -> None:
+        self._run = run
+        self._handoff = Handoff(read_seeds(seeds))
+        self._tally = Tally()
+        self._tqdm = MissingExtra.load("tqdm.auto", "progress").tqdm if progress else None
+        self._bar: Any = None
+        self._started = False
+        self._thread: threading.Thread | None = None
+        self._task: asyncio.Task[None] | None = None
+        self._error: BaseException | None = None
+
+    @property
+    def stats(self) -> Stats:
+        """The figures as they stand now."""
+        return self._tally.snapshot()
+
+    def add(self, seeds: Seeds) -> None:
+        """Add seeds, from any thread. They widen the scope as the first ones did.
+
+        Raises:
+            UsageError: The crawl has ended.
+        """
+        self._handoff.add(read_seeds(seeds))
+
+    def stop(self) -> None:
+        """End the crawl after the page in hand, from any thread."""
+        self._handoff.stop()
+
+    def run(self) -> Stats:
+        """Crawl to the end without looking at the pages."""
+        for _ in self:
+            pass
+        return self.stats
+
+    async def arun(self) -> Stats:
+        """Like `run`, on the running event loop."""
+        async for _ in self:
+            pass
+        return self.stats
+
+    def __iter__(self) -> Iterator[Page]:
+        self._claim()
+        return self._pages()
+
+    def __aiter__(self) -> AsyncIterator[Page]:
+        self._claim()
+        return _AsyncPages(self)
+
+    def __enter__(self) -> Self:
+        return self
+
+    def __exit__(self, *exc_info: object) -> None:
+        self._close()
+
+    async def __aenter__(self) -> Self:
+        return self
+
+    async def __aexit__(self, *exc_info: object) -> None:
+        await self._aclose()
+
+    def _claim(self) -> None:
+        if self._started:
+            raise UsageError(
+                "a Crawl can be iterated only once: keep its pages in a list, or start another"
+            )
+        self._started = True
+
+    def _pages(self) -> Generator[Page, None, None]:
+        handoff, news = self._handoff, threading.Event()
+        handoff.wake_caller = news.set
+        self._thread = threading.Thread(
+            target=lambda: asyncio.run(self._drive()), name="spiderkit", daemon=True
+        )
+        self._thread.start()
+        try:
+            while not handoff.closed:
+                if page := self._take():
+                    yield page
+                    handoff.acknowledge()
+                else:
+                    news.wait(_INTERRUPT_CHECK)
+                    news.clear()
+        finally:
+            self._close()
+
+    async def _drive(self) -> None:
+        try:
+            if self._tqdm:
+                with closing(self._tqdm(unit=" pages")) as self._bar:
+                    await self._run(self._handoff, self._tally)
+                    self._bar.total = self._tally.pages + self._tally.pending
+            else:
+                await self._run(self._handoff, self._tally)
+        except BaseException as error:  # it is raised again where the caller is
+            self._error = error
+        finally:
+            self._handoff.close()
+
+    def _take(self) -> Page | None:
+        page = self._handoff.take()
+        if page is not None:
+            self._tally.count(page)
+            if self._bar is not None:
+                self._bar.total = self._tally.pages + max(self._tally.pending - 1, 0)
+                self._bar.update()
+        return page
+
+    def _close(self) -> None:
+        self._handoff.abandon()
+        if self._thread is not None and not sys.is_finalizing():
+            if self._thread is not threading.current_thread():  # the garbage collector's choice
+                self._thread.join()
+            self._raise_error()
+
+    async def _aclose(self) -> None:
+        self._handoff.abandon()
+        if self._task is not None:
+            await asyncio.shield(self._task)
+            self._raise_error()
+        elif self._thread is not None:
+            await asyncio.to_thread(self._close)
+
+    def _raise_error(self) -> None:
+        error, self._error = self._error, None
+        if error is not None:
+            raise error
+
+
+class _AsyncPages:
+    """Not an async generator: those learn of a `break` only some turns of the loop later."""
+
+    def __init__(self, crawl: Crawl) -> None:
+        self._crawl = crawl
+        self._news = asyncio.Event()
+        self._has_page = False
+        crawl._handoff.wake_caller = self._news.set
+
+    def __aiter__(self) -> Self:
+        return self
+
+    async def __anext__(self) -> Page:
+        crawl, handoff = self._crawl, self._crawl._handoff
+        if crawl._task is None:
+            crawl._task = asyncio.create_task(crawl._drive(), name="spiderkit")
+        if self._has_page:
+            self._has_page = False
+            handoff.acknowledge()
+        try:
+            while not handoff.closed:
+                if page := crawl._take():
+                    self._has_page = True
+                    return page
+                await self._news.wait()
+                self._news.clear()
+        except asyncio.CancelledError:
+            await crawl._aclose()
+            raise
+        await crawl._aclose()
+        raise StopAsyncIteration
+
+    def __del__(self) -> None:
+        self._crawl._handoff.abandon()

@@ -1,0 +1,91 @@
+"""The caller's word on which URLs belong to a crawl."""
+
+import json
+import re
+from collections.abc import Iterable
+from typing import Literal
+
+from attrs import asdict, field, frozen
+
+from spiderkit._errors import InvalidURL, UsageError
+from spiderkit._options import check_count
+from spiderkit._urls import host_of, normalize_url, target_of
+
+
+def _hosts(names: str | Iterable[str]) -> tuple[str, ...]:
+    return tuple(map(_host, [names] if isinstance(names, str) else names))
+
+
+def _host(name: str) -> str:
+    try:
+        url = normalize_url(name if "://" in name else "http://" + name.strip().lstrip("."))
+        if target_of(url) == "/" and "*" not in url:
+            return host_of(url).removesuffix(":443")
+    except (InvalidURL, TypeError):
+        pass
+    raise UsageError(
+        f"Scope takes names like 'example.org' as hosts and domains, not {name!r}; "
+        "domains cover subdomains, and include matches paths"
+    )
+
+
+def _patterns(
+    patterns: str | re.Pattern[str] | Iterable[str | re.Pattern[str]],
+) -> tuple[re.Pattern[str], ...]:
+    compiled = []
+    for pattern in [patterns] if isinstance(patterns, str | re.Pattern) else patterns:
+        try:
+            compiled.append(re.compile(pattern))
+        except (re.error, TypeError) as error:
+            raise UsageError(
+                f"Scope takes regular expressions as include and exclude, not {pattern!r}: {error}"
+            ) from None
+    return tuple(compiled)
+
+
+@frozen(kw_only=True)
+class Scope:
+    """Widens or narrows what is crawled.
+
+    The scope starts as the seeds' hosts, with their `www.` and http/https twins and wherever a
+    seed itself redirects. Seeds are always fetched.
+
+    Attributes:
+        hosts: More hosts, on any port unless one is given. They may have private addresses.
+        domains: More domains, with all their subdomains.
+        any_host: Every host.
+        include: Regular expressions, one of which must be found in the URL. Assets and sitemaps
+            are exempt.
+        exclude: Regular expressions, none of which may be found in the URL.
+        assets: Also fetch images, style sheets, scripts and media.
+        external: `"check"` asks for the status of links that leave the scope, without reading
+            their bodies or going on from them. Excluded URLs are never requested.
+        max_pages_per_host: The most URLs to visit on one host, over all runs.
+        obey_nofollow: Whether to heed `rel=nofollow`, meta robots and X-Robots-Tag.
+    """
+
+    hosts: tuple[str, ...] = field(default=(), converter=_hosts)
+    domains: tuple[str, ...] = field(default=(), converter=_hosts)
+    any_host: bool = False
+    include: tuple[re.Pattern[str], ...] = field(default=(), converter=_patterns)
+    exclude: tuple[re.Pattern[str], ...] = field(default=(), converter=_patterns)
+    assets: bool = False
+    external: Literal["skip", "check"] = "skip"
+    max_pages_per_host: int | None = None
+    obey_nofollow: bool = True
+
+    def __attrs_post_init__(self) -> None:
+        if self.external not in ("skip", "check"):
+            raise UsageError(f"external must be 'skip' or 'check', not {self.external!r}")
+        check_count("max_pages_per_host", self.max_pages_per_host, 1, optional=True)
+
+
+def scope_to_json(scope: Scope) -> str:
+    return json.dumps(asdict(scope), default=lambda regex: [regex.pattern, regex.flags])
+
+
+def scope_from_json(text: str) -> Scope:
+    options = json.loads(text)
+    for name in ("include", "exclude"):
+        options[name] = [re.compile(pattern, flags) for pattern, flags in options[name]]
+    return Scope(**options)

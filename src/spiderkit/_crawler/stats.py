@@ -1,0 +1,101 @@
+"""What a crawl has done so far."""
+
+import time
+from collections import Counter
+
+from attrs import field, frozen
+
+from spiderkit._records import Page
+
+
+@frozen(kw_only=True)
+class Stats:
+    """A snapshot of one run. Adding two gives the figures of runs that went on side by side.
+
+    Attributes:
+        pages: Pages handed to the caller.
+        ok: Those of them that were `ok`.
+        bytes: The size of their bodies.
+        statuses: Their number by status code.
+        errors: Their number by the kind of their `error`.
+        requests: Requests sent, with those for robots.txt and retries.
+        retries: Tries that failed and were put back.
+        skipped: URLs that were not fetched, by reason.
+        pending: URLs left for later: an estimate while the crawl runs, exact once it has ended.
+        stop_reason: `"finished"`, `"max_pages"`, `"max_seconds"`, `"stopped"` or `"error"`. None
+            until the crawl has ended.
+        elapsed: Real seconds that it has run.
+    """
+
+    pages: int = 0
+    ok: int = 0
+    bytes: int = 0
+    statuses: Counter[int] = field(factory=Counter)
+    errors: Counter[str] = field(factory=Counter)
+    requests: int = 0
+    retries: int = 0
+    skipped: Counter[str] = field(factory=Counter)
+    pending: int = 0
+    stop_reason: str | None = None
+    elapsed: float = 0.0
+
+    def __add__(self, other: "Stats") -> "Stats":
+        last = max(self, other, key=lambda stats: (stats.stop_reason is not None, stats.elapsed))
+        return Stats(
+            pages=self.pages + other.pages,
+            ok=self.ok + other.ok,
+            bytes=self.bytes + other.bytes,
+            statuses=self.statuses + other.statuses,
+            errors=self.errors + other.errors,
+            requests=self.requests + other.requests,
+            retries=self.retries + other.retries,
+            skipped=self.skipped + other.skipped,
+            pending=last.pending,
+            stop_reason=last.stop_reason,
+            elapsed=last.elapsed,
+        )
+
+
+class Tally:
+    """The running counts. Each has one thread that writes it, and any thread may read."""
+
+    def __init__(self) -> None:
+        self.pages = self.ok = self.bytes = self.requests = self.retries = self.pending = 0
+        self.statuses: Counter[int] = Counter()
+        self.errors: Counter[str] = Counter()
+        self.skipped: Counter[str] = Counter()
+        self._stop_reason: str | None = None
+        self._started: float | None = None
+        self._ended: float | None = None
+
+    def start(self) -> None:
+        self._started = time.monotonic()
+
+    def end(self, stop_reason: str) -> None:
+        self._ended = time.monotonic()
+        self._stop_reason = stop_reason
+
+    def count(self, page: Page) -> None:
+        self.pages += 1
+        self.ok += page.ok
+        self.bytes += len(page.body)
+        if page.status is not None:
+            self.statuses[page.status] += 1
+        if error := page.error:
+            self.errors[error.kind] += 1
+
+    def snapshot(self) -> Stats:
+        now = self._ended or time.monotonic()
+        return Stats(
+            pages=self.pages,
+            ok=self.ok,
+            bytes=self.bytes,
+            statuses=self.statuses.copy(),
+            errors=self.errors.copy(),
+            requests=self.requests,
+            retries=self.retries,
+            skipped=self.skipped.copy(),
+            pending=max(self.pending, 0),
+            stop_reason=self._stop_reason,
+            elapsed=now - (self._started or now),
+        )

@@ -1,0 +1,91 @@
+"""Scope, robots.txt and pacing for what a page loads while a browser renders it.
+
+The page's visit holds a slot of its host, so its subrequests cannot wait in the frontier for
+another. They queue here instead, one at a time for each host.
+"""
+
+import asyncio
+
+from attrs import define, evolve, field
+
+from spiderkit._crawler.bounds import Bounds
+from spiderkit._crawler.parts import Parts
+from spiderkit._crawler.sending import Sender
+from spiderkit._errors import InvalidURL
+from spiderkit._protocols import Fetcher
+from spiderkit._records import Failure, Request, Response
+from spiderkit._urls import host_of, normalize_url, split_userinfo
+
+_REMEMBERED_HOSTS = 10_000
+
+
+@define
+class _Queue:
+    turn: asyncio.Lock = field(factory=asyncio.Lock)
+    ready_at: float = 0.0
+
+
+class Subrequests:
+    def __init__(self, parts: Parts, bounds: Bounds, sender: Sender) -> None:
+        self._parts = parts
+        self._bounds = bounds
+        self._sender = sender
+        self._queues: dict[str, _Queue] = {}
+
+    def pause(self, host: str) -> None:
+        """Count the page's own request against its host's pace."""
+        if pace := self._sender.paces.get(host):
+            queue = self._queue(host)
+            queue.ready_at = max(queue.ready_at, self._parts.clock.now() + pace.interval)
+
+    async def fetch(self, request: Request, fetcher: Fetcher, any_host: bool) -> Response:
+        try:
+            url = split_userinfo(normalize_url(request.url))[0]
+        except InvalidURL as error:
+            return Response(request=request, error=Failure(kind="invalid_url", message=str(error)))
+        request = self._sender.named(evolve(request, url=url))
+        if self._bounds.excludes(url) or not (any_host or self._bounds.has_host(url)):
+            failure = Failure(kind="scope", message="it is outside the crawl's scope")
+            return Response(request=request, error=failure)
+        queue = self._queue(host_of(url))
+        async with queue.turn:
+            return await self._fetch_politely(request, fetcher, queue)
+
+    async def _fetch_politely(self, request: Request, fetcher: Fetcher, queue: _Queue) -> Response:
+        clock = self._parts.clock
+        while True:
+            verdict = await self._parts.politeness.check(request, clock.now())
+            if verdict.refuse:
+                return Response(request=request, error=verdict.refuse)
+            ready_at = max(queue.ready_at, clock.now() + verdict.wait)
+            await asyncio.sleep(max(0.0, clock.idle_until(ready_at)))
+            if verdict.wait and not verdict.first:
+                continue
+            sent = self._sender.named(verdict.first) if verdict.first else request
+            response, pace = await self._sender.send(sent, host_of(request.url), fetcher)
+            queue.ready_at = clock.now() + max(pace.wait, pace.interval)
+            if not verdict.first:
+                return response
+
+    def _queue(self, host: str) -> _Queue:
+        if len(self._queues) >= _REMEMBERED_HOSTS:
+            self._queues = {name: q for name, q in self._queues.items() if q.turn.locked()}
+        return self._queues.setdefault(host, _Queue())
+
+
+class PageSubrequests:
+    """The `Subfetch` of one page."""
+
+    __slots__ = ("_host", "_subrequests")
+
+    def __init__(self, subrequests: Subrequests, host: str) -> None:
+        self._subrequests = subrequests
+        self._host: str | None = host
+
+    async def __call__(
+        self, request: Request, fetcher: Fetcher, /, *, any_host: bool = False
+    ) -> Response:
+        if self._host is not None:
+            self._subrequests.pause(self._host)
+            self._host = None
+        return await self._subrequests.fetch(request, fetcher, any_host)
