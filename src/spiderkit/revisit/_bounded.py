@@ -1,0 +1,252 @@
+"""A collection of the best pages, of a fixed size (Cho and Garcia-Molina 2000).
+
+No link is queued when it is found. Links wait here as candidates, and each round ranks members and
+candidates afresh and asks for the candidates that deserve a place. A member is evicted only once
+its replacement has arrived.
+"""
+
+import heapq
+import math
+from collections.abc import Callable, Iterator
+
+from attrs import define, evolve
+
+from spiderkit._errors import UsageError
+from spiderkit._options import check_count
+from spiderkit._protocols import RevisitPolicy
+from spiderkit._records import Link, Page, Plan
+from spiderkit._records.links import request_suffix
+from spiderkit.revisit._budget import check_positive
+from spiderkit.revisit._pages import is_dead, visit_of
+from spiderkit.revisit._policies import Ranking, checked_weight
+from spiderkit.revisit._rates import DAY
+from spiderkit.revisit._timetable import advance
+
+_MARGIN = (
+    1.1  # by which a candidate must outrank a member, so that near equals do not swap for ever
+)
+_BATCH = 0.1  # of the members: how many candidates a round asks for, and a sweep tries
+_SMALLEST_BATCH = 16
+_PATIENCE = 3600.0  # seconds to wait for a candidate, and the most by which a round is put off
+
+
+@define
+class _Member:
+    link: Link
+    visited_at: float
+
+
+def _target(link: Link) -> str:
+    return link.url + request_suffix(link.request)
+
+
+def _is_pinned(link: Link) -> bool:
+    """A seed, where it redirects, or a sitemap file."""
+    return link.depth == 0 or "sitemap" in link.rel
+
+
+class Bounded(RevisitPolicy):
+    """Keeps only the most important pages in the store, replacing the weakest as better are found.
+
+    Seeds are kept before all others. A page is also dropped on 410, a second 404 or a refusal by
+    robots.txt, but never for a 5xx or a network failure.
+
+    Args:
+        policy: Revisits the pages that are kept. Its `forget(key)`, if any, is told of evictions.
+        max_pages: The most pages that the store ever holds.
+        importance: Rates a URL, fetched or not, with a number of zero or more. Either a function
+            or an object with `importance(url)`, such as the crawl's `PageRank`.
+        sweep_interval: Seconds between sweeps. A sweep revisits each page that has not been
+            visited since the sweep before, and tries the best links that were never fetched, so
+            that the ranking does not drift. Its fetches are beside the policy's budget.
+    """
+
+    def __init__(
+        self,
+        policy: RevisitPolicy,
+        max_pages: int,
+        importance: Callable[[str], float] | Ranking,
+        *,
+        sweep_interval: float = 30 * DAY,
+    ) -> None:
+        if isinstance(policy, type) or not isinstance(policy, RevisitPolicy):
+            raise UsageError(f"policy must be a revisit policy, not {policy!r}")
+        check_count("max_pages", max_pages, 1)
+        check_positive("sweep_interval", sweep_interval)
+        self._importance = importance.importance if isinstance(importance, Ranking) else importance
+        if not callable(self._importance):
+            raise UsageError(f"importance must be a function of a URL, not {importance!r}")
+        self._policy = policy
+        self._max_pages = max_pages
+        self._sweep_interval = sweep_interval
+        self._members: dict[str, _Member] = {}  # by key
+        self._weakest: list[tuple[float, str]] = []  # a heap; scores and keys may be outdated
+        self._candidates: dict[str, Link] = {}  # by target, as are the next three
+        self._asked: dict[str, float] = {}
+        self._fetched: set[str] = set()
+        self._failed: dict[str, Link] = {}  # candidates again at the next sweep
+        self._dropped: dict[str, None] = {}  # keys
+        self._wanted: list[Link] = []
+        self._round: Iterator[None] | None = None
+        self._ranked_at = -math.inf
+        self._news = 0  # changed pages and new links since the last round
+        self._arrived = False
+        self._latest_visit = -math.inf
+        self._swept_at: float | None = None
+        self._to_explore = 0
+
+    def admit(self, link: Link, /) -> bool:
+        """Let a seed through, and hold any other link back as a candidate."""
+        if _is_pinned(link):
+            return True
+        if _target(link) not in self._fetched and getattr(self._policy, "admit", bool)(link):
+            self._candidates.setdefault(_target(link), link)
+            self._news += 1
+        return False
+
+    def observe(self, page: Page, /) -> None:
+        """Take a page in, or mark it to be dropped."""
+        target, visit = _target(page.link), visit_of(page)
+        self._fetched.add(target)
+        self._candidates.pop(target, None)
+        self._arrived |= self._asked.pop(target, None) is not None
+        self._latest_visit = max(self._latest_visit, visit.at)
+        self._news += page.change != "same" or page.key not in self._members
+
+        refused = page.error is not None and page.error.kind == "robots"
+        failed = page.key not in self._members and not (page.ok or page.redirect_to)
+        failed = failed and page.change != "gone"
+        if (refused or failed or is_dead(visit)) and not _is_pinned(page.link):
+            self._drop(page.key)
+            self._failed[target] = page.link
+            return
+        if page.key not in self._members:
+            heapq.heappush(self._weakest, (self._score(page.link), page.key))
+        self._members[page.key] = _Member(page.link, visit.at)
+        self._dropped.pop(page.key, None)
+        self._policy.observe(page)
+
+    def paced(self, host: str, seconds: float, /) -> None:
+        """Pass a host's pace on to the policy."""
+        if paced := getattr(self._policy, "paced", None):
+            paced(host, seconds)
+
+    def plan(self, now: float, /) -> Plan:
+        """Evict what is too much, ask for what is missing, and name the pages that are due."""
+        self._evict()
+        overdue = self._sweep(now)
+        if self._round is None and self._needs_round(now):
+            self._round = self._rank(now)
+        self._round = advance(self._round)
+
+        inner = self._policy.plan(now)
+        for key in inner.evict:
+            self._drop(key)
+        for link in inner.add:
+            self._candidates.setdefault(_target(link), link)
+            self._news += 1
+        due = {key: at for key, at in inner.revisit.items() if key in self._members}
+        add, self._wanted = self._wanted, []
+        evict, self._dropped = list(self._dropped), {}
+
+        times = [inner.next_at, (now // self._sweep_interval + 1) * self._sweep_interval]
+        if self._round is not None:
+            times.append(now)
+        elif self._news or self._asked:
+            times.append(self._ranked_at + _PATIENCE)
+        next_at = min(time for time in times if time is not None)
+        return evolve(inner, revisit=overdue | due, add=add, evict=evict, next_at=next_at)
+
+    def _score(self, link: Link) -> float:
+        if _is_pinned(link):
+            return math.inf
+        return checked_weight("importance", link.url, self._importance(link.url))
+
+    def _drop(self, key: str) -> None:
+        self._members.pop(key, None)
+        self._dropped[key] = None
+        if forget := getattr(self._policy, "forget", None):
+            forget(key)
+
+    def _evict(self) -> None:
+        while len(self._members) > self._max_pages:
+            ranked, key = heapq.heappop(self._weakest)
+            if key in self._members:
+                link = self._members[key].link
+                if (score := self._score(link)) > ranked:
+                    heapq.heappush(self._weakest, (score, key))
+                else:
+                    self._drop(key)
+                    self._candidates[_target(link)] = link
+
+    def _sweep(self, now: float) -> dict[str, float]:
+        """Sweeps fall on multiples of the interval, so that a restart does not put them off."""
+        if self._swept_at is None:
+            self._swept_at = self._latest_visit if self._members else now
+        start = now // self._sweep_interval * self._sweep_interval
+        if self._swept_at >= start:
+            return {}
+        self._swept_at = now
+        self._candidates.update(self._failed)
+        self._failed.clear()
+        self._to_explore = math.ceil(_BATCH * self._max_pages)
+        self._ranked_at = -math.inf
+        self._news += 1
+        before = start - self._sweep_interval
+        return {key: m.visited_at for key, m in self._members.items() if m.visited_at < before}
+
+    def _needs_round(self, now: float) -> bool:
+        if now >= self._ranked_at + _PATIENCE:
+            return bool(self._news or self._asked)
+        if self._asked:
+            return self._arrived and len(self._asked) <= self._batch() // 2
+        has_room = len(self._members) < self._max_pages
+        return self._arrived or self._news > (0 if has_room else self._batch())
+
+    def _batch(self) -> int:
+        return max(_SMALLEST_BATCH, int(_BATCH * len(self._members)))
+
+    def _rank(self, now: float) -> Iterator[None]:
+        """One round. Pages come and go between its steps."""
+        self._ranked_at, self._news, self._arrived = now, 0, False
+        self._asked = {target: at for target, at in self._asked.items() if at + _PATIENCE > now}
+        best: list[tuple[float, int, str]] = []
+        for order, (target, link) in enumerate(list(self._candidates.items())):
+            heapq.heappush(best, (-self._score(link), order, target))
+            yield
+        scores = {}
+        for key, member in list(self._members.items()):
+            scores[key] = self._score(member.link)
+            yield
+        self._weakest = [
+            (scores[key] if key in scores else self._score(member.link), key)
+            for key, member in self._members.items()
+        ]
+        heapq.heapify(self._weakest)
+        yield from self._choose(best, now)
+
+    def _choose(self, best: list[tuple[float, int, str]], now: float) -> Iterator[None]:
+        """Ask for the best candidates: to fill free places, to replace members, or to explore."""
+        weakest = self._weakest.copy()
+        room = self._max_pages - len(self._members) - len(self._asked)
+        for _ in range(min(-room, len(weakest))):  # their replacements are on the way
+            heapq.heappop(weakest)
+        while best and (len(self._asked) < self._batch() or self._to_explore):
+            negated, _, target = heapq.heappop(best)
+            if target not in self._candidates:
+                continue
+            if room > 0:
+                room -= 1
+            elif weakest and -negated > _MARGIN * weakest[0][0]:
+                heapq.heappop(weakest)
+            elif not self._to_explore:
+                break
+            elif target in self._fetched:
+                yield
+                continue
+            else:
+                self._to_explore -= 1
+            self._asked[target] = now
+            self._wanted.append(self._candidates.pop(target))
+            yield
+        self._to_explore = 0

@@ -1,0 +1,17 @@
+"""What the policies read off a page."""
+
+from spiderkit._records import Page, Visit
+from spiderkit._records.page import GONE_STATUSES
+
+
+def visit_of(page: Page) -> Visit:
+    """The page's history. One that no crawler made has only itself."""
+    at = page.fetched_at
+    return page.visit or Visit(at=at, status=page.status, seen_at=at, first_seen_at=at)
+
+
+def is_dead(visit: Visit) -> bool:
+    """It gave 410, or 404 twice running or from the start. A single 404 may be a slip."""
+    if visit.status not in GONE_STATUSES:
+        return False
+    return visit.status == 410 or visit.changed_at != visit.seen_at
