@@ -49,8 +49,11 @@ class RobotsCache:
 
     @property
     def size(self) -> int:
-        """Roughly the bytes of memory that the file and its rules take."""
-        return (self._file.size if self._file else 0) + (self._rules.size if self._rules else 0)
+        """Roughly the bytes of memory taken by what the site has sent."""
+        size = sum(part.size for part in (self._file, self._rules) if part)
+        # A redirect can make a URL as long as a header.
+        size += len(self._next.url) if self._next else 0
+        return size + (len(str(self._unreachable.refuse)) if self._unreachable else 0)
 
     def ready_for(self, agent: str, now: float) -> bool:
         """Whether `judge` can be called without more ado."""
@@ -93,7 +96,7 @@ class RobotsCache:
             # A 4xx, and a redirect that leads nowhere, mean that there is no file.
             has_file = 200 <= (response.status or 0) < 300
             cut = response.error is not None
-            self._keep(read(response.body, cut=cut) if has_file else _NO_FILE, response.url)
+            self._keep(read(response.body, cut=cut) if has_file else _NO_FILE)
             self._lifetime, self._backoff = Lifetime(_LIFETIME), None
         else:
             self._backoff = self._backoff or Backoff()
@@ -103,11 +106,11 @@ class RobotsCache:
             self._lifetime = self._backoff.rest()
         return None
 
-    def _keep(self, file: RobotsFile, url: str) -> None:
+    def _keep(self, file: RobotsFile) -> None:
         sitemaps = {}
         for written in file.sitemaps:
             with suppress(InvalidURL):
-                sitemaps[normalize_url(written, url)] = True
+                sitemaps[normalize_url(written, self._origin)] = True
         self._file, self._rules, self._unreachable = file, None, None
         self._go = Verdict(sitemaps=tuple(sitemaps)) if sitemaps else GO
         self._disallowed = Verdict(refuse=_DISALLOWED, sitemaps=self._go.sitemaps)
