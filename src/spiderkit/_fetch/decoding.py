@@ -1,0 +1,65 @@
+"""Undoes Content-Encoding (RFC 9110 8.4) without ever inflating past a limit. No I/O."""
+
+import zlib
+from io import BytesIO
+
+from spiderkit._fetch.download import too_large
+from spiderkit._fetch.failure import FetchError
+from spiderkit._records import Failure
+
+ACCEPT_ENCODING = b"gzip, deflate"
+MAX_CODINGS = 3
+
+_SUPPORTED = {"gzip", "x-gzip", "deflate"}
+_UNSUPPORTED = {"br", "zstd", "compress", "x-compress"}
+_GZIP_MAGIC = b"\x1f\x8b"
+# zlib copies the unread input at the end of each gzip member, so it is given little at a time.
+_PIECE = 16 * 1024
+
+
+def decode(raw: bytes, content_encoding: str, limit: int) -> tuple[bytes, Failure | None]:
+    """As much of the body as can be decoded, and why that is not all of it."""
+    named = [each.strip() for each in content_encoding.lower().split(",")]
+    # As in a browser, a word that is no coding ("none", "utf-8") is ignored.
+    codings = [each for each in named if each in _SUPPORTED or each in _UNSUPPORTED]
+    if len(codings) > MAX_CODINGS or not _SUPPORTED.issuperset(codings):
+        message = f"unsupported Content-Encoding {content_encoding[:40]!r}"
+        return b"", Failure(kind="decoding", message=message)
+    body, failure = raw, None
+    for _ in codings:
+        inflated = BytesIO()
+        try:
+            _inflate(body, inflated, limit)
+        except FetchError as error:
+            failure = failure or error.failure
+        body = inflated.getvalue()
+    return body, failure
+
+
+def _inflate(data: bytes, inflated: BytesIO, limit: int) -> None:
+    window = _window_bits(data)
+    stream = zlib.decompressobj(window)
+    at = 0
+    while at < len(data):
+        piece = data[at : at + _PIECE]
+        try:
+            inflated.write(stream.decompress(piece, limit + 1 - inflated.tell()))
+        except zlib.error as error:
+            raise FetchError("decoding", f"the body cannot be decompressed: {error}") from None
+        if inflated.tell() > limit:
+            inflated.truncate(limit)
+            raise too_large(limit)
+        at += len(piece) - len(stream.unused_data)
+        if stream.eof:
+            if not data.startswith(_GZIP_MAGIC, at):
+                return  # Browsers, too, ignore whatever follows the stream.
+            stream = zlib.decompressobj(window)
+    raise FetchError("incomplete", "the compressed body is cut short")
+
+
+def _window_bits(data: bytes) -> int:
+    """Servers label gzip, zlib and raw deflate streams loosely, so the first bytes decide."""
+    if data.startswith(_GZIP_MAGIC):
+        return zlib.MAX_WBITS + 16
+    is_zlib = len(data) > 1 and data[0] & 0x0F == 8 and int.from_bytes(data[:2]) % 31 == 0
+    return zlib.MAX_WBITS if is_zlib else -zlib.MAX_WBITS

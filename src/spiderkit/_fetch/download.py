@@ -1,0 +1,82 @@
+"""Collects one response as it arrives, so that a failure still has what came before it."""
+
+from collections.abc import Callable
+from io import BytesIO
+
+from spiderkit._fetch.failure import FetchError
+from spiderkit._fetch.head import Head
+from spiderkit._records import Headers
+
+MAX_BODY = 16 * 2**20
+MAX_SITEMAP = 50 * 2**20  # what sitemaps.org allows
+
+_SITEMAP_TYPES = {"text/plain", "application/gzip", "application/x-gzip"}
+# The start of these is of use, robots.txt above all, so a declared length does not refuse them.
+_READABLE_WHEN_CUT = {"text/plain", "text/html", ""}
+
+
+class Download:
+    """A head and a raw body of at most `limit` bytes.
+
+    Args:
+        max_body: The limit for every MIME type. None chooses one by type.
+        wants_body: Decides from the head whether the body is `declined`.
+    """
+
+    __slots__ = (
+        "_max_body",
+        "_raw",
+        "_wants_body",
+        "declined",
+        "head",
+        "limit",
+        "peer",
+        "warnings",
+    )
+
+    def __init__(
+        self, max_body: int | None = None, wants_body: Callable[[Head], bool] | None = None
+    ) -> None:
+        self._max_body = max_body
+        self._wants_body = wants_body
+        self._raw = BytesIO()  # not a list: a body may come a byte at a time
+        self.limit = 0
+        self.head: Head | None = None
+        self.peer: str | None = None
+        self.declined = False
+        self.warnings: list[str] = []
+
+    @property
+    def raw(self) -> bytes:
+        return self._raw.getvalue()
+
+    def begin(self, head: Head) -> None:
+        self.head = head
+        self.limit = _limit_for(head.headers) if self._max_body is None else self._max_body
+        self.declined = self._wants_body is not None and not self._wants_body(head)
+
+    def expect(self, size: int) -> None:
+        """Refuse a body that is declared to be too large, before any of it is read."""
+        if size > self.limit and self.head and _mime(self.head.headers) not in _READABLE_WHEN_CUT:
+            raise too_large(self.limit)
+
+    def add(self, piece: bytes) -> None:
+        self._raw.write(piece)
+        if self._raw.tell() > self.limit:
+            self._raw.truncate(self.limit)
+            raise too_large(self.limit)
+
+
+def too_large(limit: int) -> FetchError:
+    return FetchError("too_large", f"the body is larger than max_body, {limit} bytes")
+
+
+def _mime(headers: Headers) -> str:
+    declared: str = headers.get("content-type", "")
+    return declared.partition(";")[0].partition(",")[0].strip().lower()
+
+
+def _limit_for(headers: Headers) -> int:
+    mime = _mime(headers)
+    is_xml = mime.endswith(("/xml", "+xml")) and mime != "application/xhtml+xml"
+    return MAX_SITEMAP if is_xml or mime in _SITEMAP_TYPES else MAX_BODY

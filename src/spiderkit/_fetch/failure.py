@@ -1,0 +1,15 @@
+"""How a failure travels inside the fetcher, until it becomes `Response.error`."""
+
+from spiderkit._records import Failure
+
+
+class FetchError(Exception):
+    """The message is stored and shown, so it must quote no header of the request."""
+
+    def __init__(self, kind: str, message: str) -> None:
+        super().__init__(message)
+        self.failure = Failure(kind=kind, message=message)
+
+
+def describe(error: BaseException) -> str:
+    return str(error) or type(error).__name__

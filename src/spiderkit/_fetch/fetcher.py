@@ -1,0 +1,226 @@
+"""`HttpxFetcher`: its options, its life cycle, and the deadline around each request."""
+
+from __future__ import annotations
+
+import asyncio
+from collections.abc import Callable, Mapping
+from time import perf_counter
+from typing import TYPE_CHECKING, Self
+
+from spiderkit._errors import InvalidURL, UsageError
+from spiderkit._fetch.decoding import decode
+from spiderkit._fetch.download import Download
+from spiderkit._fetch.failure import FetchError
+from spiderkit._fetch.head import Head
+from spiderkit._fetch.identity import Identity
+from spiderkit._fetch.message import Destination, Message
+from spiderkit._fetch.network import NetworkSender
+from spiderkit._fetch.proxies import Proxies
+from spiderkit._fetch.tls import Trust
+from spiderkit._options import check_count, check_seconds
+from spiderkit._protocols import FetchContext, Fetcher
+from spiderkit._records import Failure, HeadersLike, Request, Response
+
+if TYPE_CHECKING:
+    import os
+    import ssl
+
+    import httpx
+
+    from spiderkit._fetch.httpx_bridge import TransportSender
+
+_DECODE_IN_THREAD = 128 * 1024  # compressed bytes
+_NO_ALLOWANCES = FetchContext()
+
+
+class HttpxFetcher(Fetcher):
+    """The default fetcher: HTTP with keep-alive, cookies, size limits and an address guard.
+
+    It is an async context manager, which a crawl enters and leaves. Crawls on one event loop can
+    share it at the same time, and a later crawl can use it on any loop. Cookies stay with it.
+
+    `headers`, `cookies` and `auth` go only on requests whose context has `send_credentials`, which
+    in a crawl are those to the seeds' origins. They never show in `Response.request`.
+
+    Args:
+        transport: An httpx transport to send through, in place of the built-in HTTP/1.1 client.
+            It is entered and left with the fetcher, and has its own proxy and TLS settings.
+        headers: Headers to add.
+        cookies: Cookies to start with, by name. False ignores the cookies that servers set.
+        auth: A user name and password for Basic authentication, or any `httpx.Auth`.
+        proxy: The `http://`, `https://` or `socks5://` URL of a proxy for every request.
+        trust_env: Obey `HTTP_PROXY`, `HTTPS_PROXY`, `ALL_PROXY`, `NO_PROXY`, `SSL_CERT_FILE` and
+            `SSL_CERT_DIR`.
+        verify: Whether to check certificates; or the path of the authorities to trust, as a PEM
+            file or a folder; or an `ssl.SSLContext`.
+        timeout: Seconds for the whole of a request, from the DNS look-up to the last byte.
+        max_body: The most bytes of a body, both before and after decompression. None means 16 MiB,
+            or 50 MiB for the types that sitemaps have: XML, gzip and plain text.
+    """
+
+    def __init__(
+        self,
+        transport: httpx.AsyncBaseTransport | None = None,
+        *,
+        headers: HeadersLike | None = None,
+        cookies: Mapping[str, str] | bool | None = None,
+        auth: tuple[str, str] | httpx.Auth | None = None,
+        proxy: str | None = None,
+        trust_env: bool = True,
+        verify: bool | str | os.PathLike[str] | ssl.SSLContext = True,
+        timeout: float = 30.0,
+        max_body: int | None = None,
+    ) -> None:
+        check_seconds("timeout", timeout)
+        if timeout == 0:
+            raise UsageError("timeout must be more than zero")
+        check_count("max_body", max_body, optional=True)
+        if transport is not None:
+            if not hasattr(transport, "handle_async_request"):
+                raise UsageError("transport must be an httpx.AsyncBaseTransport")
+            if proxy is not None or verify is not True:
+                raise UsageError("with a transport, give proxy and verify to the transport itself")
+        login, self._auth_flow = _split_auth(auth)
+        self._identity = Identity(headers, cookies, login)
+        self._transport = transport
+        self._trust = Trust(verify, trust_env)
+        self._proxies = Proxies(proxy, trust_env and transport is None)
+        self._timeout = timeout
+        self._max_body = max_body
+        self._entries = 0
+        self._loop: asyncio.AbstractEventLoop | None = None
+        self._turn = asyncio.Lock()  # to open or close the sender
+        self._sender: NetworkSender | TransportSender | None = None
+
+    async def __aenter__(self) -> Self:
+        loop = asyncio.get_running_loop()
+        if loop is not self._loop:
+            if self._entries or self._turn.locked():
+                raise UsageError(
+                    "this fetcher is still in use on another event loop: finish that crawl first, "
+                    "or give each crawl its own HttpxFetcher"
+                )
+            self._loop, self._turn = loop, asyncio.Lock()
+        async with self._turn:
+            if self._sender is None:
+                sender = self._new_sender()
+                await sender.open()
+                self._sender = sender
+            self._entries += 1
+        return self
+
+    async def __aexit__(self, *exc_info: object) -> None:
+        self._entries -= 1
+        if not self._entries and self._sender is not None:
+            sender, self._sender = self._sender, None
+            async with self._turn:
+                await sender.close()
+
+    async def fetch(self, request: Request, context: FetchContext = _NO_ALLOWANCES, /) -> Response:
+        """Send one request. Outside `async with`, no connection is kept for the next one."""
+        sender = self._sender
+        if sender is None or asyncio.get_running_loop() is not self._loop:
+            async with self:
+                return await self.fetch(request, context)
+        started = perf_counter()
+        try:
+            to = Destination(request.url)
+        except InvalidURL as error:
+            shown = Request(request.url, method=request.method, data=request.data)
+            return Response(request=shown, error=Failure(kind="invalid_url", message=str(error)))
+        message, shown = self._identity.compose(request, to, context.send_credentials)
+        wants_body = _asking(context.wants_body, shown) if context.wants_body else None
+        download = Download()
+
+        async def send(message: Message) -> Download:
+            nonlocal download
+            # An auth flow may also ask for another URL, such as that of a token.
+            download = Download(self._max_body, wants_body if message.to is to else None)
+            credentials = context.send_credentials and message.to.origin == to.origin
+            self._identity.add_cookies(message, credentials)
+            try:
+                await sender.send(message, download, context.allow_private)
+            finally:
+                if download.head is not None:
+                    self._identity.keep_cookies(download.head.headers, message.to)
+            return download
+
+        failure = None
+        try:
+            async with asyncio.timeout(self._timeout) as deadline:
+                if self._auth_flow is not None and context.send_credentials:
+                    from spiderkit._fetch.httpx_bridge import authenticate
+
+                    await authenticate(self._auth_flow, message, send)
+                else:
+                    await send(message)
+        except FetchError as error:
+            failure = error.failure
+        except TimeoutError:
+            if not deadline.expired():
+                raise
+            late = "no response came" if download.head is None else "the body did not end"
+            failure = Failure(kind="timeout", message=f"{late} within {self._timeout:g} seconds")
+        return await _conclude(shown, download, failure, perf_counter() - started)
+
+    def _new_sender(self) -> NetworkSender | TransportSender:
+        if self._transport is None:
+            return NetworkSender(self._trust, self._proxies)
+        from spiderkit._fetch.httpx_bridge import TransportSender
+
+        return TransportSender(self._transport)
+
+
+def _split_auth(auth: object) -> tuple[tuple[str, str] | None, httpx.Auth | None]:
+    match auth:
+        case None:
+            return None, None
+        case (str(user), str(password)):
+            return (user, password), None
+    import httpx
+
+    if not isinstance(auth, httpx.Auth):
+        raise UsageError("auth must be a (user, password) pair of strings, or an httpx.Auth")
+    return None, auth
+
+
+def _asking(wants_body: Callable[[Response], bool], request: Request) -> Callable[[Head], bool]:
+    return lambda head: wants_body(
+        Response(
+            request=request,
+            status=head.status,
+            reason=head.reason,
+            version=head.version,
+            headers=head.headers,
+        )
+    )
+
+
+async def _conclude(
+    request: Request, download: Download, failure: Failure | None, elapsed: float
+) -> Response:
+    head = download.head
+    if head is None:
+        return Response(request=request, error=failure, elapsed=elapsed, peer=download.peer)
+    body = raw = download.raw
+    if raw and (coding := head.headers.get("content-encoding")):
+        if len(raw) < _DECODE_IN_THREAD:
+            body, undecoded = decode(raw, coding, download.limit)
+        else:
+            body, undecoded = await asyncio.to_thread(decode, raw, coding, download.limit)
+        if undecoded and (failure is None or undecoded.kind == "too_large"):
+            failure = undecoded
+    return Response(
+        request=request,
+        status=head.status,
+        reason=head.reason,
+        version=head.version,
+        headers=head.headers,
+        body=body,
+        raw=raw,
+        declined=download.declined,
+        error=failure,
+        elapsed=elapsed,
+        peer=download.peer,
+        warnings=tuple(download.warnings),
+    )

@@ -1,0 +1,72 @@
+"""Idle connections. Every operation is O(1); the one idle longest is the first to go."""
+
+import asyncio
+import sys
+from collections import OrderedDict
+from collections.abc import Hashable
+from time import monotonic
+
+from spiderkit._fetch.connection import Connection
+
+MAX_IDLE = 512
+IDLE_SECONDS = 30.0
+
+
+class Pool:
+    def __init__(self) -> None:
+        self._capacity = _capacity()
+        self._by_age: OrderedDict[Connection, tuple[Hashable, float]] = OrderedDict()
+        self._by_key: dict[Hashable, dict[Connection, None]] = {}
+        self._timer: asyncio.TimerHandle | None = None
+
+    def take(self, key: Hashable) -> Connection | None:
+        """The connection last put under this key, which is the likeliest to be alive."""
+        idle = self._by_key.get(key)
+        if idle is None:
+            return None
+        connection = next(reversed(idle))
+        self.forget(connection)
+        return connection
+
+    def put(self, key: Hashable, connection: Connection) -> None:
+        self._by_age[connection] = (key, monotonic() + IDLE_SECONDS)
+        self._by_key.setdefault(key, {})[connection] = None
+        if len(self._by_age) > self._capacity:
+            next(iter(self._by_age)).close()
+        if self._timer is None:
+            self._expire()
+
+    def forget(self, connection: Connection) -> None:
+        """Each connection must call this when it closes."""
+        if entry := self._by_age.pop(connection, None):
+            idle = self._by_key[entry[0]]
+            del idle[connection]
+            if not idle:
+                del self._by_key[entry[0]]
+
+    def close(self) -> None:
+        """Close every connection, and any that is put later."""
+        self._capacity = 0
+        if self._timer is not None:
+            self._timer.cancel()
+        for connection in list(self._by_age):
+            connection.close()
+
+    def _expire(self) -> None:
+        self._timer = None
+        while self._by_age:
+            connection, (_, expires) = next(iter(self._by_age.items()))
+            if (left := expires - monotonic()) > 0:
+                self._timer = asyncio.get_running_loop().call_later(left, self._expire)
+                return
+            connection.close()
+
+
+def _capacity() -> int:
+    """Half of the process's files are left for busy connections and for the application."""
+    if sys.platform == "win32":
+        return MAX_IDLE
+    import resource
+
+    files, _ = resource.getrlimit(resource.RLIMIT_NOFILE)
+    return MAX_IDLE if files == resource.RLIM_INFINITY else min(MAX_IDLE, files // 2)
