@@ -9,7 +9,7 @@ from attrs import evolve
 from spiderkit._crawler.bounds import Bounds, is_seed
 from spiderkit._crawler.ledger import Ledger
 from spiderkit._crawler.parts import Parts
-from spiderkit._crawler.secrets import WITHHELD, withhold
+from spiderkit._crawler.secrets import Secrets, storable_link
 from spiderkit._crawler.stats import Tally
 from spiderkit._errors import UsageError
 from spiderkit._records import Entry, Link, Page, Request
@@ -38,20 +38,18 @@ class Admission:
         self._wants_sitemaps = sitemaps
         self.policy_admits: Callable[[Link], bool] | None = getattr(parts.revisit, "admit", None)
         self._least_depth: dict[str, int] = {}
-        self.secrets: dict[str, Request] = {}
+        self.secrets = Secrets()
 
     def add_seed(self, request: Request) -> None:
-        link = Link(url=request.url, kind="seed", data=request.data)
+        link = storable_link(request)
         if self._bounds.add_seed(link.url):
             self.forget_refusals()
             self.guess_sitemap(origin_of(link.url))
-        self._remember(link.url + request_suffix(request), 0)
-        if request.headers or request.body or request.method != "GET":
-            link = withhold(link, request)
-            if WITHHELD in link.hints:
-                self.secrets[self._key(link)] = request
+        self._remember(link.url + request_suffix(link.request), 0)
+        entry = self._entry(link)
+        self.secrets.keep(entry, request)
         if self.policy_admits is None or self.policy_admits(link):
-            self._queue(self._entry(link))
+            self._queue(entry)
 
     def guess_sitemap(self, origin: str) -> None:
         self.add_sitemaps([origin + "/sitemap.xml"], None)
@@ -73,8 +71,7 @@ class Admission:
         if not self._accepts(link, fruitful=True):
             return False
         hop = self._entry(link, chain=(*entry.chain, entry.key))
-        if WITHHELD in link.hints and entry.key in self.secrets:
-            self.secrets[hop.key] = self.secrets[entry.key]
+        self.secrets.pass_on(entry, hop)
         if hop.key in hop.chain:  # a cookie bounce: seen, but not yet as a page
             self.add_again(hop)
         elif self.policy_admits is None or self.policy_admits(link):

@@ -149,21 +149,17 @@ class Engine:
 
     async def _take_results(self) -> None:
         results, self._results = self._results, []
-        pages = []
+        pages, dones = [], []
         for page, done in results:
             if kept := await self._learning.from_new(page, done.entry):
                 pages.append(kept)
-                self._with_caller.append(done)
+                dones.append(done)
             else:
                 self._tally.pending -= 1
                 self._ledger.finish(Done(entry=done.entry))
-        try:
-            await self._store(pages, evict=self._plan())
-        except BaseException:
-            for _ in pages:
-                self._with_caller.pop()
-            raise
+        await self._store(pages, evict=self._plan())
         if pages:
+            self._with_caller.extend(dones)
             self._handoff.pages.extend(pages)
             self._handoff.wake_caller()
 
@@ -178,8 +174,8 @@ class Engine:
         self._tally.pending += len(plan.revisit)
         for link in plan.add:
             self._admission.add_planned(link)
-        more_later = plan.next_at is not None and not (only_what_is_due and plan.next_at > now)
-        self._plan_at = plan.next_at if more_later and plan.next_at is not None else math.inf
+        next_at = math.inf if plan.next_at is None else plan.next_at
+        self._plan_at = math.inf if only_what_is_due and next_at > now else next_at
         return set(plan.evict)
 
     async def _store(self, pages: list[Page], evict: set[str]) -> None:
@@ -231,8 +227,7 @@ class Engine:
                     return
 
     async def _commit(self) -> None:
-        if changes := self._ledger.take_changes():
-            await self._parts.frontier.commit(changes, self._parts.clock.now())
+        await self._ledger.commit(self._parts.frontier, self._parts.clock.now())
 
     async def _sleep(self, until: float) -> None:
         clock = self._parts.clock

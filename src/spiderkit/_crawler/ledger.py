@@ -1,5 +1,6 @@
 """The leases that a run holds, and the changes that it has yet to commit to the frontier."""
 
+from spiderkit._protocols import Frontier
 from spiderkit._records import Changes, Done, Entry, Pace, Release
 
 
@@ -9,6 +10,7 @@ class Ledger:
         self._holding_slot: set[str] = set()
         self.requeue: list[Entry] = []
         self.revisit: dict[str, float] = {}
+        self._unsent: Changes | None = None
         self._clear()
 
     def _clear(self) -> None:
@@ -35,7 +37,14 @@ class Ledger:
     def put_back(self, entry: Entry, due: float = 0.0) -> None:
         self.finish(Done(entry=entry, due=due, attempts=entry.attempts, chain=entry.chain))
 
-    def take_changes(self) -> Changes | None:
+    async def commit(self, frontier: Frontier, now: float) -> None:
+        # A batch that fails was not applied, and is offered again as the run winds down.
+        while changes := self._unsent or self._take_changes():
+            self._unsent = changes
+            await frontier.commit(changes, now)
+            self._unsent = None
+
+    def _take_changes(self) -> Changes | None:
         # The frontier would ignore a call to fetch a leased key again, so those wait their turn.
         requeue, revisit = [], {}
         if self.requeue:

@@ -2,7 +2,6 @@
 
 import json
 import re
-from base64 import b64encode
 from collections.abc import Iterable, Iterator
 from itertools import chain, islice
 from typing import TypeAlias
@@ -11,7 +10,7 @@ from attrs import evolve
 
 from spiderkit._errors import InvalidURL, UsageError
 from spiderkit._records import Request
-from spiderkit._urls import hostname_of, normalize_url, split_userinfo
+from spiderkit._urls import hostname_of, normalize_url
 
 Seeds: TypeAlias = str | Request | Iterable[str | Request]
 
@@ -19,7 +18,8 @@ Seeds: TypeAlias = str | Request | Iterable[str | Request]
 _READ_AT_ONCE = 100_000
 
 _SCHEME = re.compile(r"[a-z][a-z0-9+.-]*:(?!\d+(?:[/?#]|$))", re.IGNORECASE)
-_LOCAL = re.compile(r"(?:localhost|[\d.]+|\[.*\]|[^/?#]*:(?!443\b)\d+)(?:[/?#]|$)", re.IGNORECASE)
+_LOCAL = re.compile(r"(?:localhost|\d[\d.]+|\[.*\]|[^/?#]*:(?!443\b)\d+)(?:[/?#]|$)", re.IGNORECASE)
+_DOMAIN = re.compile(r"https://[^/?#@.]+\.[^/?#@]+(?:[/?#]|$)")
 _HOSTNAME = re.compile(r"[a-z0-9._-]+|\[.*\]")
 _COMMENT = re.compile(r"(?:^|\s)#.*", re.DOTALL)
 _SECOND_URL = re.compile(r"\s(?:https?://|www\.)|\t", re.IGNORECASE)
@@ -48,21 +48,15 @@ def _tidy(line: str) -> str:
 
 
 def _request(seed: object, label: str) -> Request:
-    if isinstance(seed, Request) and isinstance(seed.url, str):
-        url, credentials = split_userinfo(_url(seed.url, label))
-        try:
-            request = evolve(seed, url=url, data=json.loads(json.dumps(seed.data)))
-        except (TypeError, ValueError) as error:
-            raise UsageError(f"the data of {label}, {url}, is not JSON: {error}") from None
-    elif isinstance(seed, str):
-        url, credentials = split_userinfo(_url(seed, label))
-        request = Request(url)
-    else:
+    if isinstance(seed, str):
+        return Request(_url(seed, label))
+    if not isinstance(seed, Request) or not isinstance(seed.url, str):
         raise UsageError(f"{label} must be a URL as str or a Request, not {type(seed).__name__}")
-    if credentials:
-        basic = "Basic " + b64encode(":".join(credentials).encode()).decode()
-        return evolve(request, headers=request.headers.updated({"Authorization": basic}))
-    return request
+    try:
+        data = json.loads(json.dumps(seed.data))  # as it would come back after a restart
+    except (TypeError, ValueError) as error:
+        raise UsageError(f"the data of {label} is not JSON: {error}") from None
+    return evolve(seed, url=_url(seed.url, label), data=data)
 
 
 def _url(typed: str, label: str) -> str:
@@ -76,8 +70,7 @@ def _url(typed: str, label: str) -> str:
             text = ("http://" if local else "https://") + text.removeprefix("//")
         url = normalize_url(text)
         hostname = hostname_of(url)
-        is_path = bare and not local and ("." not in hostname.strip(".") or "///" in text[:9])
-        if is_path or not _HOSTNAME.fullmatch(hostname):
+        if (bare and not (local or _DOMAIN.match(text))) or not _HOSTNAME.fullmatch(hostname):
             raise InvalidURL("it does not start with a host name, as in https://example.org/")
     except InvalidURL as error:
         shown = _USERINFO.sub("...@", typed.strip()[:200])

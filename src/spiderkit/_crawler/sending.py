@@ -6,17 +6,19 @@ from attrs import evolve
 
 from spiderkit._crawler.bounds import Bounds
 from spiderkit._crawler.parts import Parts
+from spiderkit._crawler.secrets import Secrets
 from spiderkit._crawler.stats import Tally
 from spiderkit._protocols import FetchContext, Fetcher, Subfetch
-from spiderkit._records import Headers, Pace, Request, Response
+from spiderkit._records import Entry, Headers, Pace, Request, Response
 
 _REMEMBERED_PACES = 10_000
 
 
 class Sender:
-    def __init__(self, parts: Parts, bounds: Bounds, tally: Tally) -> None:
+    def __init__(self, parts: Parts, bounds: Bounds, secrets: Secrets, tally: Tally) -> None:
         self._parts = parts
         self._bounds = bounds
+        self._secrets = secrets
         self._tally = tally
         self._tell_policy = getattr(parts.revisit, "paced", None)
         self.headers = Headers({"User-Agent": parts.user_agent})
@@ -30,6 +32,7 @@ class Sender:
         request: Request,
         host: str,
         fetcher: Fetcher,
+        entry: Entry | None = None,
         wants_body: Callable[[Response], bool] | None = None,
         subfetch: Subfetch | None = None,
     ) -> tuple[Response, Pace]:
@@ -41,7 +44,10 @@ class Sender:
             subfetch=subfetch,
         )
         self._tally.requests += 1
-        response = await fetcher.fetch(request, context)
+        sent = self._secrets.restore(request, entry)
+        response = await fetcher.fetch(sent, context)
+        if sent is not request:
+            response = evolve(response, request=request)
         pace = await self._parts.politeness.record(response, self._parts.clock.now())
         if len(self.paces) >= _REMEMBERED_PACES:
             self.paces.clear()

@@ -12,7 +12,6 @@ from spiderkit._crawler.history import validators
 from spiderkit._crawler.ledger import Ledger
 from spiderkit._crawler.parts import Parts
 from spiderkit._crawler.reading import read_page
-from spiderkit._crawler.secrets import WITHHELD
 from spiderkit._crawler.sending import Sender
 from spiderkit._crawler.stats import Tally
 from spiderkit._crawler.subrequests import PageSubrequests, Subrequests
@@ -50,7 +49,7 @@ class Visitor:
         self._ledger = ledger
         self._tally = tally
         self._wake = wake
-        self._sender = Sender(parts, bounds, tally)
+        self._sender = Sender(parts, bounds, admission.secrets, tally)
         self._subrequests = Subrequests(parts, bounds, self._sender)
 
     async def visit(self, entry: Entry) -> Result | None:
@@ -65,7 +64,7 @@ class Visitor:
 
         external = self._bounds.scope.external == "check" and bool(self._bounds.outside(link))
         request = self._request(entry)
-        if link.hints.get(WITHHELD) == "body" and entry.key not in self._admission.secrets:
+        if self._admission.secrets.missing(entry) == "body":
             verdict = _NO_CREDENTIALS
         else:
             verdict = await parts.politeness.check(request, parts.clock.now())
@@ -122,22 +121,18 @@ class Visitor:
     ) -> Response:
         if stored is not None and request.method == "GET":
             request = evolve(request, headers=request.headers.updated(validators(stored)))
-        withheld = entry.link.hints.get(WITHHELD)
-        secret = self._admission.secrets.get(entry.key) if withheld else None
-        sent = request
-        if secret is not None:
-            body = secret.body if withheld == "body" else request.body
-            sent = evolve(request, headers=request.headers.updated(secret.headers), body=body)
         response, pace = await self._sender.send(
-            sent,
+            request,
             entry.host,
             self._parts.fetcher,
+            entry,
             _no_body if external else self._parts.wants_body,
             PageSubrequests(self._subrequests, entry.host),
         )
         self._ledger.release(entry, pace)
         self._wake()  # the host is free now, however long parsing takes
-        if not withheld:
-            return response
-        warnings = () if secret else (_NOT_GIVEN_AGAIN.format("headers"),)
-        return evolve(response, request=request, warnings=response.warnings + warnings)
+        if self._admission.secrets.missing(entry):
+            return evolve(
+                response, warnings=(*response.warnings, _NOT_GIVEN_AGAIN.format("headers"))
+            )
+        return response
