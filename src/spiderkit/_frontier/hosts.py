@@ -91,6 +91,10 @@ class Hosts:
         host.held_until = max(host.held_until, until)
         self._place(name, host, -inf)
 
+    def held_until(self, name: str) -> float:
+        """When the longest wait that a known host was given ends."""
+        return self._hosts[name].held_until
+
     def next_at(self) -> float:
         """When the first sleeping host wakes. Infinite if none sleeps."""
         sleeping = self._sleeping

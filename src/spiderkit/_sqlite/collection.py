@@ -1,0 +1,53 @@
+"""Reading a crawl's file."""
+
+import threading
+import weakref
+from collections.abc import Iterable, Iterator
+from pathlib import Path
+from typing import Any
+
+from spiderkit._errors import UsageError
+from spiderkit._records import Page
+from spiderkit._sqlite.database import open_for_reading, translated
+from spiderkit._sqlite.store import SELECT_PAGES, page_from, read_pages
+from spiderkit._store import Collection
+
+
+class SQLiteCollection(Collection):
+    """Each call sees what the crawl has committed by then. Threads can share it."""
+
+    def __init__(self, path: Path) -> None:
+        self._path = path
+        self._connection = open_for_reading(path)
+        self._lock = threading.Lock()
+        self._close = weakref.finalize(self, self._connection.close)
+
+    def pages(self) -> Iterator[Page]:
+        self._check_open()
+        return read_pages(self._path)
+
+    @property
+    def pending(self) -> int:
+        return int(self._query("SELECT sum(entries) FROM counts WHERE state != 'done'")[0][0])
+
+    def close(self) -> None:
+        with self._lock:
+            self._close()
+
+    def __len__(self) -> int:
+        return int(self._query("SELECT count(*) FROM pages")[0][0])
+
+    def __repr__(self) -> str:
+        return f"<Collection {self._path}>"
+
+    def _find(self, key: str) -> Iterable[Page]:
+        return map(page_from, self._query(f"{SELECT_PAGES} WHERE key = ?1 OR alias = ?1", key))
+
+    def _query(self, query: str, *parameters: object) -> list[Any]:
+        with self._lock, translated(self._path, "read"):
+            self._check_open()
+            return self._connection.execute(query, parameters).fetchall()
+
+    def _check_open(self) -> None:
+        if not self._close.alive:
+            raise UsageError(f"the collection at {self._path} is closed")

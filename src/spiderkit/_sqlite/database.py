@@ -1,0 +1,145 @@
+"""The file: its format, which docs/state.md describes, and how it is opened."""
+
+import os
+import sqlite3
+from collections.abc import Iterator
+from contextlib import contextmanager
+from pathlib import Path
+from urllib.parse import quote
+
+from spiderkit._errors import StateError
+
+APPLICATION_ID = int.from_bytes(b"spdk")
+FORMAT_VERSION = 1
+BUSY_SECONDS = 60.0
+
+_SCHEMA = f"""
+BEGIN IMMEDIATE;
+CREATE TABLE entries (
+    id INTEGER PRIMARY KEY,
+    key TEXT NOT NULL UNIQUE,
+    host TEXT NOT NULL,
+    state TEXT NOT NULL,
+    rank REAL NOT NULL,
+    due REAL NOT NULL,
+    depth INTEGER NOT NULL,
+    visited_at REAL,
+    entry TEXT NOT NULL
+);
+CREATE INDEX entries_waiting ON entries (host, rank, id) WHERE state = 'waiting';
+CREATE INDEX entries_later ON entries (state) WHERE state = 'delayed' OR state = 'deferred';
+CREATE TABLE counts (state TEXT PRIMARY KEY, entries INTEGER NOT NULL) WITHOUT ROWID;
+INSERT INTO counts VALUES ('waiting', 0), ('deferred', 0), ('done', 0);
+CREATE TABLE waits (host TEXT PRIMARY KEY, until REAL NOT NULL) WITHOUT ROWID;
+CREATE TABLE notes (name TEXT PRIMARY KEY, value TEXT NOT NULL);
+CREATE TABLE pages (
+    seq INTEGER PRIMARY KEY AUTOINCREMENT,
+    key TEXT NOT NULL UNIQUE,
+    alias TEXT,
+    url TEXT NOT NULL,
+    status INTEGER,
+    meta TEXT NOT NULL,
+    body BLOB NOT NULL,
+    content BLOB NOT NULL
+);
+CREATE INDEX pages_alias ON pages (alias) WHERE alias IS NOT NULL;
+PRAGMA application_id = {APPLICATION_ID};
+PRAGMA user_version = {FORMAT_VERSION};
+COMMIT;
+"""
+
+_WRITER_SETTINGS = """
+PRAGMA journal_mode = WAL;
+PRAGMA synchronous = FULL;
+PRAGMA cache_size = -32000;
+PRAGMA temp_store = MEMORY;
+PRAGMA wal_autocheckpoint = 8000;
+PRAGMA journal_size_limit = 67108864;
+"""
+
+
+@contextmanager
+def translated(path: Path, doing: str) -> Iterator[None]:
+    """Turn the errors of SQLite and the file system into `StateError`."""
+    try:
+        yield
+    except (sqlite3.Error, OSError) as error:
+        name = getattr(error, "sqlite_errorname", "")
+        if name == "SQLITE_NOTADB":
+            raise _not_ours(path) from error
+        hint = " (is the disk full?)" if name.startswith("SQLITE_IOERR") else ""
+        raise StateError(f"cannot {doing} {path}: {error}{hint}") from error
+
+
+def open_for_writing(path: Path) -> sqlite3.Connection:
+    """Open a crawl's file, or make it. Any other file is refused before it is written to."""
+    with translated(path, "open"), _closed_on_error(_connect(path, "mode=rwc")) as connection:
+        is_new = not _holds_a_crawl(connection, path)
+        connection.executescript(_WRITER_SETTINGS)
+        if is_new:
+            connection.executescript(_SCHEMA)
+        return connection
+
+
+def open_for_reading(path: Path) -> sqlite3.Connection:
+    """Open a crawl's file without creating it. The connection can write if the file allows."""
+    if not path.is_file():
+        raise StateError(f"no crawl is stored at {path}: there is no such file")
+    # Readers of a write-ahead log make files beside it, which an archive's folder may not allow.
+    is_archive = not os.access(path.parent, os.W_OK) and not Path(f"{path}-wal").exists()
+    options = "immutable=1" if is_archive else "mode=rw"
+    with translated(path, "open"), _closed_on_error(_connect(path, options)) as connection:
+        if not _holds_a_crawl(connection, path):
+            raise StateError(f"no crawl is stored at {path}: the file is empty")
+        return connection
+
+
+def check_place(path: Path) -> None:
+    """Name the usual reasons for SQLite's "unable to open database file"."""
+    if path.is_dir():
+        raise StateError(f"cannot keep a crawl in {path}: it is a folder, not a file")
+    if not path.parent.is_dir():
+        raise StateError(f"cannot keep a crawl in {path}: there is no folder {path.parent}")
+
+
+def _connect(path: Path, options: str) -> sqlite3.Connection:
+    return sqlite3.connect(
+        f"file:{quote(os.fsencode(path))}?{options}",
+        uri=True,
+        timeout=BUSY_SECONDS,
+        isolation_level=None,
+        check_same_thread=False,
+        cached_statements=256,
+    )
+
+
+@contextmanager
+def _closed_on_error(connection: sqlite3.Connection) -> Iterator[sqlite3.Connection]:
+    try:
+        yield connection
+    except BaseException:
+        connection.close()
+        raise
+
+
+def _holds_a_crawl(connection: sqlite3.Connection, path: Path) -> bool:
+    """True for a file of ours, and False for an empty one. Anything else raises."""
+    application, version, tables = connection.execute(
+        "SELECT application_id, user_version, (SELECT count(*) FROM sqlite_master)"
+        " FROM pragma_application_id, pragma_user_version"
+    ).fetchone()
+    # SQLite takes a file of one byte for an empty one.
+    if not (application or version or tables) and path.stat().st_size != 1:
+        return False
+    if application != APPLICATION_ID:
+        raise _not_ours(path)
+    if version > FORMAT_VERSION:
+        raise StateError(
+            f"{path} is in format {version}, from a newer spiderkit; "
+            f"this one reads up to format {FORMAT_VERSION}"
+        )
+    return True
+
+
+def _not_ours(path: Path) -> StateError:
+    return StateError(f"{path} is not a spiderkit crawl, and was left as it is")

@@ -1,0 +1,84 @@
+"""The `pages` table. A page that is not yet written is read from the writer's batches."""
+
+import asyncio
+import sqlite3
+from collections.abc import AsyncIterator, Generator, Sequence
+from contextlib import closing
+from pathlib import Path
+from typing import Any
+
+from spiderkit._records import Page
+from spiderkit._sqlite.batch import PageRow, Pending
+from spiderkit._sqlite.database import open_for_reading, translated
+from spiderkit._sqlite.writer import Writer
+from spiderkit._store import PackedPage, alias_of, pack_page, unpack_page
+
+SELECT_PAGES = "SELECT key, meta, body, content FROM pages"
+_LARGE_BODY = 256 << 10  # Packing more than this would hold up the event loop for milliseconds.
+_PAGES_A_TURN = 32
+
+
+def page_from(row: tuple[Any, ...]) -> Page:
+    """The page in a row of `SELECT_PAGES`."""
+    return unpack_page(row[0], PackedPage(*row[1:]))
+
+
+def read_pages(path: Path) -> Generator[Page, None, None]:
+    """The pages as they were at the first one. A connection of its own holds that snapshot."""
+    with closing(open_for_reading(path)) as connection, translated(path, "read"):
+        yield from map(page_from, connection.execute(f"{SELECT_PAGES} ORDER BY seq"))
+
+
+class DiskStore:
+    """The store half of `SQLiteState`."""
+
+    def __init__(
+        self, path: Path, reader: sqlite3.Connection, writer: Writer[Pending], *, bodies: bool
+    ) -> None:
+        self._path, self._reader, self._writer, self._bodies = path, reader, writer, bodies
+
+    async def put(self, pages: Sequence[Page]) -> None:
+        self._writer.check()
+        for page in pages:
+            if not page.complete:
+                page = page.merge(self.get(page.key))
+            if len(page.body) > _LARGE_BODY:
+                packed = await asyncio.to_thread(pack_page, page, bodies=self._bodies)
+            else:
+                packed = pack_page(page, bodies=self._bodies)
+            row = PageRow(page.key, alias_of(page), page.url, page.status, *packed)
+            self._send(page.key, row, sum(map(len, packed)))
+            await self._writer.keep_up()
+
+    def get(self, key: str) -> Page | None:
+        writer = self._writer
+        writer.check()
+        with writer.lock:
+            newest = writer.batch.pages if key in writer.batch.pages else writer.writing.pages
+        if key in newest:
+            row = newest[key]
+            return None if row is None else page_from((key, row.meta, row.body, row.content))
+        with translated(self._path, "read"):
+            rows = self._reader.execute(f"{SELECT_PAGES} WHERE key = ?", (key,)).fetchall()
+        return page_from(rows[0]) if rows else None
+
+    async def delete(self, keys: Sequence[str]) -> None:
+        self._writer.check()
+        for key in keys:
+            self._send(key, None, 100 + len(key))
+        await self._writer.keep_up()
+
+    async def scan(self) -> AsyncIterator[Page]:
+        await self._writer.flush()
+        with closing(read_pages(self._path)) as pages:
+            for count, page in enumerate(pages, 1):
+                yield page
+                if count % _PAGES_A_TURN == 0:
+                    await asyncio.sleep(0)
+
+    def _send(self, key: str, row: PageRow | None, size: int) -> None:
+        with self._writer.lock:
+            batch = self._writer.batch
+            batch.pages.pop(key, None)  # so that the latest put comes last
+            batch.pages[key] = row
+            batch.size += size

@@ -1,0 +1,66 @@
+"""A stored crawl, as its readers see it."""
+
+from abc import ABC, abstractmethod
+from collections.abc import Iterable, Iterator
+from typing import Self
+
+from spiderkit._records import Page
+from spiderkit._urls import key_of, normalize_url
+
+
+class Collection(ABC):
+    """The pages of a stored crawl, read without an event loop. `spiderkit.open` gives one.
+
+    It can be read while the crawl runs. Iterating over it is `pages()`, and `len` counts them. It
+    is a context manager, but need not be closed.
+    """
+
+    @abstractmethod
+    def pages(self) -> Iterator[Page]:
+        """Every page, in the order in which they were last stored, holding few in memory."""
+
+    def get(self, url: str) -> Page | None:
+        """The page at a URL, in any spelling that `url_key` folds, or None if it is not stored.
+
+        Raises:
+            InvalidURL: `url` is not an absolute http or https URL.
+        """
+        url = normalize_url(url)
+        key = key_of(url)
+        # A crawl with a key of its own may hold several: a GET first, then the exact spelling.
+        return min(
+            self._find(key),
+            key=lambda page: (page.response.request.method != "GET", page.url != url),
+            default=None,
+        )
+
+    @property
+    @abstractmethod
+    def pending(self) -> int:
+        """How many known URLs are not done. Above 0, the crawl is running or was cut short."""
+
+    @abstractmethod
+    def close(self) -> None:
+        """Let go of the database. Pages that were read stay usable."""
+
+    @abstractmethod
+    def __len__(self) -> int: ...
+
+    @abstractmethod
+    def _find(self, key: str) -> Iterable[Page]:
+        """The pages that have this as their key or their `alias_of`."""
+
+    def __iter__(self) -> Iterator[Page]:
+        return self.pages()
+
+    def __enter__(self) -> Self:
+        return self
+
+    def __exit__(self, *exc_info: object) -> None:
+        self.close()
+
+
+def alias_of(page: Page) -> str | None:
+    """The default key of a page's URL, if the page has another. A store indexes it for `get`."""
+    default = key_of(page.url)
+    return None if default == page.key else default

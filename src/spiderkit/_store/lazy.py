@@ -1,0 +1,179 @@
+"""The large parts of a stored page, each decompressed or parsed when it is first asked for."""
+
+import gzip
+import json
+import zlib
+from base64 import b64decode, b64encode
+from collections.abc import Iterator, Mapping, Sequence
+from functools import cached_property
+from typing import Any, NamedTuple
+
+from attrs import fields
+
+from spiderkit._errors import StateError
+from spiderkit._records import Document, Heading, Link, Links, Response
+from spiderkit._store.codec import LINK, Conversion
+
+CONTENT: dict[str, Conversion] = {
+    "links": (
+        lambda links: {"valid": list(map(LINK.encode, links)), "invalid": list(links.invalid)},
+        lambda plain: Links(map(LINK.decode, plain["valid"]), invalid=tuple(plain["invalid"])),
+    ),
+    "text": (str, str),
+    "html": (str, str),
+    "headings": (
+        lambda headings: [(heading.level, heading.text) for heading in headings],
+        lambda plain: tuple(Heading(level=level, text=text) for level, text in plain),
+    ),
+    "anchors": (sorted, frozenset),
+    "rendered": (str, str),
+    "screenshot": (lambda png: b64encode(png).decode("ascii"), b64decode),
+}
+
+
+class PackedPage(NamedTuple):
+    """A page as it is stored.
+
+    Attributes:
+        meta: ASCII JSON of all that is small.
+        body: The body, compressed as `meta` says.
+        content: Compressed JSON of what is large and cannot be made from the body. Often empty.
+    """
+
+    meta: str
+    body: bytes
+    content: bytes
+
+
+def parser_input(response: Response) -> bytes | str:
+    """What the built-in parser reads of a response."""
+    return response.body if response.rendered is None else response.rendered
+
+
+class Blobs:
+    """A packed page's body and content, by the name of the field that each part fills."""
+
+    def __init__(self, key: str, packed: PackedPage, coding: str, names: Sequence[str]) -> None:
+        self.key, self.packed, self.coding, self.names = key, packed, coding, names
+
+    @cached_property
+    def body(self) -> bytes:
+        return self._inflate(self.packed.body, self.coding)
+
+    def get(self, name: str) -> Any:
+        if name == "raw" and self.coding == "gzip":
+            return self.packed.body
+        if name in ("body", "raw"):
+            return self.body
+        return self._content[name] if name in self.names else None
+
+    @cached_property
+    def _content(self) -> dict[str, Any]:
+        plain = json.loads(self._inflate(self.packed.content, "zlib"))
+        return {name: CONTENT[name][1](value) for name, value in plain.items()}
+
+    def _inflate(self, data: bytes, coding: str) -> bytes:
+        try:
+            if coding == "identity":
+                return data
+            return gzip.decompress(data) if coding == "gzip" else zlib.decompress(data)
+        except (zlib.error, OSError, EOFError) as error:
+            raise StateError(f"the stored copy of {self.key} is damaged: {error}") from error
+
+
+class StoredResponse(Response):
+    """A response whose large fields are empty slots, which Python asks `__getattr__` to fill."""
+
+    _LARGE = ("body", "raw", "rendered", "screenshot")
+    blobs: Blobs | None = None  # None in a copy made by attrs.evolve, which fills every slot
+
+    @classmethod
+    def of(cls, blobs: Blobs, small_fields: Mapping[str, Any]) -> "StoredResponse":
+        response = cls(**small_fields)
+        object.__setattr__(response, "blobs", blobs)
+        for name in cls._LARGE:
+            object.__delattr__(response, name)
+        return response
+
+    def __getattr__(self, name: str) -> Any:
+        if name not in self._LARGE or self.blobs is None:
+            raise AttributeError(f"'Response' object has no attribute {name!r}")
+        return self.blobs.get(name)
+
+    def __eq__(self, other: object) -> bool:
+        return isinstance(other, Response) and all(
+            getattr(self, field.name) == getattr(other, field.name) for field in fields(Response)
+        )
+
+    __hash__ = Response.__hash__
+
+
+class Content:
+    """The parts of a stored document: the `parsed` ones from its body, the rest from `blobs`."""
+
+    def __init__(
+        self, blobs: Blobs, response: Response, link: Link, encoding: str | None, parsed: list[str]
+    ) -> None:
+        self.blobs, self.response, self.parsed = blobs, response, parsed
+        self._link, self._encoding = link, encoding
+
+    def get(self, name: str) -> Any:
+        return getattr(self._document, name) if name in self.parsed else self.blobs.get(name)
+
+    @cached_property
+    def _document(self) -> Document:
+        from spiderkit._parse import reparse
+
+        return reparse(self.response, self._link, self._encoding)
+
+
+class Part:
+    """One lazy field of a stored document."""
+
+    def __init__(self, content: Content, name: str) -> None:
+        self._content, self._name = content, name
+
+    def __call__(self) -> Any:
+        return self._content.get(self._name)
+
+    @property
+    def parsed_from(self) -> bytes | str | None:
+        """As for `Deferred`, so that a page can be stored again without being parsed."""
+        content = self._content
+        return parser_input(content.response) if self._name in content.parsed else None
+
+
+class StoredLinks(Links):
+    """Stands for a stored page's links until they are used."""
+
+    def __init__(self, part: Part) -> None:
+        self._part = part
+
+    @cached_property
+    def _loaded(self) -> Links:
+        links: Links = self._part()
+        return links
+
+    @property
+    def invalid(self) -> Sequence[str]:  # type: ignore[override]
+        return self._loaded.invalid
+
+    @property
+    def _resolved(self) -> bool:  # type: ignore[override]
+        return self._loaded._resolved
+
+    @property
+    def _parsed_from(self) -> bytes | str | None:  # type: ignore[override]
+        return self._part.parsed_from
+
+    def targets(self, *, assets: bool = False, nofollow: bool = False) -> Mapping[str, int]:
+        return self._loaded.targets(assets=assets, nofollow=nofollow)
+
+    def _link(self, index: int) -> Link:
+        return self._loaded._link(index)
+
+    def __len__(self) -> int:
+        return len(self._loaded)
+
+    def __iter__(self) -> Iterator[Link]:
+        return iter(self._loaded)

@@ -1,0 +1,128 @@
+"""A page as a row of three columns, and back. This is part of the stored format.
+
+What the built-in parser can make again from the kept body is neither computed nor stored. A page
+that is read back decompresses and parses nothing until its content is asked for.
+"""
+
+import json
+import zlib
+from typing import Any
+
+from spiderkit._records import Document, Links, Page, Response
+from spiderkit._store.codec import (
+    FAILURE,
+    HEADERS,
+    LINK,
+    MAPPING,
+    SENT_REQUEST,
+    TUPLE,
+    VISIT,
+    Codec,
+    dumps,
+)
+from spiderkit._store.lazy import (
+    CONTENT,
+    Blobs,
+    Content,
+    PackedPage,
+    Part,
+    StoredLinks,
+    StoredResponse,
+    parser_input,
+)
+
+_LEVEL = 1  # Higher levels take two to four times as long, for a fifth less.
+_COMPRESSED_TYPES = ("image/", "video/", "audio/", "font/", "application/zip", "application/gzip")
+
+_PAGE = Codec(Page, omit="key response document", link=LINK.conversion, visit=VISIT.conversion)
+_RESPONSE = Codec(
+    Response,
+    omit="body raw rendered screenshot",
+    request=SENT_REQUEST,
+    headers=HEADERS,
+    error=FAILURE.conversion,
+    warnings=TUPLE,
+)
+_DOCUMENT = Codec(
+    Document,
+    omit="links _text _html _headings _anchors",
+    meta=MAPPING,
+    error=FAILURE.conversion,
+    warnings=TUPLE,
+)
+_OPTIONAL = ("html", "rendered", "screenshot")  # For these, empty differs from None.
+
+
+def pack_page(page: Page, *, bodies: bool = True) -> PackedPage:
+    """Without `bodies`, the text and links are kept but no body, HTML or screenshot."""
+    response, document = page.response, page.document
+    source = parser_input(response) if bodies else None
+    parts: dict[str, Any] = {
+        "links": document.links,
+        "text": document._text,
+        "headings": document._headings,
+        "anchors": document._anchors,
+    }
+    if bodies:
+        parts.update(
+            html=document._html, rendered=response.rendered, screenshot=response.screenshot
+        )
+    parsed, content = [], {}
+    for name, part in parts.items():
+        if part is None:
+            continue
+        if source is not None and _parsed_from(part) is source:
+            parsed.append(name)
+            continue
+        value = part() if callable(part) else part
+        if value or (isinstance(value, Links) and value.invalid) or name in _OPTIONAL:
+            content[name] = CONTENT[name][0](value)
+
+    coding, body = _pack_body(response) if bodies else ("identity", b"")
+    meta = _PAGE.encode(page)
+    meta.update(
+        response=_RESPONSE.encode(response),
+        document=_DOCUMENT.encode(document),
+        coding=coding,
+        parsed=parsed,
+        content=list(content),
+    )
+    packed = zlib.compress(dumps(content).encode("ascii"), _LEVEL) if content else b""
+    return PackedPage(dumps(meta), body, packed)
+
+
+def unpack_page(key: str, packed: PackedPage) -> Page:
+    meta = json.loads(packed.meta)
+    blobs = Blobs(key, packed, meta.pop("coding"), meta.pop("content"))
+    response = StoredResponse.of(blobs, _RESPONSE.arguments(meta.pop("response")))
+    document = _DOCUMENT.arguments(meta.pop("document"))
+    parsed = meta.pop("parsed")
+    page = _PAGE.arguments(meta)
+
+    content = Content(blobs, response, page["link"], document.get("encoding"), parsed)
+    for name in ("links", "text", "html", "headings", "anchors"):
+        if name in parsed or name in blobs.names:
+            part = Part(content, name)
+            document[name] = StoredLinks(part) if name == "links" else part
+    return Page(key=key, response=response, document=Document(**document), **page)
+
+
+def _parsed_from(part: object) -> object:
+    return part._parsed_from if isinstance(part, Links) else getattr(part, "parsed_from", None)
+
+
+def _pack_body(response: Response) -> tuple[str, bytes]:
+    if isinstance(response, StoredResponse) and response.blobs is not None:
+        return response.blobs.coding, response.blobs.packed.body
+    body, raw = response.body, response.raw
+    if raw is not body and _is_gzip_of(raw, body):
+        return "gzip", raw
+    if not body or (response.mime.startswith(_COMPRESSED_TYPES) and "+xml" not in response.mime):
+        return "identity", body
+    return "zlib", zlib.compress(body, _LEVEL)
+
+
+def _is_gzip_of(raw: bytes, body: bytes) -> bool:
+    """Judged by the trailer (RFC 1952 2.3.1), which is much cheaper than inflating again."""
+    trailer = zlib.crc32(body).to_bytes(4, "little") + (len(body) % 2**32).to_bytes(4, "little")
+    return raw.startswith(b"\x1f\x8b") and raw.endswith(trailer) and raw != body
