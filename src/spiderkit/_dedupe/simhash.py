@@ -33,7 +33,7 @@ class Signature(NamedTuple):
     shingles: int
 
     def bands(self) -> list[int]:
-        """Numbered slices of the SimHash. Texts that are nearly the same are likely to share one."""
+        """Numbered slices of the SimHash. Nearly equal texts are likely to share one."""
         return [
             (self.simhash >> band * _BITS_A_BAND) % (1 << _BITS_A_BAND) * _BANDS + band
             for band in range(_BANDS)

@@ -31,7 +31,7 @@ class Traps:
     Attributes:
         max_url_length: The most characters in a URL (`"url_length"`).
         max_repeats: How often one segment may stand in a path (`"repeated_path"`), and one
-            parameter or nested URL in a query that is longer than its page's
+            parameter or nested URL in a query that has it more often than its page's
             (`"growing_query"`).
         max_parameters: The most parameters in a query that adds to its page's
             (`"growing_query"`).
@@ -77,19 +77,25 @@ class Traps:
         query, earlier = url.partition("?")[2], source.partition("?")[2]
         if len(query) <= len(earlier):
             return False
-        parameters = query.split("&")
         most, repeats = self.max_parameters, self.max_repeats
-        if most is not None and len(parameters) > most:
-            earlier_parameters = earlier.split("&")
-            if len(parameters) > len(earlier_parameters) > most / 2:
+        if most is not None:
+            count, before = query.count("&") + 1, earlier.count("&") + 1
+            # A leap from a short query to a long one is a big form, not growth.
+            if count > most and count > before > most / 2:
                 return True
         return repeats is not None and (
-            _most_repeats(parameters) > repeats or len(_NESTED_QUERY.findall(query)) > repeats
+            repeats < _most_repeats(query) > _most_repeats(earlier)
+            or repeats < _nesting(query) > _nesting(earlier)
         )
 
 
-def _most_repeats(items: list[str]) -> int:
-    return 1 if len(set(items)) == len(items) else max(Counter(items).values())
+def _most_repeats(query: str) -> int:
+    parameters = query.split("&")
+    return 1 if len(set(parameters)) == len(parameters) else max(Counter(parameters).values())
+
+
+def _nesting(query: str) -> int:
+    return len(_NESTED_QUERY.findall(query))
 
 
 def _repeats_path(url: str, repeats: int) -> bool:
