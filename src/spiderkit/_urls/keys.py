@@ -26,7 +26,6 @@ _PATH_SESSION = re.compile(r";jsessionid=[^/;]*+", re.IGNORECASE)
 # An escape, or a character that RFC 3986 forbids but browsers send as it is.
 _TWO_SPELLINGS = re.compile(r"%[0-9A-Fa-f]{2}|[%\[\]|^`{}\\]")
 _UNRESERVED = frozenset(ascii_letters + digits + "-._~")
-_might_fold = re.compile(r"[?;@%\[\]|]").search
 
 
 def url_key(url: str) -> str:
@@ -44,7 +43,16 @@ def url_key(url: str) -> str:
 
 def key_of(url: str) -> str:
     """`url_key` for a URL that is already normalized. A URL that is its own key is not copied."""
-    if not _might_fold(url):
+    # A few searches for one character each are several times faster than one for any of them.
+    if not (
+        "?" in url
+        or "%" in url
+        or ";" in url
+        or "@" in url
+        or "[" in url
+        or "]" in url
+        or "|" in url
+    ):
         return url
     path, _, query = _TWO_SPELLINGS.sub(_one_spelling, target_of(url)).partition("?")
     key = origin_of(url) + path

@@ -36,9 +36,12 @@ _plain_href = re.compile(
     rf"|(?!//)({_SEGMENTS}++{_QUERY})"
     rf"|(?:\./|)({_RELATIVE})"
     rf"|()"
-    rf"|((?:\.\./)++)({_RELATIVE}|)){_END}"
+    rf"|({_QUERY})"
+    rf"|((?:\.\./)++)({_RELATIVE}|)"
+    rf"|(https?://{_HOST})){_END}"
 ).match
-_ABSOLUTE, _SAME_SCHEME, _FROM_ROOT, _IN_FOLDER, _SAME_PAGE, _STEPS_UP, _ABOVE = range(1, 8)
+_ABSOLUTE, _SAME_SCHEME, _FROM_ROOT, _IN_FOLDER, _SAME_PAGE, _NEW_QUERY = _PREFIXED = range(1, 7)
+_STEPS_UP, _ABOVE, _NO_PATH = range(7, 10)
 
 
 def normalize_url(url: str, base: str | None = None, *, encoding: str = "utf-8") -> str:
@@ -73,10 +76,7 @@ def normalize_url(url: str, base: str | None = None, *, encoding: str = "utf-8")
 
 def resolver(base: str, encoding: str = "utf-8") -> Callable[[str], str]:
     """`normalize_url` for the many links of one page, whose URL is already normalized."""
-    prefixes = {
-        kind: _prefix(base, kind)
-        for kind in (_ABSOLUTE, _SAME_SCHEME, _FROM_ROOT, _IN_FOLDER, _SAME_PAGE)
-    }
+    prefixes = {kind: _prefix(base, kind) for kind in _PREFIXED}
     above: dict[str, str] = {}
 
     def resolve(href: str) -> str:
@@ -84,8 +84,10 @@ def resolver(base: str, encoding: str = "utf-8") -> Callable[[str], str]:
         if plain is None:
             return parse_url(href, base, encoding)
         kind = plain.lastindex or 0
-        if kind != _ABOVE:
+        if kind in prefixes:
             return prefixes[kind] + plain[kind]
+        if kind == _NO_PATH:
+            return plain[kind] + "/"
         steps, rest = plain.group(_STEPS_UP, _ABOVE)
         if steps not in above:
             above[steps] = _folder_above(base, steps)
@@ -95,10 +97,13 @@ def resolver(base: str, encoding: str = "utf-8") -> Callable[[str], str]:
 
 
 def _resolve(base: str, encoding: str, href: str) -> str:
+    """`resolver(base, encoding)(href)`, working out only the one prefix that it needs."""
     plain = _plain_href(href)
     if plain is None:
         return parse_url(href, base, encoding)
     kind = plain.lastindex or 0
+    if kind == _NO_PATH:
+        return plain[kind] + "/"
     prefix = _folder_above(base, plain[_STEPS_UP]) if kind == _ABOVE else _prefix(base, kind)
     return prefix + plain[kind]
 
@@ -110,6 +115,8 @@ def _prefix(base: str, kind: int) -> str:
         return base[: base.partition("?")[0].rfind("/") + 1]
     if kind == _SAME_SCHEME:
         return base[: base.find("/")]
+    if kind == _NEW_QUERY:
+        return base.partition("?")[0]
     return base if kind == _SAME_PAGE else ""
 
 
