@@ -7,7 +7,7 @@ elements out of a few bytes. Here it stops instead, and what it has built so far
 from __future__ import annotations
 
 import time
-from typing import TYPE_CHECKING, Any
+from typing import TYPE_CHECKING, Any, cast
 
 from attrs import frozen
 
@@ -89,7 +89,7 @@ class _BoundedParser:
         self._html = html
         self._elements_left = min(MAX_ELEMENTS, 1000 + len(html))
         self._deadline = time.thread_time() + _SECONDS_AT_START
-        self._parser: Any = html5lib.HTMLParser(namespaceHTMLElements=False)
+        self._parser = cast(Any, html5lib.HTMLParser(namespaceHTMLElements=False))
         self._parser.parseError = self._note_error if report_errors else lambda *_: None
         _before(self._parser, "mainLoop", self._watch_tokenizer)
         _before(self._parser.tree, "elementClass", self._check_elements)

@@ -6,6 +6,7 @@ from collections.abc import Callable, Iterable
 from typing import NamedTuple, TypeAlias
 
 import webencodings
+from webencodings.labels import LABELS
 
 from spiderkit._errors import UsageError
 from spiderkit._records import Response
@@ -36,9 +37,11 @@ def decode(body: bytes, encoding: str, errors: str = "replace") -> Decoded:
 
 
 def codec_of(encoding: str) -> webencodings.Encoding:
-    # The Encoding Standard decodes GBK as its superset.
-    codec = webencodings.lookup("gb18030" if encoding == "gbk" else encoding) or webencodings.UTF8
-    return webencodings.Encoding(encoding, codec.codec_info)
+    if encoding == "utf-8":
+        return webencodings.UTF8
+    if encoding == "gbk":  # The Encoding Standard decodes it as its superset.
+        return webencodings.Encoding("gbk", codecs.lookup("gb18030"))
+    return webencodings.lookup(encoding) or webencodings.UTF8
 
 
 def encoding_named(label: str | None) -> str | None:
@@ -93,5 +96,5 @@ def _python_or_web_name(label: str) -> str | None:
         codec = codecs.lookup(label).name
     except (LookupError, ValueError):
         return None
-    same_codec = (n for n in webencodings.LABELS.values() if codec_of(n).codec_info.name == codec)
+    same_codec = (n for n in LABELS.values() if codec_of(n).codec_info.name == codec)
     return encoding_named(codec.replace("_", "-")) or next(same_codec, None)

@@ -90,10 +90,9 @@ class ScannedLinks(Links):
         places, urls = self._with_styles or (self._places, self._urls)
         place = places[index]
         if not isinstance(place, Reference):
-            fragment = place["fragment"]
             return Link(
                 url=urls[index],
-                fragment=fragment and _fragment_of(unescape_attribute(fragment)),
+                fragment=_fragment_of(unescape_attribute(place["href"] + place["fragment"])),
                 text=anchor_text_from(self._markup(), place.end()),
                 source=self._url,
                 depth=self._depth,

@@ -167,7 +167,8 @@ def _end_of(opening: re.Pattern[str], text: str) -> int:
 
 
 def _apply(text: str, edits: Iterable[_Edit]) -> str:
-    pieces, position = [], 0
+    pieces: list[str] = []
+    position = 0
     for start, end, new in sorted(edits):
         pieces += text[position:start], new
         position = end

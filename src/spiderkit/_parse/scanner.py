@@ -6,13 +6,13 @@ result differs from a tree's.
 """
 
 import re
-from itertools import islice
 
 from spiderkit._parse.encoding import charset_parameter
 from spiderkit._parse.markup import (
     ATTRIBUTES,
     FLAGS,
     NAME_END,
+    SPACE,
     parse_attributes,
     repeat,
     skip_to,
@@ -37,21 +37,23 @@ _SVG_END = re.compile(rf"</(?i:svg){NAME_END}", re.ASCII)
 _META_NAMES = ("name", "property", "http-equiv", "itemprop")
 
 _NAMES = "|".join(sorted({*URL_ATTRIBUTES, *_RAW_TEXT_END, "base", "meta", "svg"}))
-_OTHER_ATTRIBUTES = repeat(r"""\x20(?!href|rel)[a-z-]++="[^"]*+" """)
-# Most tags are end tags, or one of a few names with no attribute but a class.
+_OTHER_ATTRIBUTES = repeat(rf"""{SPACE}++(?!href|rel)[a-z-]++=(?:"[^"]*+"|'[^']*+')""")
+# Most tags are end tags, or one of a few names with no attribute but a class. Alternatives that
+# start with a literal are ruled out at almost no cost.
 _COMMON_TAGS = r"""
-    /[a-z0-9]++>
-  | (?:span|div|p|li|td|tr|code|em|b|i|br|dd|dt|ul|strong)(?:>|\x20class="[^"]*+">)
+    /[a-z0-9]++> | span\x20class="[^"]*+"> | p> | li> | td> | tr> | b> | i> | br> | em> | code>
+  | (?:div|p|li|td|tr|code|em|dd|dt|ul|span|strong)(?:>|\x20class="[^"]*+">)
 """
 # Most links are an <a> with a quoted href and no rel, which needs no more parsing than this.
 # The href is cut at its fragment, unless "&" or white space before the "#" would change its sense.
 _PLAIN_ANCHOR = rf"""
-    a {_OTHER_ATTRIBUTES} \x20href=(?P<quote>["'])
+    a (?: \x20href= | \x20class="[^"]*+"\x20href= | {_OTHER_ATTRIBUTES}{SPACE}++href= )
+    (?P<quote>["'])
     (?P<href>[^"'\#]*+) (?<![\x00-\x20&]) (?P<fragment>[^"']*+)
-    (?P=quote) {_OTHER_ATTRIBUTES} >
+    (?P=quote) (?: > | {_OTHER_ATTRIBUTES}{SPACE}*+> )
 """
 _NEXT_TAG = re.compile(
-    skip_to(f"(?i:{_NAMES}){NAME_END}", short_cuts=_COMMON_TAGS)
+    skip_to(rf"a\x20|(?i:{_NAMES}){NAME_END}", short_cuts=_COMMON_TAGS)
     + rf"""(?: (?P<start><)
                (?: {_PLAIN_ANCHOR} | (?P<name>[A-Za-z]++) (?P<attributes>{ATTRIBUTES}) > | .*+ )
              | \Z )""",
@@ -101,15 +103,16 @@ class Scan:
     def markup(self) -> str:
         """The page with its raw text masked, so that patterns can take every "<" at face value.
 
-        Offsets are those of the page.
+        What is hidden becomes NULs, which count for nothing in text. Offsets stay the same.
         """
         if self._markup is None:
-            pieces, position = [], 0
+            pieces: list[str] = []
+            position = 0
             for name, start, end in self.raw_text:
                 if name in ("textarea", "xmp", "plaintext"):
                     masked = self.html[start:end].replace("<", LITERAL_LESS_THAN)
                 else:
-                    masked = " " * (end - start)
+                    masked = "\0" * (end - start)
                 pieces += self.html[position:start], masked
                 position = end
             self._markup = "".join([*pieces, self.html[position:]])
@@ -153,8 +156,7 @@ class Scan:
     def _read_attributes(self, name: str, source: str, offset: int) -> None:
         if name in URL_ATTRIBUTES:
             if not self.too_many_links:
-                references = tag_references(name, parse_attributes(source), offset)
-                for reference in islice(references, MAX_LINKS + 1):
+                for reference in tag_references(name, parse_attributes(source), offset):
                     self.add(reference)
         elif name == "meta":
             self._read_meta(parse_attributes(source), offset)

@@ -1,0 +1,63 @@
+import pytest
+
+from spiderkit import Document, Link, Page, Request, Response, UsageError, _tree
+from spiderkit._tree import html_errors
+
+URL = "http://example.test/"
+INCOMPLETE = "data-spiderkit-incomplete"
+
+
+def page_of(html):
+    response = Response(request=Request(URL))
+    return Page(key=URL, link=Link(url=URL), response=response, document=Document(html=html))
+
+
+def test_the_tree_has_no_namespaces():
+    tree = page_of("<p>a<p>b").tree
+    assert [p.text for p in tree.findall("body/p")] == ["a", "b"]
+    assert tree.get(INCOMPLETE) is None
+
+
+def test_css_gives_elements_in_order():
+    page = page_of("<!-- x --><ul><li class=x>a<li>b<!-- y --><li class='y x'>c</ul><h1>d</h1>")
+    assert [each.text for each in page.css("h1, UL > .x")] == ["a", "c", "d"]
+    assert page_of(None).css("p") == []
+
+
+@pytest.mark.parametrize("selector", ["", "p >", "a[", "p:nonsense", "a::text", "a::attr(x)", 1])
+def test_a_bad_selector_is_refused(selector):
+    with pytest.raises(UsageError, match="selector|pseudo-element"):
+        page_of("<p>").css(selector)
+
+
+@pytest.mark.parametrize(
+    ("markup", "reason"),
+    [
+        ("<table><svg><html>", "html5lib cannot parse"),
+        ("<div>" * 100_000, "nested"),
+        ("<p " + " ".join(f"a{n}" for n in range(100_000)) + ">", "attributes"),
+        ("<p>" + "".join(f"<b id={n}>" for n in range(200)) + "<p>x" * 500, "too many elements"),
+    ],
+    ids=["crash", "depth", "attributes", "elements"],
+)
+def test_past_a_limit_the_tree_keeps_what_came_before(markup, reason):
+    tree = page_of("<title>t</title>" + markup).tree
+    assert tree.findtext("head/title") == "t"
+    assert reason in tree.get(INCOMPLETE)
+    assert html_errors(markup)[-1].code == "incomplete"
+
+
+def test_parsing_has_a_time_limit(monkeypatch):
+    monkeypatch.setattr(_tree, "_SECONDS_AT_START", -1)
+    assert "too long" in page_of("<p>").tree.get(INCOMPLETE)
+
+
+def test_errors_have_a_place_and_a_message():
+    (error,) = html_errors("<!doctype html>\r\n<title>t</title>\r\n<p>a</span>")
+    assert (error.line, error.column, error.code) == (3, 11, "unexpected-end-tag")
+    assert "(span)" in error.message
+
+
+def test_errors_are_limited():
+    errors = html_errors("</x>" * 5000)
+    assert (len(errors), errors[-1].code) == (1001, "incomplete")
