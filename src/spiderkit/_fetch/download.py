@@ -40,7 +40,7 @@ class Download:
         self._max_body = max_body
         self._wants_body = wants_body
         self._raw = BytesIO()  # not a list: a body may come a byte at a time
-        self.limit = 0
+        self.limit = MAX_BODY if max_body is None else max_body
         self.head: Head | None = None
         self.peer: str | None = None
         self.declined = False
@@ -52,7 +52,8 @@ class Download:
 
     def begin(self, head: Head) -> None:
         self.head = head
-        self.limit = _limit_for(head.headers) if self._max_body is None else self._max_body
+        if self._max_body is None and _may_be_sitemap(_mime(head.headers)):
+            self.limit = MAX_SITEMAP
         self.declined = self._wants_body is not None and not self._wants_body(head)
 
     def expect(self, size: int) -> None:
@@ -60,7 +61,7 @@ class Download:
         if size > self.limit and self.head and _mime(self.head.headers) not in _READABLE_WHEN_CUT:
             raise too_large(self.limit)
 
-    def add(self, piece: bytes) -> None:
+    def add(self, piece: bytes | memoryview) -> None:
         self._raw.write(piece)
         if self._raw.tell() > self.limit:
             self._raw.truncate(self.limit)
@@ -76,7 +77,6 @@ def _mime(headers: Headers) -> str:
     return declared.partition(";")[0].partition(",")[0].strip().lower()
 
 
-def _limit_for(headers: Headers) -> int:
-    mime = _mime(headers)
+def _may_be_sitemap(mime: str) -> bool:
     is_xml = mime.endswith(("/xml", "+xml")) and mime != "application/xhtml+xml"
-    return MAX_SITEMAP if is_xml or mime in _SITEMAP_TYPES else MAX_BODY
+    return is_xml or mime in _SITEMAP_TYPES

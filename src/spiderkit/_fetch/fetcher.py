@@ -8,6 +8,7 @@ from time import perf_counter
 from typing import TYPE_CHECKING, Self
 
 from spiderkit._errors import InvalidURL, UsageError
+from spiderkit._fetch.deadlines import Deadlines, Expired
 from spiderkit._fetch.decoding import decode
 from spiderkit._fetch.download import Download
 from spiderkit._fetch.failure import FetchError
@@ -58,6 +59,8 @@ class HttpxFetcher(Fetcher):
             or 50 MiB for the types that sitemaps have: XML, gzip and plain text.
     """
 
+    _deadlines: Deadlines
+
     def __init__(
         self,
         transport: httpx.AsyncBaseTransport | None = None,
@@ -105,7 +108,7 @@ class HttpxFetcher(Fetcher):
             if self._sender is None:
                 sender = self._new_sender()
                 await sender.open()
-                self._sender = sender
+                self._sender, self._deadlines = sender, Deadlines(self._timeout)
             self._entries += 1
         return self
 
@@ -113,6 +116,7 @@ class HttpxFetcher(Fetcher):
         self._entries -= 1
         if not self._entries and self._sender is not None:
             sender, self._sender = self._sender, None
+            self._deadlines.close()
             async with self._turn:
                 await sender.close()
 
@@ -130,7 +134,7 @@ class HttpxFetcher(Fetcher):
             return Response(request=shown, error=Failure(kind="invalid_url", message=str(error)))
         message, shown = self._identity.compose(request, to, context.send_credentials)
         wants_body = _asking(context.wants_body, shown) if context.wants_body else None
-        download = Download()
+        download = Download()  # until `send` is reached
 
         async def send(message: Message) -> Download:
             nonlocal download
@@ -147,7 +151,7 @@ class HttpxFetcher(Fetcher):
 
         failure = None
         try:
-            async with asyncio.timeout(self._timeout) as deadline:
+            with self._deadlines.start():
                 if self._auth_flow is not None and context.send_credentials:
                     from spiderkit._fetch.httpx_bridge import authenticate
 
@@ -156,9 +160,7 @@ class HttpxFetcher(Fetcher):
                     await send(message)
         except FetchError as error:
             failure = error.failure
-        except TimeoutError:
-            if not deadline.expired():
-                raise
+        except Expired:
             late = "no response came" if download.head is None else "the body did not end"
             failure = Failure(kind="timeout", message=f"{late} within {self._timeout:g} seconds")
         return await _conclude(shown, download, failure, perf_counter() - started)

@@ -11,6 +11,7 @@ from contextlib import AsyncExitStack, aclosing, contextmanager
 from typing import cast
 
 import httpx
+import idna
 
 from spiderkit._fetch import guard
 from spiderkit._fetch.decoding import decode
@@ -31,9 +32,17 @@ _KINDS: tuple[tuple[type[Exception] | tuple[type[Exception], ...], str], ...] = 
     (httpx.ConnectError, "connect"),
     (httpx.ProtocolError, "protocol"),
     (httpx.DecodingError, "decoding"),
-    ((httpx.InvalidURL, httpx.UnsupportedProtocol, UnicodeError), "invalid_url"),
+    ((httpx.InvalidURL, httpx.UnsupportedProtocol, idna.IDNAError), "invalid_url"),
 )
-_NETWORK_ERRORS = (httpx.RequestError, httpx.InvalidURL, OSError, UnicodeError)
+_NETWORK_ERRORS = (
+    httpx.RequestError,
+    httpx.InvalidURL,
+    ConnectionError,
+    TimeoutError,
+    socket.gaierror,
+    ssl.SSLError,
+    idna.IDNAError,
+)
 
 
 class TransportSender:

@@ -131,7 +131,7 @@ class ResponseReader:
         return None
 
     def _counted(self, data: bytes, at: int) -> int:
-        piece = data[at : at + self._left]
+        piece = memoryview(data)[at : at + self._left]
         self._download.add(piece)
         self._left -= len(piece)
         at += len(piece)
