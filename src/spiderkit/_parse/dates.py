@@ -15,10 +15,10 @@ _MONTHS = {
 }
 # RFC 822's zones, and others whose name means one thing everywhere.
 _ZONE_HOURS = {
-    **{"": 0, "z": 0, "ut": 0, "utc": 0, "gmt": 0, "wet": 0, "west": 1},
-    **{"est": -5, "edt": -4, "cst": -6, "cdt": -5, "mst": -7, "mdt": -6, "pst": -8, "pdt": -7},
-    **{"cet": 1, "cest": 2, "eet": 2, "eest": 3, "msk": 3, "jst": 9, "aest": 10, "aedt": 11},
-}
+    "": 0, "z": 0, "ut": 0, "utc": 0, "gmt": 0, "wet": 0, "west": 1,
+    "est": -5, "edt": -4, "cst": -6, "cdt": -5, "mst": -7, "mdt": -6, "pst": -8, "pdt": -7,
+    "cet": 1, "cest": 2, "eet": 2, "eest": 3, "msk": 3, "jst": 9, "aest": 10, "aedt": 11,
+}  # fmt: skip
 
 _WEEKDAY = re.compile(r"(?:mon|tue|wed|thu|fri|sat|sun)[a-z]*\.?,? ?")
 _TIME = re.compile(
@@ -42,10 +42,14 @@ def parse_date(text: str) -> float | None:
     if len(text) > _MAX_LENGTH:
         return None
     if len(text) == 29 and text.endswith(" GMT") and (month := _MONTHS.get(text[8:11].lower())):
-        # Every page has an HTTP date, and this is several times as fast as email.utils.
-        iso = f"{text[12:16]}-{month}-{text[5:7]}T{text[17:25]}"
-    elif text.isascii() and text.isdecimal() and len(text) in (10, 13):
-        return int(text) / 10 ** (len(text) - 10)  # Unix seconds or milliseconds
+        # Every page has an HTTP date, and this is much faster than email.utils.
+        iso = f"{text[12:16]}-{month}-{text[5:7]}T{text[17:25]}Z"
+    elif text.isdecimal() and len(text) == 14:
+        iso = f"{text[:8]}T{text[8:]}"
+    elif len(text) in (11, 16) and text[10] in "Z+-" and text[4] == "-":
+        iso = f"{text[:10]}T00:00{text[10:]}"  # XML Schema lets a date have a zone but no time
+    elif text.isdecimal() and len(text) in (10, 13):
+        return int(text) / (1 if len(text) == 10 else 1000)  # Unix seconds or milliseconds
     else:
         iso = text
     try:

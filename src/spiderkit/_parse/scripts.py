@@ -8,6 +8,7 @@ guess costs a request and a false broken link, so what is doubtful is left out.
 import re
 from collections.abc import Iterator
 from itertools import islice
+from typing import Literal
 from urllib.parse import unquote
 
 from spiderkit._parse.markup import (
@@ -23,6 +24,8 @@ from spiderkit._parse.markup import (
 )
 from spiderkit._parse.references import MAX_LINKS
 from spiderkit._parse.scanner import Scan
+
+_Place = Literal["handler", "json", "script"]
 
 _MAX_URL = 2048
 _MAX_NESTING = 200
@@ -48,7 +51,8 @@ _TOKEN = re.compile(
     rf"""
       //[^\n]*+ | /\*.*?(?:\*/|\Z)
     | /(?: (?<=[(,=:\[!&|?;]/) | (?<=[,=:&|?;]\s/) | (?<=return\s/) ) {_REGEX_BODY} /?+
-    | (?P<operand> (?:\+|[=!]==?+)\s*+ )?+ (?P<string>{_STRING}) \s*+ (?P<colon>:\s*+)?+
+    | (?P<operand> (?:[+?]|[=!]==?+)\s*+ )?+ (?P<string>{_STRING}) \s*+ (?P<colon>:\s*+)?+
+    | \?\s*+[\w$.]++\s*+:
     | (?<![\w$]) (?:
           (?:var|let|const)\s++location
         | (?P<goes>
@@ -66,12 +70,19 @@ _ESCAPE = re.compile(
 )
 _ESCAPED = {"n": "\n", "r": "\r", "t": "\t", "b": "\b", "f": "\f", "v": "\v", "0": "\0", "\n": ""}
 
-# Calls and keys whose strings are not pages: vocabularies, prefixes, endpoints and analytics.
-_NOT_PAGES = re.compile(
-    r"""@context|@type|@vocab|\$schema|\$id|xmlns|additionalType|potentialAction|action
-      | .*(?:base|prefix|root|endpoint|template|pattern|origin|ajax|cookie|api|cdn)_?(?:ur[il]|path)?s?
-      | fetch|post|put|delete|sendBeacon|import|require|ga|gtag|fbq|push|.*track.*
+# Nothing inside these calls, or under these keys, is a page.
+_OTHER_CALLS = re.compile(
+    r"""fetch|ajax|post|put|delete|sendBeacon|import|require|ga|gtag|fbq|push|.*track.*
       | split|join|replace|indexOf|includes|startsWith|endsWith|match|test|concat|RegExp|alert""",
+    re.VERBOSE | re.IGNORECASE,
+)
+_VOCABULARY_KEYS = frozenset(
+    {"@context", "@type", "@vocab", "$schema", "$id", "xmlns", "additionalType", "potentialAction"}
+)
+# The string that one of these keys holds is a prefix, an endpoint or an asset.
+_SETTING_KEY = re.compile(
+    r"""(?:action|base|prefix|root|endpoint|template|pattern|origin|ajax|cookie|api|cdn|tracking
+         |asset|static|plugin|script|image|img|svg) s? _? (?:ur[il]|path)? s? $""",
     re.VERBOSE | re.IGNORECASE,
 )
 _URL_KEY = re.compile(r"(?:ur[il]|href|link|path|route|redirect)s?$|^(?:to|next|prev|@id)$", re.I)
@@ -84,7 +95,7 @@ _VOCABULARY = re.compile(
 )
 _PATH = re.compile(r"\.{0,2}/(?!/)|\?\w")
 _TWO_SEGMENTS = re.compile(r"\.{0,2}/[\w~%.-]++[/?]")
-_PAGE_FILE = re.compile(r"[^:?#]*\w\.(?:[sx]?html?|php|aspx?|jsp|cfm|cgi|pdf)(?:[?#]|$)", re.I)
+_PAGE_FILE = re.compile(r"[^?#]*\w\.(?:[sx]?html?|php|aspx?|jsp|cfm|cgi|pdf)(?:[?#]|$)", re.I)
 _ASSET_FILE = re.compile(
     r"[^?#]*\.(?:m?js|css|map|png|jpe?g|gif|svg|webp|avif|ico|woff2?|[ot]tf|mp[34]|webm)(?:[?#]|$)",
     re.IGNORECASE,
@@ -107,15 +118,16 @@ def _links(scan: Scan) -> Iterator[tuple[str, int]]:
                 value = unquote(value.partition(":")[2])
             elif not name.startswith("on"):
                 continue
-            yield from ((href, tag.start(1)) for href, _ in _code_links(value, handler=True))
+            yield from ((href, tag.start(1)) for href, _ in _code_links(value, "handler"))
         start = tag.end()
         script_type = attributes.get("type", "").partition(";")[0].strip().lower()
         if start in script_ends and _SCRIPT_TYPE.fullmatch(script_type):
             code = scan.html[start : script_ends[start]]
-            yield from ((href, start + offset) for href, offset in _code_links(code))
+            found = _code_links(code, "json" if script_type.endswith("json") else "script")
+            yield from ((href, start + offset) for href, offset in found)
 
 
-def _code_links(code: str, *, handler: bool = False, quoted: int = 0) -> Iterator[tuple[str, int]]:
+def _code_links(code: str, place: _Place, quoted: int = 0) -> Iterator[tuple[str, int]]:
     """The URLs in JavaScript or JSON. `quoted` counts the strings that it was found inside."""
     brackets = _Brackets()
     key, value_at, target_at = "", -1, -1
@@ -132,9 +144,11 @@ def _code_links(code: str, *, handler: bool = False, quoted: int = 0) -> Iterato
             brackets.open(token[0], own_key or "")
         elif kind == "close":
             brackets.close()
+        elif token["operand"]:
+            continue
         elif kind in ("word", "colon"):
             key, value_at = token["word"] or token["string"][1:-1], token.end()
-        elif kind == "string" and not token["operand"]:
+        elif kind == "string":
             if code.startswith(_CONTINUES, token.end()):
                 continue
             text = _string_value(token["string"])
@@ -143,11 +157,11 @@ def _code_links(code: str, *, handler: bool = False, quoted: int = 0) -> Iterato
                     yield text, token.start()
             elif text.startswith(('{"', '["', '[{"')):
                 if quoted < 2:  # JSON.parse("...")
-                    found = _code_links(text, quoted=quoted + 1)
+                    found = _code_links(text, place, quoted + 1)
                     yield from ((href, token.start()) for href, _ in found)
             elif not brackets.muted:
                 name = brackets.array_name if own_key is None else own_key
-                if (handler or name is not None) and _is_page(text, name or "", handler):
+                if (place == "handler" or name is not None) and _is_page(text, name or "", place):
                     yield text, token.start()
 
 
@@ -162,7 +176,10 @@ class _Brackets:
         if len(self._open) > _MAX_NESTING:
             self._too_deep += 1
         else:
-            self._open.append((bracket, name, self.muted or _holds_no_pages(name)))
+            mutes = (
+                _OTHER_CALLS.fullmatch(name[-40:]) if bracket == "(" else name in _VOCABULARY_KEYS
+            )
+            self._open.append((bracket, name, self.muted or bool(mutes)))
 
     def close(self) -> None:
         if self._too_deep:
@@ -181,29 +198,26 @@ class _Brackets:
         return name if bracket == "[" else None
 
 
-def _holds_no_pages(name: str) -> bool:
-    return _NOT_PAGES.fullmatch(name[-40:]) is not None
-
-
-def _is_page(text: str, key: str, handler: bool) -> bool:
-    if not 1 < len(text) <= _MAX_URL:
-        return False
+def _is_page(text: str, key: str, place: _Place) -> bool:
     key = key[-40:]
-    if _ABSOLUTE.match(text):
-        plausible = not _VOCABULARY.match(text)
-    elif _PATH.match(text):
-        plausible = bool(
-            handler or _URL_KEY.search(key) or _TWO_SEGMENTS.match(text) or _PAGE_FILE.match(text)
-        )
-    else:
-        plausible = bool(
-            "." in text and (handler or _URL_KEY.search(key)) and _PAGE_FILE.match(text)
-        )
+    if not 1 < len(text) <= _MAX_URL or not _has_shape_of_url(text, key, place):
+        return False
     if key == "@id" and "#" in text:
         return False  # the name of a thing that the page describes, not an anchor in it
-    return plausible and not (
-        _NOT_A_URL.search(text) or _ASSET_FILE.match(text) or _holds_no_pages(key)
-    )
+    if key in _VOCABULARY_KEYS or _SETTING_KEY.search(key):
+        return False
+    return not (_VOCABULARY.match(text) or _NOT_A_URL.search(text) or _ASSET_FILE.match(text))
+
+
+def _has_shape_of_url(text: str, key: str, place: _Place) -> bool:
+    """The less that its key and place say of a string, the more it must look like a URL."""
+    named = place == "handler" or bool(_URL_KEY.search(key))
+    if _ABSOLUTE.match(text) or _TWO_SEGMENTS.match(text):
+        # A script's other strings of this shape are mostly the settings of adverts and trackers.
+        return named or place == "json" or bool(_PAGE_FILE.match(text))
+    if _PATH.match(text):
+        return named or bool(_PAGE_FILE.match(text))
+    return named and ":" not in text and bool(_PAGE_FILE.match(text))
 
 
 def _string_value(literal: str) -> str:

@@ -9,7 +9,6 @@ import sys
 import zlib
 from collections.abc import Iterable, Iterator, Mapping
 from contextlib import suppress
-from io import BytesIO
 from itertools import chain, islice
 from typing import Any, NamedTuple
 
@@ -26,6 +25,7 @@ MAX_BYTES = 50 * 2**20
 
 _PIECE = 2**16
 _GZIP = b"\x1f\x8b"
+_GZIP_FORMAT = zlib.MAX_WBITS | 16
 _SAMPLE_LINES = 20
 _LINE = re.compile(r"\S[^\r\n]*")
 _ABSOLUTE = re.compile(r"https?://\S+", re.IGNORECASE)
@@ -101,7 +101,9 @@ def parse_sitemap(response: Response, link: Link) -> Document | None:
         return Document(links=links, title=xml.title or None, warnings=warnings, error=error)
     if _is_list_of_urls(head, expected):
         links = _SitemapLinks(response, link, index=False)
-        warnings, error = _collect(_text_entries(chain([head], pieces)), links, response.url)
+        last_line_end = "" if response.error else "\n"  # a download can stop in the middle of a URL
+        lines = _text_entries(chain([head], pieces, [last_line_end]))
+        warnings, error = _collect(lines, links, response.url)
         return Document(links=links, warnings=warnings, error=error)
     return None
 
@@ -123,6 +125,9 @@ def _collect(
                     if entry.get(""):
                         links.invalid.append(target)
                     continue
+            if "\ufffd" in target:  # bytes that did not decode, so any request would be wrong
+                links.invalid.append(target)
+                continue
             try:
                 url = resolve(target)
             except OtherScheme:
@@ -164,7 +169,7 @@ def _is_list_of_urls(head: str, expected: bool) -> bool:
 
 def _text_entries(pieces: Iterable[str]) -> Iterator[dict[str, str]]:
     unfinished: list[str] = []
-    for piece in chain(pieces, ["\n"]):
+    for piece in pieces:
         cut = max(piece.rfind("\n"), piece.rfind("\r")) + 1
         if cut:
             yield from ({"": line} for line in _lines("".join(unfinished) + piece[:cut]))
@@ -179,7 +184,7 @@ def _lines(text: str) -> Iterator[str]:
 
 def _decoded(response: Response) -> Iterator[str]:
     """The text in pieces, of which there is at least one."""
-    pieces = _inflated(response.body)
+    pieces = _pieces(response.body)
     first = next(pieces, b"")
     encoding = None if response.body.startswith(_GZIP) else header_encoding(response)
     if encoding is None and (declared := _XML_ENCODING.match(first)):
@@ -190,24 +195,44 @@ def _decoded(response: Response) -> Iterator[str]:
     yield decoder.decode(b"", final=True)
 
 
-def _inflated(body: bytes) -> Iterator[bytes]:
-    import gzip
-
-    file = gzip.GzipFile(fileobj=BytesIO(body)) if body.startswith(_GZIP) else BytesIO(body)
-    size = 0
-    piece = bytearray()
+def _pieces(body: bytes) -> Iterator[bytes]:
+    """The content in pieces that are large enough to be recognized by the first."""
+    source = _inflated(body) if body.startswith(_GZIP) else _slices(body, _PIECE)
+    size, piece = 0, bytearray()
     try:
-        # read1, because read would drop what it had inflated when it meets damage.
-        while more := file.read1(_PIECE - len(piece)):
+        for more in source:
             size += len(more)
             if size > MAX_BYTES:
                 raise Damaged("too_large", f"the sitemap is over {MAX_BYTES:,} bytes")
             piece += more
-            if len(piece) == _PIECE:
+            if len(piece) >= _PIECE:
                 yield bytes(piece)
                 piece.clear()
-    except (OSError, EOFError, zlib.error) as error:
+    except Damaged:
         if piece:
             yield bytes(piece)
-        raise Damaged("corrupt", f"the gzip data is damaged: {error}") from None
+        raise
     yield bytes(piece)
+
+
+def _inflated(body: bytes) -> Iterator[bytes]:
+    """Every gzip member in turn. Whatever follows the last one is ignored."""
+    member = zlib.decompressobj(_GZIP_FORMAT)
+    # Deflate shrinks by at most about 1,000 times, so small slices bound what each call returns.
+    for data in _slices(body, 512):
+        while data:
+            if member.eof:
+                if not _GZIP.startswith(data[:2]):
+                    return
+                member = zlib.decompressobj(_GZIP_FORMAT)
+            try:
+                yield member.decompress(data)
+            except zlib.error as error:
+                raise Damaged("corrupt", f"the gzip data is damaged: {error}") from None
+            data = member.unused_data
+    if not member.eof:
+        raise Damaged("corrupt", "the gzip data ends too soon")
+
+
+def _slices(data: bytes, size: int) -> Iterator[bytes]:
+    return (data[start : start + size] for start in range(0, len(data), size))

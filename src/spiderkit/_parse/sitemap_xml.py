@@ -29,7 +29,8 @@ _FIELDS = frozenset(
 _ROOT = r"<(?:[\w.-]++:)?+(urlset|sitemapindex|rss|rdf|feed)(?=[\s/>])"
 _PROLOG = repeat(r"[\s\ufeff]++|<\?.*?\?>|<!--.*?-->|<!doctype[^\[>]*+(?:\[.*?\]\s*+)?>")
 _ROOT_FIRST = re.compile(rf"{_PROLOG}(?P<root>{_ROOT})", re.IGNORECASE | re.DOTALL)
-_ROOT_ANYWHERE = re.compile(rf"(?P<root>{_ROOT})", re.IGNORECASE)
+# Other formats have elements called "feed" too, so only these roots are looked for further on.
+_ROOT_ANYWHERE = re.compile(r"(?P<root><(urlset|sitemapindex|rss)[\s>])", re.IGNORECASE)
 
 # Unescaped ampersands are the commonest fault of real sitemaps. They pass through expat disguised
 # as a noncharacter, which unlike escaping them is also right inside CDATA.
@@ -94,6 +95,8 @@ class XmlEntries:
                 self._ready.clear()
                 if self._closed:
                     return
+                if not self._entry_depth and not self._field_depth:
+                    self._text.clear()
                 # expat before 2.6 scans an unfinished token again with every piece.
                 stalled = stalled + len(piece) if parser.CurrentByteIndex == position else 0
                 if stalled > MAX_TOKEN:

@@ -1,5 +1,7 @@
 """What a worker finds in a file. It crosses the pipe as JSON, so a worker cannot send code."""
 
+from collections.abc import Iterator
+from contextlib import contextmanager
 from typing import IO
 
 from attrs import define, field
@@ -16,6 +18,17 @@ class Content:
 
 class Unreadable(Exception):
     """A reader's verdict on a file. Its arguments are a `Failure`'s kind and message."""
+
+
+@contextmanager
+def noting(errors: list[Exception]) -> Iterator[None]:
+    """Let a damaged part of a file cost only itself."""
+    try:
+        yield
+    except MemoryError:
+        raise
+    except Exception as error:  # the libraries raise every built-in error on damaged files
+        errors.append(error.with_traceback(None))
 
 
 def send(pipe: IO[bytes], message: bytes) -> None:

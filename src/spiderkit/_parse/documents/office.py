@@ -8,7 +8,7 @@ import olefile
 import sharepoint2text
 from sharepoint2text.parsing import exceptions
 
-from spiderkit._parse.documents.content import Content, Unreadable
+from spiderkit._parse.documents.content import Content, Unreadable, noting
 from spiderkit._parse.documents.office_links import WORD_FIELD, office_links
 
 _OLE_STREAMS = {
@@ -31,7 +31,10 @@ def read_office(body: bytes) -> Content | None:
         return None
     document = _extract(body, extension)
     text = document.full_text
-    links = list(office_links(body, extension, text))
+    links: list[tuple[str, str]] = []
+    errors: list[Exception] = []
+    with noting(errors):
+        links.extend(office_links(body, extension, text))
     if extension == "doc":
         text = WORD_FIELD.sub("", text)
     elif extension == "xlsx":
@@ -49,6 +52,7 @@ def read_office(body: bytes) -> Content | None:
             "modified": about.modified or "",
         },
         links=links,
+        warnings=[f"some links cannot be read: {error!r:.200}" for error in errors],
     )
 
 

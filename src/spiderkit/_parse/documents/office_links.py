@@ -82,7 +82,7 @@ def _ooxml_links(archive: ZipFile) -> Found:
 
 def _targets(relationships: bytes) -> dict[str, str]:
     return {
-        each.get("Id"): each.get("Target", "")
+        each.get("Id", ""): each.get("Target", "")
         for each in fromstring(relationships)
         if each.get("TargetMode") == "External" and each.get("Type", "").endswith("/hyperlink")
     }

@@ -1,7 +1,6 @@
 """PDF, through pypdf. Runs in a worker."""
 
-from collections.abc import Iterator
-from contextlib import contextmanager, suppress
+from contextlib import suppress
 from io import BytesIO
 from typing import Any
 from urllib.parse import urljoin
@@ -9,7 +8,7 @@ from urllib.parse import urljoin
 from pypdf import PageObject, PasswordType, PdfReader
 from pypdf.errors import LimitReachedError
 
-from spiderkit._parse.documents.content import Content, Unreadable
+from spiderkit._parse.documents.content import Content, Unreadable, noting
 
 
 def read_pdf(body: bytes) -> Content:
@@ -24,13 +23,13 @@ def read_pdf(body: bytes) -> Content:
     content = Content()
     texts: list[str] = []
     errors: list[Exception] = []
-    with _noting(errors):
+    with noting(errors):
         _read_metadata(reader, content)
     for page in reader.pages:
-        with _noting(errors):
+        with noting(errors):
             texts.append(page.extract_text())
         for annotation in _annotations(page):
-            with _noting(errors):
+            with noting(errors):
                 content.links += _link(annotation.get_object(), reader)
     if errors and not texts:
         if isinstance(errors[-1], LimitReachedError):
@@ -41,16 +40,6 @@ def read_pdf(body: bytes) -> Content:
     content.text = "\n".join(texts)
     content.meta["pages"] = str(len(reader.pages))
     return content
-
-
-@contextmanager
-def _noting(errors: list[Exception]) -> Iterator[None]:
-    try:
-        yield
-    except MemoryError:
-        raise
-    except Exception as error:  # pypdf raises every built-in error on damaged files
-        errors.append(error.with_traceback(None))
 
 
 def _read_metadata(reader: PdfReader, content: Content) -> None:

@@ -45,10 +45,12 @@ def _answer(timeout: float, max_memory: int) -> bytes:
     body = receive(sys.stdin.buffer)
     # The parent kills a slow worker. This ends one whose parent has itself been killed.
     faulthandler.dump_traceback_later(min(timeout, 1e6) + _ORPHAN_GRACE_SECONDS, exit=True)
+    reserve = bytes(8 * 2**20)  # given back so that there is room to report a lack of memory
     try:
         answer = asdict(_tidy(_read(body)))
     except Exception as error:
-        if any(isinstance(cause, MemoryError) for cause in _causes(error)):
+        del reserve
+        if any(map(_is_out_of_memory, _causes(error))):
             kind = "out_of_memory"
             message = f"the document needs more than max_memory, which is {max_memory:,} bytes"
         elif isinstance(error, Unreadable):
@@ -66,6 +68,11 @@ def _causes(error: BaseException | None) -> Iterator[BaseException]:
     while error is not None:
         yield error
         error = error.__context__
+
+
+def _is_out_of_memory(error: BaseException) -> bool:
+    # expat reports it as a syntax error.
+    return isinstance(error, MemoryError) or str(error).startswith("out of memory")
 
 
 def _read(body: bytes) -> Content:
