@@ -11,7 +11,7 @@ from typing import Any
 
 from spiderkit._frontier import Queues, Rank, Record
 from spiderkit._records import Entry
-from spiderkit._sqlite.batch import EncodedEntry
+from spiderkit._sqlite.batch import EncodedEntry, EntryRow
 from spiderkit._store import decode_entry
 
 _MOST_READ_AHEAD = 64
@@ -22,18 +22,6 @@ SELECT * FROM entries WHERE state = 'waiting' AND host = ?1 AND rank = ?2 AND id
 UNION ALL
 SELECT * FROM entries WHERE state = 'waiting' AND host = ?1 AND rank > ?2
 ORDER BY rank, id LIMIT ?4
-"""
-# Leaps from host to host through the index, so its cost does not grow with the queues.
-_BOUNDS = """
-WITH RECURSIVE hosts (name) AS (
-    SELECT min(host) FROM entries WHERE state = 'waiting'
-    UNION ALL
-    SELECT (SELECT min(host) FROM entries WHERE state = 'waiting' AND host > name)
-    FROM hosts WHERE name IS NOT NULL
-)
-SELECT host, rank, id FROM hosts JOIN entries ON id = (
-    SELECT id FROM entries WHERE state = 'waiting' AND host = name ORDER BY rank, id LIMIT 1
-)
 """
 
 
@@ -60,9 +48,18 @@ class StoredRecord(Record):
         self._entry, self.encoded = entry, None
 
 
-def read_bounds(connection: sqlite3.Connection) -> dict[str, Rank]:
-    """The rank of each host's first waiting row."""
-    return {host: (rank, order) for host, rank, order in connection.execute(_BOUNDS)}
+def row_of(record: Record) -> EntryRow:
+    """A lease is not stored, so after a crash its entry is simply waiting."""
+    return (
+        record.order,
+        record.key,
+        record.host,
+        "waiting" if record.state == "leased" else record.state,
+        -record.priority,
+        record.due,
+        record.depth,
+        (type(record) is StoredRecord and record.encoded) or record.entry,
+    )
 
 
 class DiskQueues(Queues):

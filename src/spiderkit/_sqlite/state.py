@@ -15,8 +15,9 @@ from spiderkit._records import Changes, Leases, Page, Status
 from spiderkit._sqlite.batch import Pending
 from spiderkit._sqlite.collection import SQLiteCollection
 from spiderkit._sqlite.database import open_for_reading
-from spiderkit._sqlite.frontier import DiskSchedule, read_opening
+from spiderkit._sqlite.frontier import DiskSchedule
 from spiderkit._sqlite.store import DiskStore
+from spiderkit._sqlite.sweeps import Opening
 from spiderkit._sqlite.writer import Writer
 from spiderkit._store import Collection
 
@@ -101,7 +102,7 @@ class SQLiteState(Frontier, Store):
         async with AsyncExitStack() as cleanup:
             writer = Writer(path, Pending)
             cleanup.push_async_callback(writer.close)
-            opening = await writer.wait(writer.submit(read_opening))
+            opening = await writer.wait(writer.submit(Opening.read))
             reader = open_for_reading(path)
             cleanup.callback(reader.close)
             frontier = DiskSchedule(path, reader, writer, opening)

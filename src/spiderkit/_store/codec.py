@@ -7,7 +7,8 @@ reader loads can run code.
 
 import json
 from collections.abc import Callable, Mapping
-from operator import attrgetter
+from itertools import compress
+from operator import attrgetter, ne
 from typing import Any, Generic, NoReturn, TypeVar
 
 import attrs
@@ -52,16 +53,12 @@ class Codec(Generic[T]):
         self.conversion: Conversion = (self.encode, self.decode)
 
     def encode(self, record: T) -> dict[str, Any]:
-        plain = {
-            name: value
-            for name, value, default in zip(
-                self._names, self._values(record), self._defaults, strict=True
-            )
-            if value is not default and value != default
-        }
-        for name, (to_json, _) in self._conversions.items():
+        values = self._values(record)
+        differs = map(ne, values, self._defaults)  # This runs for every URL, so it loops in C.
+        plain = dict(compress(zip(self._names, values), differs))  # noqa: B905
+        for name in self._conversions:
             if name in plain:
-                plain[name] = to_json(plain[name])
+                plain[name] = self._conversions[name][0](plain[name])
         return plain
 
     def arguments(self, plain: Mapping[str, Any]) -> dict[str, Any]:
