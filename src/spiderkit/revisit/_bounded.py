@@ -16,16 +16,16 @@ from spiderkit._options import check_count
 from spiderkit._protocols import RevisitPolicy
 from spiderkit._records import Link, Page, Plan
 from spiderkit._records.links import request_suffix
-from spiderkit.revisit._budget import check_positive
-from spiderkit.revisit._pages import is_dead, visit_of
+from spiderkit.revisit._budget import FIRST_RETRY, check_positive
+from spiderkit.revisit._pages import is_dead, is_refused, visit_of
 from spiderkit.revisit._policies import Ranking, checked_weight
 from spiderkit.revisit._rates import DAY
-from spiderkit.revisit._timetable import advance
+from spiderkit.revisit._timetable import Timetable, advance
 
 _MARGIN = (
     1.1  # by which a candidate must outrank a member, so that near equals do not swap for ever
 )
-_BATCH = 0.1  # of the members: how many candidates a round asks for, and a sweep tries
+_BATCH = 0.1  # of the members: how many candidates a round asks for
 _SMALLEST_BATCH = 16
 _PATIENCE = 3600.0  # seconds to wait for a candidate, and the most by which a round is put off
 
@@ -57,8 +57,9 @@ class Bounded(RevisitPolicy):
         importance: Rates a URL, fetched or not, with a number of zero or more. Either a function
             or an object with `importance(url)`, such as the crawl's `PageRank`.
         sweep_interval: Seconds between sweeps. A sweep revisits each page that has not been
-            visited since the sweep before, and tries the best links that were never fetched, so
-            that the ranking does not drift. Its fetches are beside the policy's budget.
+            visited since the sweep before, and tries up to `max_pages` links that were never
+            fetched: ranked by their own links alone, the members would mostly choose each other.
+            Its fetches are extra to the policy's budget.
     """
 
     def __init__(
@@ -81,10 +82,11 @@ class Bounded(RevisitPolicy):
         self._sweep_interval = sweep_interval
         self._members: dict[str, _Member] = {}  # by key
         self._weakest: list[tuple[float, str]] = []  # a heap; scores and keys may be outdated
-        self._candidates: dict[str, Link] = {}  # by target, as are the next three
+        self._candidates: dict[str, Link] = {}  # by target, as are the next four
         self._asked: dict[str, float] = {}
         self._fetched: set[str] = set()
-        self._failed: dict[str, Link] = {}  # candidates again at the next sweep
+        self._failed: dict[str, tuple[Link, float]] = {}  # with the seconds until the next try
+        self._retries = Timetable()
         self._dropped: dict[str, None] = {}  # keys
         self._wanted: list[Link] = []
         self._round: Iterator[None] | None = None
@@ -113,13 +115,16 @@ class Bounded(RevisitPolicy):
         self._latest_visit = max(self._latest_visit, visit.at)
         self._news += page.change != "same" or page.key not in self._members
 
-        refused = page.error is not None and page.error.kind == "robots"
-        failed = page.key not in self._members and not (page.ok or page.redirect_to)
-        failed = failed and page.change != "gone"
-        if (refused or failed or is_dead(visit)) and not _is_pinned(page.link):
+        _, waited = self._failed.pop(target, (None, FIRST_RETRY / 2))
+        lost = is_refused(page) or is_dead(visit)
+        usable = page.key in self._members or page.ok or page.redirect_to or page.change == "gone"
+        if (lost or not usable) and not _is_pinned(page.link):
             self._drop(page.key)
-            self._failed[target] = page.link
+            wait = self._sweep_interval if lost else min(2 * waited, self._sweep_interval)
+            self._failed[target] = page.link, wait
+            self._retries.set(target, visit.at + wait)
             return
+        self._retries.remove(target)
         if page.key not in self._members:
             heapq.heappush(self._weakest, (self._score(page.link), page.key))
         self._members[page.key] = _Member(page.link, visit.at)
@@ -135,6 +140,9 @@ class Bounded(RevisitPolicy):
         """Evict what is too much, ask for what is missing, and name the pages that are due."""
         self._evict()
         overdue = self._sweep(now)
+        for target in self._retries.take(now):
+            self._candidates[target] = self._failed[target][0]
+            self._news += 1
         if self._round is None and self._needs_round(now):
             self._round = self._rank(now)
         self._round = advance(self._round)
@@ -149,8 +157,9 @@ class Bounded(RevisitPolicy):
         add, self._wanted = self._wanted, []
         evict, self._dropped = list(self._dropped), {}
 
-        times = [inner.next_at, (now // self._sweep_interval + 1) * self._sweep_interval]
-        if self._round is not None:
+        next_sweep = (now // self._sweep_interval + 1) * self._sweep_interval
+        times = [inner.next_at, self._retries.next_at(), next_sweep]
+        if self._round is not None or self._needs_round(now):
             times.append(now)
         elif self._news or self._asked:
             times.append(self._ranked_at + _PATIENCE)
@@ -187,9 +196,7 @@ class Bounded(RevisitPolicy):
         if self._swept_at >= start:
             return {}
         self._swept_at = now
-        self._candidates.update(self._failed)
-        self._failed.clear()
-        self._to_explore = math.ceil(_BATCH * self._max_pages)
+        self._to_explore = self._max_pages
         self._ranked_at = -math.inf
         self._news += 1
         before = start - self._sweep_interval

@@ -4,7 +4,7 @@
   No visits are counted: due times follow from the pages alone, so a restarted crawl carries on and
   workers that see the same pages share one budget.
 - Intervals are worked out for each kind of page, not each page. That is done again, a slice at a
-  time, whenever a tenth of the pages have been observed.
+  time, whenever a quarter of the pages have been observed, or spending has drifted from the plan.
 """
 
 import math
@@ -20,13 +20,15 @@ from spiderkit._options import check_seconds
 from spiderkit._protocols import RevisitPolicy
 from spiderkit._records import Page, Plan, Visit
 from spiderkit._urls import host_of
-from spiderkit.revisit._pages import is_dead, visit_of
+from spiderkit.revisit._pages import is_dead, is_refused, visit_of
 from spiderkit.revisit._rates import DAY, Population, estimate, likelihood, vague_prior
 from spiderkit.revisit._sharing import Frequencies, Kind, spending
 from spiderkit.revisit._timetable import Timetable, advance
 
 LONGEST_INTERVAL = 8  # the default `max_interval`, in mean intervals
-_REPLAN_AFTER = 0.1  # of the pages
+_REPLAN_AFTER = 0.25  # of the pages
+_DRIFT = 0.03  # of the budget
+FIRST_RETRY = 600.0  # seconds, doubled at each further failure of a page that was never seen
 _HORIZON = 0.5  # mean intervals: how far ahead a page's estimated rate must be right
 _DORMANT = Kind(1.0, 0.0)
 
@@ -54,7 +56,9 @@ class Row:
     dormant: bool
     since: float  # the last visit, or when the page was last named
     phase: float  # the part of an interval to wait from then
+    retry: float  # the most seconds to wait
     kind: Kind = _DORMANT
+    frequency: float = 0.0
 
 
 def check_positive(name: str, value: object) -> None:
@@ -73,6 +77,15 @@ def _phase(key: str, visit: Visit) -> float:
         return 1.0
     # The odd multiplier scatters the checksums of similar keys.
     return (zlib.crc32(key.encode("utf-8", "replace")) * 2654435761 % 2**32 + 1) / 2**32
+
+
+def _retry(visit: Visit, known: Row | None) -> float:
+    """A page that has only failed so far has no copy at all, so it is tried again soon."""
+    if visit.seen_at is not None:
+        return math.inf
+    if known is None:
+        return FIRST_RETRY
+    return known.retry if known.visited_at == visit.at else 2 * known.retry
 
 
 class BudgetPolicy(RevisitPolicy):
@@ -97,7 +110,8 @@ class BudgetPolicy(RevisitPolicy):
         self._frequencies: Frequencies | None = None
         self._replanning: Iterator[None] | None = None
         self._replanned_at = -math.inf
-        self._news = 0.0  # pages observed or forgotten since then
+        self._news = 0  # pages observed or forgotten since then
+        self._planned = self._spending = 0.0  # visits a day, then and now
 
     @abstractmethod
     def _share(self, pages: Mapping[Kind, int], budget: float, floor: float) -> Frequencies:
@@ -118,7 +132,7 @@ class BudgetPolicy(RevisitPolicy):
         known = self._rows.get(page.key)
         if known is not None and known.visited_at > visit.at:
             return
-        dormant = page.external or is_dead(visit)
+        dormant = page.external or is_dead(visit) or is_refused(page)
         row = Row(
             key=page.key,
             url=page.url,
@@ -132,6 +146,7 @@ class BudgetPolicy(RevisitPolicy):
             dormant=dormant,
             since=visit.at,
             phase=_phase(page.key, visit),
+            retry=math.inf if dormant else _retry(visit, known),
         )
         if known is not None:
             self._count(known, -1)
@@ -154,7 +169,7 @@ class BudgetPolicy(RevisitPolicy):
         record = self._host(host)
         capacity = _rounded(DAY / seconds, 16) if seconds > 0 else math.inf
         if capacity != record.capacity and min(capacity, record.capacity) < self._fetches_per_day:
-            self._news += record.pages / 4
+            self._news += record.pages
         record.capacity = capacity
 
     def plan(self, now: float, /) -> Plan:
@@ -162,20 +177,20 @@ class BudgetPolicy(RevisitPolicy):
         if self._frequencies is None and self._rows:
             for _ in self._replan(now):  # nothing can be named before the first plan is whole
                 pass
-        elif self._replanning is None and self._is_outdated(now):
-            self._replanning = self._replan(now)
-        self._replanning = advance(self._replanning)
-
         for row in self._unplanned.values():
             self._classify(row, row.host.rates.prior(self._prior))
             self._schedule(row)
         self._unplanned.clear()
+        if self._replanning is None and self._is_outdated(now):
+            self._replanning = self._replan(now)
+        self._replanning = advance(self._replanning)
 
         revisit = {}
         for key in self._timetable.take(now):
             row = self._rows[key]
             revisit[key] = row.visited_at
-            row.since, row.phase = now, 1.0  # named again later if the visit is never seen
+            # It is named again later if the visit is never seen.
+            row.since, row.phase = now, 1.0
             self._schedule(row)
         return Plan(revisit=revisit, next_at=now if self._replanning else self._timetable.next_at())
 
@@ -183,6 +198,7 @@ class BudgetPolicy(RevisitPolicy):
         return self._hosts.get(name) or self._hosts.setdefault(name, _Host())
 
     def _count(self, row: Row, sign: int) -> None:
+        self._spending += sign * row.frequency
         row.host.pages += sign
         row.host.rates.count(row.chances, sign)
         self._rates.count(row.chances, sign)
@@ -190,6 +206,8 @@ class BudgetPolicy(RevisitPolicy):
     def _is_outdated(self, now: float) -> bool:
         if not self._rows or not self._news:
             return False
+        if abs(self._spending - self._planned) > _DRIFT * self._planned:
+            return True
         return self._news >= _REPLAN_AFTER * len(self._rows) or now > self._replanned_at + 7 * DAY
 
     def _classify(self, row: Row, prior: Sequence[float]) -> None:
@@ -202,7 +220,10 @@ class BudgetPolicy(RevisitPolicy):
     def _schedule(self, row: Row) -> None:
         frequencies = row.host.frequencies or self._frequencies
         assert frequencies is not None
-        wait = row.phase * DAY / frequencies(row.kind)
+        frequency = frequencies(row.kind)
+        self._spending += frequency - row.frequency
+        row.frequency = frequency
+        wait = min(row.phase * DAY / frequency, row.retry)
         self._timetable.set(row.key, row.since + max(wait, 0.001))
 
     def _replan(self, now: float) -> Iterator[None]:
@@ -231,6 +252,7 @@ class BudgetPolicy(RevisitPolicy):
                 self._unplanned.pop(row.key, None)
                 self._schedule(row)
             yield
+        self._planned = self._spending
 
     def _share_within_capacity(
         self, kinds: Mapping[_Host, Counter[Kind]], free: Counter[Kind], budget: float, floor: float

@@ -10,6 +10,11 @@ def visit_of(page: Page) -> Visit:
     return page.visit or Visit(at=at, status=page.status, seen_at=at, first_seen_at=at)
 
 
+def is_refused(page: Page) -> bool:
+    """robots.txt forbids it."""
+    return page.error is not None and page.error.kind == "robots"
+
+
 def is_dead(visit: Visit) -> bool:
     """It gave 410, or 404 twice running or from the start. A single 404 may be a slip."""
     if visit.status not in GONE_STATUSES:
