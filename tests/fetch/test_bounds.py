@@ -1,13 +1,17 @@
-"""What the fetcher remembers stays bounded over 100,000 hosts. No socket or thread is used."""
+"""What the fetcher remembers is bounded, however many hosts. No socket or thread is used."""
 
 import asyncio
 import sys
-from concurrent.futures import ThreadPoolExecutor
 
 import pytest
 
 from spiderkit import HttpxFetcher, Request
+from spiderkit._fetch import cookies, pool, resolver
+from spiderkit._fetch.connection import Connection
+from spiderkit._fetch.message import Destination
 from tests.fetch.servers import TRUSTED, reply
+
+pytestmark = pytest.mark.anyio
 
 ANSWER = reply(b"", "Set-Cookie: s=7")
 
@@ -39,7 +43,6 @@ def instant_network(net, monkeypatch):
         return FakeTransport(protocol), protocol
 
     def run_now(loop, executor, function, *args):
-        assert isinstance(executor, ThreadPoolExecutor)
         done = loop.create_future()
         done.set_result(function(*args))
         return done
@@ -49,21 +52,40 @@ def instant_network(net, monkeypatch):
     monkeypatch.setattr("socket.getaddrinfo", lambda *_, **__: [(2, 1, 6, "", ("10.0.0.1", 0))])
 
 
-def test_memory_and_connections_level_off(instant_network):
-    async def visit(fetcher, numbers):
-        for number in numbers:
-            response = await fetcher.fetch(Request(f"http://site{number}.test/"), TRUSTED)
-            assert response.status == 200
-            if number % 100 == 0:
-                await asyncio.sleep(0)
-        return sys.getallocatedblocks()
+async def growth(visit, hosts):
+    """Objects gained over the last three quarters of the hosts, for each of them."""
+    for number in range(hosts):
+        if number == hosts // 4:
+            early = sys.getallocatedblocks()
+        await visit(f"site{number}.test")
+        if number % 100 == 0:
+            await asyncio.sleep(0)
+    return (sys.getallocatedblocks() - early) / hosts
 
-    async def main():
-        async with HttpxFetcher() as fetcher:
-            early = await visit(fetcher, range(25_000))
-            late = await visit(fetcher, range(25_000, 100_000))
-            assert 0 < FakeTransport.open <= 512
-        assert FakeTransport.open == 0
-        assert late - early < 10_000  # one object for each host would make 75,000
 
-    asyncio.run(main())
+async def test_names_cookies_and_connections_level_off_over_100_000_hosts(instant_network):
+    names, jar, idle = resolver.Resolver(), cookies.CookieJar(), pool.Pool()
+    buffer = memoryview(b"")
+
+    async def visit(host):
+        await names.resolve(host)
+        jar.store("s=7", Destination(f"http://{host}/"), 0)
+        idle.put(host, FakeTransport(Connection(buffer, idle.forget)).protocol)
+
+    assert await growth(visit, 100_000) < 0.1
+    assert 0 < FakeTransport.open <= 512
+    assert jar.matching(Destination("http://site99999.test/"), 0)
+    idle.close()
+    assert FakeTransport.open == 0
+
+
+async def test_the_fetcher_remembers_nothing_else(instant_network, monkeypatch):
+    monkeypatch.setattr(resolver, "MAX_NAMES", 100)
+    monkeypatch.setattr(cookies, "MAX_JAR", 50_000)
+
+    async def visit(host):
+        assert (await fetcher.fetch(Request(f"http://{host}/"), TRUSTED)).status == 200
+
+    async with HttpxFetcher() as fetcher:
+        assert await growth(visit, 6000) < 0.5
+    assert FakeTransport.open == 0

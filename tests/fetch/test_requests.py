@@ -112,6 +112,15 @@ async def test_headers_copied_from_a_browser_do_no_harm(net):
     assert "accept" not in response.request.headers
 
 
+async def test_a_repeated_header_keeps_each_value(net):
+    server = net.serve()
+    headers = [("A", "1"), ("a", "2"), ("Cookie", "b=3"), ("Cookie", "c=4")]
+    await HttpxFetcher().fetch(Request(server.url(), headers=headers), TRUSTED)
+    await get(server.url(), headers=headers)
+    sent = [(call.headers["a"], call.headers["cookie"]) for call in server.calls]
+    assert sent == [("1, 2", "b=3; c=4")] * 2
+
+
 async def test_digest_authentication(net):
     challenge = 'WWW-Authenticate: Digest realm="r", nonce="n", qop="auth"'
     server = net.serve(

@@ -77,6 +77,18 @@ async def test_a_timeout_or_a_declined_body_frees_the_pools_slot(net):
         assert (await patient.fetch(Request(good.url()), TRUSTED)).peer == "127.0.0.1"
 
 
+async def test_a_wrapping_transport_may_read_the_body(net):
+    class Logging(httpx.AsyncHTTPTransport):
+        async def handle_async_request(self, request):
+            response = await super().handle_async_request(request)
+            await response.aread()
+            return response
+
+    server = net.serve(reply(gzip.compress(b"tea"), "Content-Encoding: gzip"))
+    response = await get(server.url(), transport=Logging(verify=False))
+    assert (response.body, response.error) == (b"tea", None)
+
+
 def test_a_transport_serves_one_loop_after_another(net):
     server, fetcher = net.serve(reply(b"again")), HttpxFetcher(stock())
     for _ in range(2):

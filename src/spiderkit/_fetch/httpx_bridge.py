@@ -130,6 +130,10 @@ async def _send(transport: httpx.AsyncBaseTransport, message: Message, download:
     with _translated():
         response = await transport.handle_async_request(_as_httpx(message))
     try:
+        if response.is_closed and not isinstance(response.stream, httpx.ByteStream):
+            # A wrapping transport has read the body, which leaves only its decoded form.
+            response.stream = httpx.ByteStream(response.content)
+            response.headers.pop("content-encoding", None)
         headers = Headers.from_raw(response.headers.raw)
         download.begin(
             Head(response.status_code, response.reason_phrase, response.http_version, headers)

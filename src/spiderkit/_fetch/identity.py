@@ -2,6 +2,7 @@
 
 import re
 from collections.abc import Mapping
+from functools import lru_cache
 from time import time
 
 from spiderkit._errors import UsageError
@@ -45,12 +46,13 @@ class Identity:
             raise UsageError("headers must be a mapping, or pairs of name and value")
         given = Headers(headers or ())
         self._jar = None if cookies is False else CookieJar()
-        self._cookies = _split_cookies(given.get("cookie", "")) | _checked_cookies(cookies)
-        self._headers = {
-            name.lower(): (name, value)
-            for name, value in given.raw
-            if name.lower() not in _OURS_ALONE and name.lower() != b"cookie"
-        }
+        self._cookies = _split_cookies("; ".join(given.get_all("cookie"))) | _checked_cookies(
+            cookies
+        )
+        self._headers = _by_name(given.raw)
+        self._headers.pop(b"cookie", None)
+        # Nearly all requests to a host have the same headers.
+        self._cached_headers = lru_cache(1024)(self._headers_for)
         if login is not None:
             self._headers[b"authorization"] = (b"Authorization", basic(*login))
 
@@ -58,37 +60,47 @@ class Identity:
         self, request: Request, to: Destination, send_credentials: bool
     ) -> tuple[Message, Request]:
         """What to send, as yet without cookies, and what the response may show of it."""
-        headers = {b"host": (b"Host", to.host.encode("ascii")), **_DEFAULTS}
-        own: dict[bytes, RawHeader] = {}
-        for header in request.headers.raw:
-            if (name := header[0].lower()) not in _OURS_ALONE:
-                own[name] = header
-        if request.content_type is not None:
-            own[b"content-type"] = (b"Content-Type", request.content_type.encode("latin-1"))
-        if request.body or request.method in ("POST", "PUT", "PATCH"):
-            own[b"content-length"] = (b"Content-Length", b"%d" % len(request.body))
-        headers |= own
-        hidden = headers.keys() - _SHOWN
-        if send_credentials:
-            for name, header in self._headers.items():
-                if name == b"user-agent":  # no secret, and every request of a crawl has one
-                    headers[name] = header
-                elif name not in own:
-                    headers[name] = header
-                    hidden.add(name)
-            if to.authorization and b"authorization" not in headers:
-                headers[b"authorization"] = (b"Authorization", to.authorization)
-                hidden.add(b"authorization")
-        visible = [h for name, h in headers.items() if name not in hidden]
+        has_body = request.body or request.method in ("POST", "PUT", "PATCH")
+        headers, visible = self._cached_headers(
+            to.host,
+            request.headers.raw,
+            request.content_type,
+            len(request.body) if has_body else None,
+            send_credentials,
+        )
+        message = Message(request.method, to, headers.copy(), request.body)
+        if to.authorization and send_credentials and b"authorization" not in headers:
+            message.set(b"Authorization", to.authorization)
         shown = Request(
             to.url,
             method=request.method,
-            headers=Headers.from_raw(visible),
+            headers=visible,
             body=request.body,
             content_type=request.content_type,
             data=request.data,
         )
-        return Message(request.method, to, headers, request.body), shown
+        return message, shown
+
+    def _headers_for(
+        self,
+        host: str,
+        of_request: tuple[RawHeader, ...],
+        content_type: str | None,
+        length: int | None,
+        send_credentials: bool,
+    ) -> tuple[dict[bytes, RawHeader], Headers]:
+        own = _by_name(of_request)
+        if content_type is not None:
+            own[b"content-type"] = (b"Content-Type", content_type.encode("latin-1"))
+        if length is not None:
+            own[b"content-length"] = (b"Content-Length", b"%d" % length)
+        callers = self._headers if send_credentials else {}
+        headers = {b"host": (b"Host", host.encode("ascii"))} | _DEFAULTS | callers | own
+        shown = _SHOWN - (callers.keys() - own.keys())
+        if b"user-agent" in callers:  # It is no secret, and every request of a crawl has its own.
+            headers[b"user-agent"] = callers[b"user-agent"]
+            shown.add(b"user-agent")
+        return headers, Headers.from_raw(each for name, each in headers.items() if name in shown)
 
     def add_cookies(self, message: Message, send_credentials: bool) -> None:
         """Of one name, the request's own cookie beats the jar's, which beats the caller's."""
@@ -107,6 +119,18 @@ class Identity:
         if self._jar is not None and "set-cookie" in headers:
             for set_cookie in headers.get_all("set-cookie"):
                 self._jar.store(set_cookie, source, time())
+
+
+def _by_name(headers: tuple[RawHeader, ...]) -> dict[bytes, RawHeader]:
+    """The caller's headers by lower-case name. The values of a repeated one are joined."""
+    found: dict[bytes, RawHeader] = {}
+    for name, value in headers:
+        key = name.lower()
+        if key in found:
+            value = found[key][1] + (b"; " if key == b"cookie" else b", ") + value
+        if key not in _OURS_ALONE:
+            found[key] = (name, value)
+    return found
 
 
 def _split_cookies(header: str) -> dict[str, str]:

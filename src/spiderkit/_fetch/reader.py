@@ -35,6 +35,7 @@ class ResponseReader:
         "_keep_alive",
         "_left",
         "_method",
+        "_searched",
         "_state",
         "reusable",
     )
@@ -46,6 +47,7 @@ class ResponseReader:
         # A state reads from an offset and returns the next one. It is unbound, to avoid a cycle.
         self._state: Callable[[ResponseReader, bytes, int], int] = ResponseReader._head
         self._held = b""  # the start of a head or line whose end has not come
+        self._searched = 0  # how much of the data was held, and need not be searched again
         self._head_room = MAX_HEAD
         self._left = 0  # of the body, or of the current chunk
         self._in_chunks = False
@@ -53,6 +55,7 @@ class ResponseReader:
 
     def feed(self, data: bytes) -> bool:
         """Take more bytes, and say whether that was the last that is needed."""
+        self._searched = len(self._held)
         if self._held:
             data, self._held = self._held + data, b""
         at = 0
@@ -76,7 +79,7 @@ class ResponseReader:
             return at + 1
         if not b"HTTP/".startswith(data[at : at + 5].upper()):
             raise not_http(data[at:])
-        blank = _BLANK_LINE.search(data, at)
+        blank = _BLANK_LINE.search(data, max(at, self._searched - 2))
         if blank is None:
             return self._hold_head(data, at)
         self._spend(blank.end() - at)
