@@ -3,8 +3,8 @@
     python benchmarks/links.py [--every N]
 
 The pages are every Nth of Debian's documentation sites and, if SPIDERKIT_TEST_DATA is set, its
-`pages` folder. Both sides start from bytes. It checks that they find the same title and the same
-`<a>` targets on each page. Nothing is requested.
+`pages` folder. html5lib is spared decoding and resolving URLs. Both must find the same title and
+the same `<a>` targets on each page. Nothing is requested.
 """
 
 import argparse
@@ -28,9 +28,8 @@ ROUNDS = 3
 Found = tuple[str | None, list[tuple[str, str]]]
 
 
-def with_html5lib(body: bytes, encoding: str | None) -> tuple[Found, str]:
-    """The links are left unresolved, so that only html5lib is timed."""
-    tree = html5lib.parse(body, transport_encoding=encoding)
+def with_html5lib(html: str) -> tuple[Found, str]:
+    tree = html5lib.parse(html)
     title, base = tree.find(f".//{XHTML}title"), tree.find(f".//{XHTML}base[@href]")
     links = [
         (anchor.attrib["href"], " ".join("".join(anchor.itertext()).split()))
@@ -78,13 +77,14 @@ def compare(name: str, paths: list[Path]) -> bool:
     for path in paths:
         body = path.read_bytes()
         size += len(body)
-        encoding = spiderkit.parse(body, url=URL).encoding
-        if not agrees(body, *with_html5lib(body, encoding), encoding):
+        document = spiderkit.parse(body, url=URL)
+        html = document.html or ""
+        if not agrees(body, *with_html5lib(html), document.encoding):
             differing += 1
             print("differs:", path)
-        works = {"html5lib": partial(with_html5lib, encoding=encoding), **ours}
-        for label, work in works.items():
-            seconds[label] += min(cpu_seconds(partial(work, body)) for _ in range(ROUNDS))
+        works = {label: partial(work, body) for label, work in ours.items()}
+        for label, work in {"html5lib": partial(with_html5lib, html), **works}.items():
+            seconds[label] += min(cpu_seconds(work) for _ in range(ROUNDS))
     print(f"{name}: {len(paths):,} pages, {size / 1e6:.1f} MB, {differing} differ")
     for label, spent in seconds.items():
         print(f"  {label:16}{size / 1e6 / spent:7.1f} MB/s{seconds['html5lib'] / spent:7.1f}x")

@@ -44,7 +44,8 @@ def _hrefs(kind, element):
     if kind == "img":
         return [element.get("src"), *_srcset(element.get("srcset", ""))]
     if kind == "link":
-        return [element.get("href")] if "stylesheet" in element.get("rel", "").lower() else []
+        rel = element.get("rel", "").lower().split()
+        return [element.get("href")] if "stylesheet" in rel else []
     if kind == "a":
         return [element.get("href"), element.get("{http://www.w3.org/1999/xlink}href")]
     return [element.get(URL_ATTRIBUTE[kind])] if kind in URL_ATTRIBUTE else []

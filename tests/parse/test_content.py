@@ -90,7 +90,7 @@ def test_a_byte_order_mark_beats_the_header():
     "declaration",
     [
         "<META CHARSET=KOI8-R>",
-        "<meta charset=nonsense><meta content='text/html;charset = koi8-r' http-equiv=content-type>",
+        "<meta charset=none><meta content='text/html;charset = koi8-r' http-equiv=content-type>",
         "<script>'<meta charset=big5>'</script>" + "<p>" * 9000 + "<meta charset=koi8-r>",
         '<?xml version="1.0" encoding="koi8-r"?>',
     ],

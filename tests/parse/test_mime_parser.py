@@ -1,4 +1,5 @@
 import pytest
+from attrs import evolve
 
 import spiderkit
 from spiderkit import Document, Link, MimeParser, Request, Response, UsageError, parse
@@ -41,6 +42,7 @@ class Named:
         (b"just words", "", None, 0, True),
         (b"\x89PNG\r\n\x1a\n", "", None, 0, False),
         (SITEMAP, "text/xml", None, 1, False),
+        (SITEMAP, "text/html", None, 1, False),
         (SITEMAP, "", None, 1, False),
     ],
 )
@@ -118,3 +120,36 @@ def test_links_are_relative_to_where_a_redirect_ended():
     with site.serve():
         pages = list(spiderkit.crawl(site.url("/guide"), delay=0))
         assert (pages[-1].url, pages[-1].text) == (site.url("/guide/setup"), "done")
+
+
+@pytest.mark.anyio
+async def test_what_one_page_resolved_does_not_mislead_the_next():
+    hrefs = [
+        "",
+        "#f",
+        "?q",
+        " ?q",
+        "&#63;q",
+        "http:",
+        "http:?q",
+        "x",
+        "../x",
+        "/x",
+        "//h/",
+        "x?&#233;",
+    ]
+    body = "".join(f'<a href="{href}">' for href in hrefs).encode()
+    urls = [
+        "http://a/d/1",
+        "http://a/d/2?/",
+        "http://a/d/",
+        "http://a/d",
+        "https://a/d/1",
+        "http://b/",
+    ]
+    parser = MimeParser()
+    for url in urls:
+        for content_type in ("text/html", "text/html; charset=latin1"):
+            response = evolve(response_of(body, content_type), request=Request(url))
+            document = await parser.parse(response, Link(url=url))
+            assert document.links == parse(body, url=url, content_type=content_type).links

@@ -9,7 +9,8 @@ URL = "http://example.test/d/page.html"
 EVERY_PLACE = """<!DOCTYPE html>\r\n<meta http-equiv=refresh content="5; url='{0}'">
 <LINK rel=stylesheet  HREF = '{0}'><!-- <a href=keep> --><a class="x" href="{0}">a&nbsp;b</a>
 <img src="{0}" srcset="{0} 1x,  {0} 2x" style="a:url({0});b:url('{0}')"><a href=mailto:keep>
-<style>@import "{0}"; /* url(keep) */ p {{ a: url( {0} ) }}</style><script>"<a href=keep>"</script>"""
+<style>@import "{0}"; /* url(keep) */ p {{ a: url( {0} ) }}</style>
+<script>"<a href=keep>"</script>"""
 
 
 def page_of(body, content_type="text/html"):

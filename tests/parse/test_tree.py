@@ -26,7 +26,7 @@ def test_css_gives_elements_in_order():
 
 @pytest.mark.parametrize("selector", ["", "p >", "a[", "p:nonsense", "a::text", "a::attr(x)", 1])
 def test_a_bad_selector_is_refused(selector):
-    with pytest.raises(UsageError, match="selector|pseudo-element"):
+    with pytest.raises(UsageError, match=r"selector|pseudo-element"):
         page_of("<p>").css(selector)
 
 

@@ -1,6 +1,7 @@
 """The URLs in CSS: `url()`, `@import` and `image-set()` (CSS Syntax 3, section 4)."""
 
 import re
+from bisect import bisect_right
 from collections.abc import Iterator
 
 from spiderkit._parse.markup import (
@@ -79,12 +80,22 @@ def style_references(scan: Scan) -> Iterator[Reference]:
     for name, start, end in scan.raw_text:
         if name == "style":
             yield from css_references(scan.html, start, end)
-    if not _MAY_HOLD_URL.search(scan.markup):
-        return
-    for tag in _NEXT_STYLED_TAG.finditer(scan.markup):
-        if tag[1]:
-            for reference in css_references(parse_attributes(tag[2]).get("style", "")):
-                yield reference._replace(offset=tag.start(1), attribute="style")
+    for start, end in _stretches_with_urls(scan):
+        for tag in _NEXT_STYLED_TAG.finditer(scan.markup, start, end):
+            if tag[1]:
+                for reference in css_references(parse_attributes(tag[2]).get("style", "")):
+                    yield reference._replace(offset=tag.start(1), attribute="style")
+
+
+def _stretches_with_urls(scan: Scan) -> Iterator[tuple[int, int]]:
+    """Parts of the page worth tokenizing again, each running from one known tag to the next."""
+    known_tags: list[int] = []
+    end = 0
+    while candidate := _MAY_HOLD_URL.search(scan.markup, end):
+        known_tags = known_tags or [0, *scan.tag_starts(), len(scan.markup)]
+        after = bisect_right(known_tags, candidate.start())
+        end = known_tags[after]
+        yield known_tags[after - 1], end
 
 
 def charset_rule(body: bytes) -> list[str]:

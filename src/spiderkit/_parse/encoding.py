@@ -29,8 +29,8 @@ def decode(body: bytes, encoding: str, errors: str = "replace") -> Decoded:
     text, used = webencodings.decode(body, codec_of(encoding), errors)
     if "\ufffd" in text and text.count("\ufffd") > body.count("\ufffd".encode()):
         warning = (
-            f"some bytes are not valid {used.name} and were replaced; if the page declares no "
-            "encoding, set default_encoding"
+            f"some bytes are not valid {used.name} and were replaced: the declared encoding is "
+            "wrong or, if there is none, default_encoding is"
         )
         return Decoded(text, used.name, (warning,))
     return Decoded(text, used.name)

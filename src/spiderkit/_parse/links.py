@@ -1,6 +1,6 @@
 """The links of a page or style sheet: resolved at once, but made into records only on request."""
 
-from collections.abc import Callable, Iterable, Iterator, Mapping, Sequence
+from collections.abc import Iterable, Iterator, Mapping, Sequence
 from contextlib import suppress
 from itertools import compress, islice
 from typing import overload
@@ -11,8 +11,9 @@ from spiderkit._parse.markup import unescape_attribute
 from spiderkit._parse.references import MAX_LINKS, Reference
 from spiderkit._parse.scanner import Place, Scan, reference_at
 from spiderkit._parse.text import anchor_text, anchor_text_from
+from spiderkit._parse.url_cache import URLCache
 from spiderkit._records import Link, Links
-from spiderkit._urls import OtherScheme, normalize_url, resolver
+from spiderkit._urls import normalize_url
 
 # Every relative link repeats the base, so a huge one would multiply a page's size.
 MAX_BASE_LENGTH = 2048
@@ -54,12 +55,14 @@ class ScannedLinks(Links):
         base: str,
         encoding: str,
         depth: int,
+        cache: URLCache | None = None,
     ) -> None:
         self._source = source
         self._scan = scan
         self._url, self._base, self._encoding, self._depth = url, base, encoding, depth
+        self._line_end = "\n" if "\n" in source else "\r"
         self._last_line = (0, 1)
-        self._places, self._urls, self.invalid = _resolve(places, hrefs, resolver(base, encoding))
+        self._places, self._urls, self.invalid = self._resolve(places, hrefs, cache)
         self._with_styles: tuple[Sequence[Place], Sequence[str]] | None = None
 
     def targets(self, *, assets: bool = False, nofollow: bool = False) -> Mapping[str, int]:
@@ -90,9 +93,12 @@ class ScannedLinks(Links):
         places, urls = self._with_styles or (self._places, self._urls)
         place = places[index]
         if not isinstance(place, Reference):
+            href = place["href"] + place["fragment"]
             return Link(
                 url=urls[index],
-                fragment=_fragment_of(unescape_attribute(place["href"] + place["fragment"])),
+                fragment=_fragment_of(unescape_attribute(href))
+                if "#" in href or "&" in href
+                else "",
                 text=anchor_text_from(self._markup(), place.end()),
                 source=self._url,
                 depth=self._depth,
@@ -111,6 +117,17 @@ class ScannedLinks(Links):
             line=self._line_at(place.offset),
         )
 
+    def _resolve(
+        self, places: Sequence[Place], hrefs: Sequence[str], cache: URLCache | None
+    ) -> tuple[Sequence[Place], Sequence[str], Sequence[str]]:
+        """The places with an http or https target, those targets, and the invalid hrefs."""
+        urls, invalid = (cache or URLCache()).resolve(hrefs, self._base, self._encoding)
+        if all(urls):
+            return places, urls, ()
+        bad = compress(places, map(invalid.__contains__, hrefs)) if invalid else ()
+        written = tuple(dict.fromkeys(reference_at(place).href for place in bad))
+        return list(compress(places, urls)), list(filter(None, urls)), written
+
     def _markup(self) -> str:
         return self._scan.markup if self._scan else self._source
 
@@ -118,9 +135,9 @@ class ScannedLinks(Links):
         # Counting on from the last link keeps a loop over all of them linear.
         known, line = self._last_line
         if offset < known:
-            line -= _line_ends(self._source, offset, known)
+            line -= self._source.count(self._line_end, offset, known)
         else:
-            line += _line_ends(self._source, known, offset)
+            line += self._source.count(self._line_end, known, offset)
         self._last_line = (offset, line)
         return line
 
@@ -130,8 +147,7 @@ class ScannedLinks(Links):
         if self._with_styles is None:
             room = max(0, MAX_LINKS - len(self._scan.places))
             styles = list(islice(style_references(self._scan), room))
-            resolve = resolver(self._base, self._encoding)
-            places, urls, _ = _resolve(styles, escaped_hrefs(styles), resolve)
+            places, urls, _ = self._resolve(styles, escaped_hrefs(styles), None)
             self._with_styles = [*self._places, *places], [*self._urls, *urls]
         return self._with_styles
 
@@ -159,38 +175,8 @@ def escaped_hrefs(references: Iterable[Reference]) -> list[str]:
     return [reference.href.replace("&", "&amp;") for reference in references]
 
 
-def _resolve(
-    places: Sequence[Place], hrefs: Sequence[str], resolve: Callable[[str], str]
-) -> tuple[Sequence[Place], Sequence[str], Sequence[str]]:
-    """The places with an http or https target, those targets, and the hrefs that are invalid."""
-    url_of = dict.fromkeys(hrefs, "")
-    invalid = set()
-    for href in url_of:
-        try:
-            url_of[href] = resolve(
-                unescape_attribute(href) if "&" in href or "\0" in href else href
-            )
-        except OtherScheme:
-            pass
-        except InvalidURL:
-            invalid.add(href)
-    urls = list(map(url_of.__getitem__, hrefs))
-    if all(urls):
-        return places, urls, ()
-    bad = compress(places, map(invalid.__contains__, hrefs)) if invalid else ()
-    written = tuple(dict.fromkeys(reference_at(place).href for place in bad))
-    return list(compress(places, urls)), list(filter(None, urls)), written
-
-
 def _fragment_of(href: str) -> str:
     fragment = href.partition("#")[2]
     if fragment.isprintable():
         return fragment.rstrip(" ")
     return fragment.rstrip(_CONTROLS_AND_SPACE).translate(_NOT_IN_URLS)
-
-
-def _line_ends(text: str, start: int, end: int) -> int:
-    count = text.count("\n", start, end)
-    if text.find("\r", start, end) >= 0:
-        count += text.count("\r", start, end) - text.count("\r\n", start, end)
-    return count

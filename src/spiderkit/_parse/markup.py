@@ -34,6 +34,11 @@ ATTRIBUTES = repeat(rf"""\x20[a-z-]++="[^"]*+"|{ATTRIBUTE}""") + _GAP
 COMMENT = r"!--(?:-?>|.*?(?:--!?>|\Z))|(?:[!?]|/(?![A-Za-z]))[^>]*+>?+"
 
 _ATTRIBUTE = re.compile(rf"{_GAP}({_KEY})(?:{_EQUALS}({_VALUE})|)")
+_NAME_AND_VALUE = re.compile(
+    rf"""({_KEY}) (?: (?:=(?=")|{_EQUALS}) ["']?+
+                      ( (?<=")[^"]*+ | (?<=')[^']*+ | [^\t\n\f\r\x20>]*+ ) ["']?+ | )""",
+    FLAGS,
+)
 _TAG_NAME = re.compile(TAG_NAME)
 _REFERENCE = re.compile(r"&(?:#[0-9]++;?|#[xX][0-9a-fA-F]++;?|[A-Za-z][A-Za-z0-9]{0,31}+[;=]?)")
 
@@ -49,12 +54,15 @@ def skip_to(wanted: str, *, short_cuts: str = "(?!)") -> str:
 
 def parse_attributes(source: str) -> dict[str, str]:
     """The values of a tag's attributes by lower-case name. Of a repeated name the first counts."""
-    found = {
-        name.lower(): value[1:-1] if value[:1] in "\"'" else value
-        for name, value in reversed(_ATTRIBUTE.findall(source))
-    }
+    pairs = _NAME_AND_VALUE.findall(source)
+    pairs.reverse()
+    found = dict(pairs)
+    if not "".join(found).islower():
+        found = {name.lower(): value for name, value in pairs}
     if "&" in source or "\0" in source:
-        return {name: unescape_attribute(value) for name, value in found.items()}
+        for name, value in found.items():
+            if "&" in value or "\0" in value:
+                found[name] = unescape_attribute(value)
     return found
 
 
@@ -78,7 +86,9 @@ def unescape(text: str) -> str:
 def unescape_attribute(value: str) -> str:
     """Replace the character references in an attribute, where `?a=1&copy=2` holds none."""
     value = value.replace("\0", "\ufffd")
-    return _REFERENCE.sub(_attribute_character, value) if "&" in value else value
+    if value.count("&") == value.count("&amp;"):
+        return value.replace("&amp;", "&")
+    return _REFERENCE.sub(_attribute_character, value)
 
 
 def _text_character(match: re.Match[str]) -> str:

@@ -14,6 +14,7 @@ from spiderkit._parse.documents import (
     parse_document,
 )
 from spiderkit._parse.encoding import DefaultEncoding, check_default_encoding
+from spiderkit._parse.url_cache import URLCache
 from spiderkit._parse.web import HTML_TYPES, read_css, read_html, read_text
 from spiderkit._protocols import Parser
 from spiderkit._records import Document, Link, Request, Response
@@ -45,8 +46,8 @@ _HTML_START = re.compile(
 )
 _BINARY_BYTE = re.compile(rb"[\x00-\x08\x0b\x0e-\x1a\x1c-\x1f]")
 
-# A body this large takes long enough to hold up other hosts' responses.
-_THREAD_FROM_SIZE = 4 * 2**20
+# Scripts that make sitemaps and feeds often leave their server's default type, text/html.
+_SITEMAP_ROOT = re.compile(rb"<(?:urlset|sitemapindex|rss|feed)[\s>]")
 
 _NO_EXTRA = (
     "the document was not read: that needs spiderkit's 'documents' extra "
@@ -80,6 +81,7 @@ class MimeParser:
         self._parsers = _checked({} if parsers is None else parsers)
         self._default_encoding = default_encoding
         self._scripts = scripts
+        self._cache = URLCache()
         self._documents = DocumentParser() if documents_available() else None
         self._entered: list[AsyncExitStack] = []
 
@@ -104,8 +106,8 @@ class MimeParser:
                     return await self._parsers[pattern].parse(response, link)
         if mime in DOCUMENT_TYPES and self._documents:
             return await self._documents.parse(response, link)
-        arguments = (response, link, mime, self._default_encoding, self._scripts)
-        if len(response.body) >= _THREAD_FROM_SIZE:
+        arguments = (response, link, mime, self._default_encoding, self._scripts, self._cache)
+        if _is_heavy(response.body, mime):
             return await asyncio.to_thread(_read, *arguments)
         return _read(*arguments)
 
@@ -151,6 +153,8 @@ def type_of(response: Response) -> str:
     if response.rendered is not None:
         return "text/html"
     mime = response.mime
+    if mime == "application/octet-stream" and response.body.startswith(b"%PDF-"):
+        return "application/pdf"
     if mime not in _UNKNOWN_TYPES:
         return mime
     start = response.body[:1445]
@@ -161,20 +165,30 @@ def type_of(response: Response) -> str:
     return "application/octet-stream" if _BINARY_BYTE.search(start) else "text/plain"
 
 
+def _is_heavy(body: bytes, mime: str) -> bool:
+    """Reading it on the event loop would hold up other hosts' responses."""
+    return len(body) > (2**22 if mime in HTML_TYPES else 2**18) or body.startswith(b"\x1f\x8b")
+
+
 def _read(
     response: Response,
     link: Link,
     mime: str,
     default_encoding: DefaultEncoding,
     scripts: bool = False,
+    cache: URLCache | None = None,
 ) -> Document:
-    if mime in _SITEMAP_TYPES or "sitemap" in link.rel:
+    if (
+        mime in _SITEMAP_TYPES
+        or "sitemap" in link.rel
+        or (mime == "text/html" and _SITEMAP_ROOT.search(response.body, 0, 1024))
+    ):
         from spiderkit._parse.sitemap import parse_sitemap
 
         if (sitemap := parse_sitemap(response, link)) is not None:
             return sitemap
     if mime in HTML_TYPES:
-        return read_html(response, link, default_encoding, scripts=scripts)
+        return read_html(response, link, default_encoding, scripts, cache)
     if mime == "text/css":
         return read_css(response, link, default_encoding)
     if mime in _TEXT_TYPES:

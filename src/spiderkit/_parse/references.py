@@ -47,6 +47,8 @@ URL_ATTRIBUTES = {
     "use": ("href", "xlink:href"),
     "video": ("src", "poster"),
 }
+# Spares reading the attributes of the many <input>, <body> and <a name> tags.
+MAY_HOLD_URL = re.compile("href|src|data|poster|background")
 _PAGE_TAGS = frozenset({"a", "area", "frame", "iframe", "link"})
 _ASSET_RELS = frozenset(
     {

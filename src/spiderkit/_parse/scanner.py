@@ -6,6 +6,7 @@ result differs from a tree's.
 """
 
 import re
+from collections.abc import Iterator
 
 from spiderkit._parse.encoding import charset_parameter
 from spiderkit._parse.markup import (
@@ -21,6 +22,7 @@ from spiderkit._parse.markup import (
 )
 from spiderkit._parse.references import (
     MAX_LINKS,
+    MAY_HOLD_URL,
     URL_ATTRIBUTES,
     Reference,
     refresh_reference,
@@ -37,7 +39,7 @@ _SVG_END = re.compile(rf"</(?i:svg){NAME_END}", re.ASCII)
 _META_NAMES = ("name", "property", "http-equiv", "itemprop")
 
 _NAMES = "|".join(sorted({*URL_ATTRIBUTES, *_RAW_TEXT_END, "base", "meta", "svg"}))
-_OTHER_ATTRIBUTES = repeat(rf"""{SPACE}++(?!href|rel)[a-z-]++=(?:"[^"]*+"|'[^']*+')""")
+_OTHER_ATTRIBUTES = repeat(rf"""{SPACE}++(?!href|rel)[a-z0-9_-]++=(?:"[^"]*+"|'[^']*+')""")
 # Most tags are end tags, or one of a few names with no attribute but a class. Alternatives that
 # start with a literal are ruled out at almost no cost.
 _COMMON_TAGS = r"""
@@ -118,6 +120,14 @@ class Scan:
             self._markup = "".join([*pieces, self.html[position:]])
         return self._markup
 
+    def tag_starts(self) -> Iterator[int]:
+        """Where each tag with a reference starts, in order."""
+        for place in self.places:
+            if not isinstance(place, Reference):
+                yield place.start("start")
+            elif place.attribute:
+                yield place.offset
+
     def _read_markup(self, position: int) -> int | None:
         """Read up to the end of the next raw text and return that position, or None at the end."""
         places, hrefs = self.places, self.hrefs
@@ -155,7 +165,7 @@ class Scan:
 
     def _read_attributes(self, name: str, source: str, offset: int) -> None:
         if name in URL_ATTRIBUTES:
-            if not self.too_many_links:
+            if MAY_HOLD_URL.search(source.lower()) and not self.too_many_links:
                 for reference in tag_references(name, parse_attributes(source), offset):
                     self.add(reference)
         elif name == "meta":

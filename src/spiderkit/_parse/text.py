@@ -40,7 +40,7 @@ _TEMPLATE = rf"/?(?i:template){NAME_END}"
 _MAY_HOLD_TEMPLATE = re.compile(r"<(?i:template)")
 _NEXT_TEMPLATE = re.compile(skip_to(_TEMPLATE) + r"(?:(<)(/?)|\Z)", FLAGS)
 
-_PLAIN_ANCHOR_TEXT = re.compile(r"([^<&\0]*+)</a>")
+_PLAIN_ANCHOR_TEXT = re.compile(r"([^<]*+)</a>")
 _START_TAG = re.compile(rf"<{TAG_NAME}{ATTRIBUTES}>", FLAGS)
 _ANCHOR_CONTENT = re.compile(skip_to(rf"/?[aA]{NAME_END}"), FLAGS)
 _HEADING = rf"[hH][1-6]{NAME_END}"
@@ -87,7 +87,7 @@ def anchor_text(markup: str, tag_start: int) -> str:
 def anchor_text_from(markup: str, start: int) -> str:
     """The same, from the end of its start tag."""
     if plain := _PLAIN_ANCHOR_TEXT.match(markup, start):
-        return " ".join(plain[1].split())[:MAX_ANCHOR_TEXT]
+        return " ".join(unescape(plain[1].replace("\0", "")).split())[:MAX_ANCHOR_TEXT]
     content = _ANCHOR_CONTENT.match(markup, start)
     return _words(content[0], " ")[:MAX_ANCHOR_TEXT] if content else ""
 

@@ -20,6 +20,7 @@ from spiderkit._parse.links import MAX_BASE_LENGTH, ScannedLinks, base_url, esca
 from spiderkit._parse.references import MAX_LINKS, Reference
 from spiderkit._parse.scanner import Scan
 from spiderkit._parse.text import anchors, headings, visible_text
+from spiderkit._parse.url_cache import URLCache
 from spiderkit._records import Deferred, Document, Link, Response
 from spiderkit._urls import resolver
 
@@ -40,14 +41,18 @@ _MAX_INVALID_WARNINGS = 10
 
 
 def read_html(
-    response: Response, link: Link, default_encoding: DefaultEncoding, *, scripts: bool = False
+    response: Response,
+    link: Link,
+    default_encoding: DefaultEncoding,
+    scripts: bool,
+    cache: URLCache | None,
 ) -> Document:
     scan, decoded = _scan(response, default_encoding)
     source = response.body if response.rendered is None else response.rendered
     if scripts:
         _add_script_links(scan)
     base = base_url(scan, response.url)
-    links = page_links(scan, response.url, decoded.encoding, link.depth + 1, base)
+    links = page_links(scan, response.url, decoded.encoding, link.depth + 1, base, cache)
     links._parsed_from = None if scripts else source
 
     warnings = decoded.warnings + _link_warnings(links, scan.too_many_links)
@@ -95,7 +100,9 @@ def read_text(response: Response, default_encoding: DefaultEncoding) -> Document
     )
 
 
-def page_links(scan: Scan, url: str, encoding: str, depth: int, base: str) -> ScannedLinks:
+def page_links(
+    scan: Scan, url: str, encoding: str, depth: int, base: str, cache: URLCache | None = None
+) -> ScannedLinks:
     return ScannedLinks(
         scan.html,
         scan.places,
@@ -105,6 +112,7 @@ def page_links(scan: Scan, url: str, encoding: str, depth: int, base: str) -> Sc
         base=base,
         encoding=encoding,
         depth=depth,
+        cache=cache,
     )
 
 

@@ -1,0 +1,60 @@
+"""From the hrefs of a page to URLs, resolving as few of them as possible."""
+
+import re
+from collections.abc import Sequence
+
+from spiderkit._errors import InvalidURL
+from spiderkit._parse.markup import unescape_attribute
+from spiderkit._urls import OtherScheme, resolver
+
+_MAX_REMEMBERED = 20_000
+_MAX_REMEMBERED_LENGTH = 256
+# An href without a path of its own, such as "?q" or "http:", differs from page to page.
+_has_path = re.compile(r"https?://|[\w.~%-]*+/|[\w.~%-]++(?:\?|\Z)").match
+
+
+class URLCache:
+    """Remembers recent results by folder, since the pages of one folder share most links."""
+
+    def __init__(self) -> None:
+        self._by_folder: dict[tuple[str, str], dict[str, str]] = {}
+        self._size = 0
+
+    def resolve(self, hrefs: Sequence[str], base: str, encoding: str) -> tuple[list[str], set[str]]:
+        """The URL for each href, or "" if it is not http or https, and the hrefs that are invalid.
+
+        The hrefs are escaped as in an attribute.
+        """
+        known = self._known_in(base[: base.partition("?")[0].rfind("/")], encoding)
+        urls = [known.get(href, "") for href in hrefs]
+        invalid: set[str] = set()
+        if all(urls):
+            return urls, invalid
+        resolve = resolver(base, encoding)
+        here: dict[str, str] = {}
+        for index, url in enumerate(urls):
+            if url:
+                continue
+            href = hrefs[index]
+            if href not in here:
+                try:
+                    url = resolve(unescape_attribute(href) if "&" in href or "\0" in href else href)
+                except OtherScheme:
+                    pass
+                except InvalidURL:
+                    invalid.add(href)
+                here[href] = url
+                if url and len(url) + len(href) < _MAX_REMEMBERED_LENGTH and _has_path(href):
+                    known[href] = url
+                    self._size += 1
+            urls[index] = here[href]
+        return urls, invalid
+
+    def _known_in(self, folder: str, encoding: str) -> dict[str, str]:
+        if self._size > _MAX_REMEMBERED:
+            self._by_folder, self._size = {}, 0
+        known = self._by_folder.get((folder, encoding))
+        if known is None:
+            known = self._by_folder[folder, encoding] = {}
+            self._size += 1 + len(folder) // 100
+        return known
