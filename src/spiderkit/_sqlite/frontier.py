@@ -61,7 +61,9 @@ class DiskSchedule(Schedule):
             return self.lease(limit, now)
 
     async def commit(self, changes: Changes, now: float) -> None:
+        # All waiting comes before the first change, so a cancelled commit has changed nothing.
         await self._settle()
+        await self._writer.keep_up()
         if len(self.records) > self._trim_at:
             self._trim()
         in_bulk = len(changes.scores) > CACHED_RECORDS // 3
@@ -76,8 +78,6 @@ class DiskSchedule(Schedule):
             self._send(self._writer.batch, changes, now)
             if sweep.refresh is not None or sweep.resume or sweep.scores:
                 self._sweep = self._writer.submit(sweep.run)
-        await self._settle()
-        await self._writer.keep_up()
 
     async def count(self) -> Status:
         await self._settle()
@@ -87,7 +87,7 @@ class DiskSchedule(Schedule):
         self._unsent[record.key] = record
 
     async def _settle(self) -> None:
-        """Raise a failure to write, and see through a sweep, even one whose caller has gone."""
+        """Raise a failure to write, and wait for the sweep that the last commit began."""
         self._writer.check()
         if self._sweep is not None:
             self._adopt(await self._writer.wait(self._sweep))

@@ -1,0 +1,226 @@
+import gzip
+import pickle
+import zlib
+
+import pytest
+from attrs import evolve, fields
+from hypothesis import given, settings
+from hypothesis import strategies as st
+
+import spiderkit
+import spiderkit._parse
+from spiderkit import (
+    Document,
+    Entry,
+    Failure,
+    Headers,
+    Heading,
+    Link,
+    Links,
+    Observation,
+    Page,
+    Request,
+    Response,
+    StateError,
+    UsageError,
+    Visit,
+)
+from spiderkit._store import decode_entry, encode_entry, pack_page, unpack_page
+from spiderkit.testing import Site
+
+URL = "http://example.test/"
+ODD = "nul \0, lone \udc80, 日本"
+HTML = '<title>T</title><h2 id="x">Head</h2><a href="/a#b">link</a><a href="http://[">bad</a>'
+
+REQUEST = Request(URL, method="PUT", body=b"\0\xff", content_type="a/b", data=[0])
+LINK = Link(
+    url=URL,
+    fragment="f",
+    text=ODD,
+    kind="form",
+    rel=("a", "b"),
+    nofollow=True,
+    asset=True,
+    source=URL + "s",
+    depth=2,
+    line=0,
+    request=REQUEST,
+    data=False,
+    hints={"lastmod": 0.1},
+)
+VISIT = Visit(
+    at=1 / 3,
+    status=200,
+    seen_at=0.0,
+    first_seen_at=0.1,
+    changed_at=0.2,
+    checksum="c",
+    fingerprint="",
+    modified=0.3,
+    dates_trusted=False,
+    revisits=1,
+    changes=1,
+    observations=(Observation(interval=0.7, changed=False, age=0.0),),
+)
+RESPONSE = Response(
+    request=Request(URL, headers={"Accept": "*/*"}),
+    status=206,
+    reason=ODD,
+    version="HTTP/2",
+    headers=Headers.from_raw([(b"X-\xe9", b"r\xe9sum\xe9\0"), (b"Via", b"1"), (b"via", b"2")]),
+    body=bytes(range(256)),
+    raw=gzip.compress(bytes(range(256))),
+    declined=True,
+    error=Failure(kind="k", message=ODD),
+    elapsed=0.1,
+    peer="::1",
+    rendered=ODD,
+    screenshot=b"\x89PNG",
+    warnings=(ODD,),
+)
+DOCUMENT = Document(
+    links=Links([LINK], invalid=(ODD,)),
+    title=ODD,
+    meta={ODD: ODD},
+    canonical=URL,
+    modified=0.0,
+    encoding="koi8-r",
+    warnings=(ODD,),
+    error=Failure(kind="d", message=""),
+    text=lambda: ODD,
+    html="",
+    headings=(Heading(level=1, text=ODD),),
+    anchors=frozenset({ODD, ""}),
+)
+PAGE = Page(
+    key="k",
+    link=LINK,
+    response=RESPONSE,
+    document=DOCUMENT,
+    fetched_at=0.1,
+    change="modified",
+    visit=VISIT,
+    previous_text=ODD,
+    duplicate_of=URL,
+    noindex=True,
+    nofollow=True,
+    external=True,
+)
+ENTRY = Entry(key="k", host="h", link=LINK, priority=0.5, attempts=1, chain=("a",), last=VISIT)
+
+
+def through(page, **options):
+    return unpack_page(page.key, pack_page(page, **options))
+
+
+def contents(page):
+    own = [getattr(page, field.name) for field in fields(Page) if field.name != "document"]
+    names = [field.name.lstrip("_") for field in fields(Document)]
+    return own, [getattr(page.document, name) for name in names], list(page.links.invalid)
+
+
+def crawled():
+    site = Site({"/": HTML})
+    (page,) = spiderkit.crawl(site.url("/"), fetcher=site, delay=0, max_pages=1)
+    return page
+
+
+@pytest.mark.parametrize("record", [LINK, VISIT, RESPONSE, DOCUMENT, PAGE, ENTRY], ids=type)
+def test_the_samples_set_every_field(record):
+    """So a field that is added to a record cannot be forgotten here."""
+    for field in fields(type(record)):
+        assert getattr(record, field.name) != field.default, field.name
+
+
+def test_every_field_survives_twice():
+    assert contents(through(through(PAGE))) == contents(PAGE)
+    assert decode_entry(encode_entry(ENTRY), key="k", host="h", priority=0.5) == ENTRY
+
+
+def test_defaults_survive():
+    bare = Page(key="k", link=Link(url=URL), response=Response(request=Request(URL)))
+    assert contents(through(bare)) == contents(bare)
+    assert pack_page(bare)[1:] == (b"", b"")
+
+
+JSON = st.recursive(
+    st.none() | st.booleans() | st.integers() | st.floats(allow_nan=False) | st.text(),
+    lambda inner: st.lists(inner, max_size=3) | st.dictionaries(st.text(), inner, max_size=3),
+    max_leaves=5,
+)
+
+
+@settings(max_examples=60)
+@given(data=JSON, body=st.binary())
+def test_any_json_and_any_bytes_survive_as_ascii(data, body):
+    link = Link(url=URL, data=data, request=Request(URL, body=body))
+    text = encode_entry(Entry(key="k", host="h", link=link))
+    assert text.isascii() and "\0" not in text
+    assert decode_entry(text, key="k", host="h", priority=0).link == link
+
+
+def test_data_that_is_not_json_is_refused():
+    with pytest.raises(UsageError, match="JSON values, and a set is not"):
+        pack_page(evolve(PAGE, link=Link(url=URL, data={1})))
+
+
+def test_no_cookie_or_credential_is_stored():
+    sent = Request(URL, headers={"authorization": "secret", "COOKIE": "secret"})
+    response = Response(request=sent, headers={"Set-Cookie": "a=secret", "ETag": "1"})
+    link = Link(url=URL, request=Request(URL, headers={"X-Anything": "secret"}))
+    page = Page(key="k", link=link, response=response)
+    assert "secret" not in pack_page(page).meta + encode_entry(evolve(ENTRY, link=link))
+    assert dict(through(page).headers) == {"etag": "1"}
+
+
+@pytest.mark.parametrize(
+    ("body", "raw"),
+    [
+        (b"tea", zlib.compress(b"tea")),
+        (b"tea", gzip.compress(b"te") + gzip.compress(b"a")),
+        (b"tea", gzip.compress(b"tea")[:-3]),
+        (b"tea", gzip.compress(b"tea") + b"junk"),
+        (b"tea", gzip.compress(gzip.compress(b"tea"))),
+        (b"te", gzip.compress(b"tea")),
+    ],
+    ids=["deflate", "two members", "cut short", "junk", "twice", "capped"],
+)
+def test_only_one_whole_gzip_of_the_body_is_kept_as_it_came(body, raw):
+    response = through(evolve(PAGE, response=evolve(RESPONSE, body=body, raw=raw))).response
+    assert (response.body, response.raw) == (body, body)
+
+
+def test_what_the_parser_can_make_again_is_not_stored():
+    page = crawled()
+    assert pack_page(page).content == b""
+    assert contents(through(page)) == contents(page)
+    assert through(page).links.targets() == page.links.targets()
+
+
+def test_reading_merging_and_storing_again_parses_nothing(monkeypatch):
+    page = crawled()
+    for status in (304, 404, 503):
+        failed = evolve(page, response=Response(request=Request(URL), status=status))
+        with monkeypatch.context() as patch:
+            patch.delattr(spiderkit._parse, "reparse")
+            packed = pack_page(failed.merge(through(page)))
+        assert packed.content == b""
+        assert unpack_page("k", packed).text == page.text
+
+
+def test_content_is_stored_once_its_body_is_replaced():
+    page = through(crawled())
+    changed = evolve(page, response=evolve(page.response, body=b"other", raw=b"other"))
+    assert contents(through(changed)) == contents(changed)
+
+
+def test_a_damaged_body_fails_only_when_it_is_used():
+    page = unpack_page("k", pack_page(crawled())._replace(body=b"junk"))
+    assert (page.status, page.title, page.ok) == (200, "T", True)
+    with pytest.raises(StateError, match="stored copy of k is damaged"):
+        _ = page.text
+
+
+def test_a_stored_page_can_be_sent_to_another_process():
+    page = crawled()
+    assert contents(pickle.loads(pickle.dumps(through(page)))) == contents(page)
