@@ -49,9 +49,12 @@ if TYPE_CHECKING:
     )
     from spiderkit._sqlite import SQLiteState
     from spiderkit._store import Collection, SearchHit, MemoryStore
+    from spiderkit._tree import HtmlError, html_errors
     from spiderkit._urls import Traps, normalize_url, url_key
 else:
     _MODULES = {
+        "HtmlError": "_tree",
+        "html_errors": "_tree",
         "Clock": "_clock",
         "InvalidURL": "_errors",
         "MissingExtra": "_errors",
@@ -139,6 +142,7 @@ __all__ = [
     "Headers",
     "Heading",
     "SearchHit",
+    "HtmlError",
     "HttpxFetcher",
     "InvalidURL",
     "Leases",
@@ -175,6 +179,7 @@ __all__ = [
     "Verdict",
     "Visit",
     "crawl",
+    "html_errors",
     "normalize_url",
     "open",
     "parse",

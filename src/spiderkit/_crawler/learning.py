@@ -2,6 +2,7 @@
 
 import asyncio
 from collections.abc import Callable, Mapping
+from contextlib import suppress
 
 from attrs import evolve
 
@@ -9,7 +10,6 @@ from spiderkit._crawler.admission import Admission, checked_score
 from spiderkit._crawler.ledger import Ledger
 from spiderkit._crawler.parts import Parts
 from spiderkit._dedupe import DuplicateIndex
-from spiderkit._errors import InvalidURL
 from spiderkit._records import Entry, Page
 
 _Observe = Callable[[Page], Mapping[str, float] | None]
@@ -59,11 +59,11 @@ class Learning:
 
     def _observe(self, page: Page) -> None:
         if self._rescore and (scores := self._rescore(page)):
-            for url, score in scores.items():
-                try:
-                    self._ledger.scores[self._parts.url_key(url)] = checked_score(score, url)
-                except InvalidURL:
-                    continue  # like any other URL that the frontier does not know
+            for target, score in scores.items():
+                url, space, request = target.partition(" ")  # as `Links.targets` names a POST
+                with suppress(ValueError):  # not a URL, so not one that the frontier knows
+                    url = self._parts.url_key(url)
+                self._ledger.scores[url + space + request] = checked_score(score, target)
         for observe in self._observers:
             observe(page)
 

@@ -1,0 +1,90 @@
+"""Whole crawls beside Scrapy, Crawlee and wget2: CPU time and peak memory of each process.
+
+Every crawler obeys robots.txt and gets 64 requests at once, 8 a host, and no delay. The
+server's log must show that all of them fetched the same pages.
+"""
+
+import argparse
+import os
+import subprocess
+import sys
+import tempfile
+import time
+from pathlib import Path
+from statistics import median
+from typing import NamedTuple
+from urllib.parse import urlsplit
+
+from loads import Load, serve
+
+CRAWLERS = ["spiderkit", "spiderkit+sqlite", "scrapy", "crawlee", "wget2"]
+LOADS = ["docs", "wide", "tls"]
+
+
+class Run(NamedTuple):
+    cpu: float
+    wall: float
+    megabytes: float
+    pages: set[str]
+
+
+def command(crawler: str, load: Load) -> list[str]:
+    if crawler == "wget2":
+        hosts = ",".join(urlsplit(seed).hostname for seed in load.seeds)
+        trust = [f"--ca-certificate={load.authority}"] * load.authority.exists()
+        return [
+            *("wget2", "--quiet", "--recursive", "--level=0", "--spider", "--max-threads=64"),
+            *("--no-ocsp", "--no-http2", "--span-hosts", f"--domains={hosts}", *trust),
+            "--input-file=seeds.txt",
+        ]
+    name, _, state = crawler.partition("+")
+    script = Path(__file__).resolve().parent / "crawlers" / f"with_{name}.py"
+    return [sys.executable, str(script), "seeds.txt", *["crawl.db"] * bool(state)]
+
+
+def measure(crawler: str, load: Load) -> Run:
+    environment = {k: v for k, v in os.environ.items() if not k.lower().endswith("_proxy")}
+    if load.authority.exists():
+        environment["SSL_CERT_FILE"] = str(load.authority)
+    with tempfile.TemporaryDirectory() as folder:
+        Path(folder, "seeds.txt").write_text("\n".join(load.seeds) + "\n")
+        # GNU time, because a child's own figure for peak memory starts from its parent's.
+        timed = ["/usr/bin/time", "-f", "%U %S %M", "-o", "usage.txt", *command(crawler, load)]
+        started = time.monotonic()
+        subprocess.run(timed, cwd=folder, env=environment, stdout=subprocess.DEVNULL)
+        wall = time.monotonic() - started
+        user, system, kilobytes = map(float, Path(folder, "usage.txt").read_text().split()[-3:])
+    return Run(user + system, wall, kilobytes / 1024, load.take_pages())
+
+
+def compare(name: str, crawlers: list[str], count: int) -> bool:
+    runs: dict[str, list[Run]] = {crawler: [] for crawler in crawlers}
+    with serve(name) as load:
+        for _ in range(count):
+            for crawler in crawlers:
+                runs[crawler].append(measure(crawler, load))
+    expected = runs[crawlers[0]][0].pages
+    cpu = {crawler: median(run.cpu for run in each) for crawler, each in runs.items()}
+    print(f"\n{name}: {len(expected)} pages, median of {count}\n")
+    print("| Crawler | CPU s | Scrapy's CPU / this | Wall s | Peak MB | Pages |\n|" + "---|" * 6)
+    all_same = True
+    for crawler, each in runs.items():
+        different = set().union(*(run.pages ^ expected for run in each))
+        all_same &= not different
+        ratio = f"{cpu['scrapy'] / cpu[crawler]:.1f}" if "scrapy" in cpu else ""
+        pages = f"{len(different)} differ, as {min(different)}" if different else "same"
+        wall, megabytes = median(r.wall for r in each), median(r.megabytes for r in each)
+        print(
+            f"| {crawler} | {cpu[crawler]:.2f} | {ratio} | {wall:.1f} | {megabytes:.0f} | {pages} |"
+        )
+    return all_same
+
+
+if __name__ == "__main__":
+    parser = argparse.ArgumentParser(description=__doc__)
+    parser.add_argument("--loads", nargs="+", choices=LOADS, default=LOADS)
+    parser.add_argument("--crawlers", nargs="+", choices=CRAWLERS, default=CRAWLERS)
+    parser.add_argument("--runs", type=int, default=3)
+    arguments = parser.parse_args()
+    results = [compare(name, arguments.crawlers, arguments.runs) for name in arguments.loads]
+    sys.exit(0 if all(results) else "the crawlers did not all fetch the same pages")
