@@ -13,7 +13,6 @@ import time
 from pathlib import Path
 from statistics import median
 from typing import NamedTuple
-from urllib.parse import urlsplit
 
 from loads import Load, serve
 
@@ -30,12 +29,11 @@ class Run(NamedTuple):
 
 def command(crawler: str, load: Load) -> list[str]:
     if crawler == "wget2":
-        hosts = ",".join(urlsplit(seed).hostname for seed in load.seeds)
         trust = [f"--ca-certificate={load.authority}"] * load.authority.exists()
+        # It keeps to the seeds' hosts. Never add --span-hosts: --domains does not hold it back.
         return [
-            *("wget2", "--quiet", "--recursive", "--level=0", "--spider", "--max-threads=64"),
-            *("--no-ocsp", "--no-http2", "--span-hosts", f"--domains={hosts}", *trust),
-            "--input-file=seeds.txt",
+            *("wget2", "--quiet", "--recursive", "--level=0", "--max-threads=64", "--no-ocsp"),
+            *("--no-http2", f"--output-document={os.devnull}", "--input-file=seeds.txt", *trust),
         ]
     name, _, state = crawler.partition("+")
     script = Path(__file__).resolve().parent / "crawlers" / f"with_{name}.py"
