@@ -15,8 +15,7 @@ from spiderkit._records import Link, Page
 from spiderkit.prioritizers._known import FIRST, goes_first, target_of
 from spiderkit.prioritizers._rescoring import Backlog, Rescoring
 
-RESCORE_DRIFT = 0.1  # relative; each new score costs the frontier a write
-SHARE_DRIFT = 0.02  # tighter, as it adds up along a path
+SHARE_DRIFT = 0.02  # the relative change that a fetched page passes on
 STEPS_PER_PAGE = 32  # a step updates the share along one link
 STEPS_PER_LINK = 4
 MAX_REDIRECTS = 32
@@ -27,6 +26,7 @@ class LinkGraph(Rescoring):
 
     _base: ClassVar[float]  # the importance of a URL to which nothing links
     _recursive: ClassVar[bool] = False  # a page's share changes with its own importance
+    _rescore_drift: ClassVar[float] = 0.05  # the relative change that is worth a frontier's write
 
     def __init__(self) -> None:
         # Only a subclass's own `score` can need more of a waiting link than its URL.
@@ -114,7 +114,7 @@ class LinkGraph(Rescoring):
             received[node] = total = received[node] + change
             drift = abs(total - acted_on[node])
             if not fetched[node]:
-                if drift > RESCORE_DRIFT * total:
+                if drift > self._rescore_drift * total:
                     acted_on[node] = total
                     if node not in self._unscored:
                         self._stale.add(node)

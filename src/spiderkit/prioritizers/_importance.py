@@ -34,6 +34,7 @@ class PageRank(LinkGraph):
 
     _base = 1 - DAMPING
     _recursive = True
+    _rescore_drift = 0.15  # a page moves far more ranks than it has links
 
     def _share(self, node: int, links: int) -> float:
         return DAMPING * (self._base + self._received[node]) / links

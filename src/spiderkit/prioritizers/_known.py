@@ -2,6 +2,7 @@
 
 from collections.abc import Mapping
 
+from spiderkit._errors import InvalidURL
 from spiderkit._records import Link, Page
 from spiderkit._records.links import request_suffix
 from spiderkit._records.page import GONE_STATUSES
@@ -63,4 +64,7 @@ class Nodes:
 
 def _key(target: str) -> str:
     url, space, request = target.partition(" ")
-    return url_key(url) + space + request
+    try:
+        return url_key(url) + space + request
+    except InvalidURL:  # from a user's observer; the crawler ignores it too
+        return target

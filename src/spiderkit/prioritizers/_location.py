@@ -38,8 +38,7 @@ class Location(Prioritizer):
         import mimetypes
 
         self._domains = {
-            name.lstrip("*.").encode("idna").decode(): factor
-            for name, factor in _factors("domains", domains).items()
+            _ending(name): factor for name, factor in _factors("domains", domains).items()
         }
         self._keywords = {
             _phrase(words_in(keyword)): factor
@@ -89,6 +88,13 @@ class Location(Prioritizer):
         return self._types.get(mime, self._types.get(family, self._types["*/*"]))
 
 
+def _ending(domain: str) -> str:
+    try:
+        return domain.lstrip("*.").encode("idna").decode()
+    except UnicodeError:
+        raise UsageError(f"domains must name domains such as 'edu', not {domain!r}") from None
+
+
 def _phrase(words: list[str]) -> str:
     return f" {' '.join(words)} "
 
@@ -99,7 +105,7 @@ def _factors(option: str, factors: Mapping[str, float] | None) -> dict[str, floa
     if not isinstance(factors, Mapping):
         raise UsageError(f"{option} must map names to factors, not {factors!r}")
     for name, factor in factors.items():
-        if not isinstance(name, str) or not words_in(name.replace("*", "any")):
+        if not isinstance(name, str) or not (words_in(name) or name == "*/*"):
             raise UsageError(f"{option} must have names as its keys, not {name!r}")
         if not isinstance(factor, int | float) or not 0 <= factor < math.inf:
             raise UsageError(f"{option}[{name!r}] must be a number, zero or more, not {factor!r}")

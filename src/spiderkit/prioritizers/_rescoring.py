@@ -53,7 +53,7 @@ class Rescoring(Prioritizer, Observer):
 
     def __init_subclass__(cls, **options: Any) -> None:
         # An override of `score` need not call ours, yet it must be asked again about the very
-        # link that it rated: a page's link to the same URL lacks a seed's data or a sitemap's hints.
+        # link that it rated: a page's link to that URL lacks a seed's data or a sitemap's hints.
         super().__init_subclass__(**options)
         if "score" in vars(cls) or not hasattr(cls.score, "__wrapped__"):
             cls.score = _remembering(cls.score)  # type: ignore[method-assign, assignment]

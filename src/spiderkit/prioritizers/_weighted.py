@@ -2,6 +2,7 @@
 
 import math
 from contextlib import AbstractAsyncContextManager, AsyncExitStack
+from numbers import Real
 from typing import Any, Self
 
 from spiderkit._errors import UsageError
@@ -31,6 +32,8 @@ class _Term:
         self._origin = self._span = 0.0
 
     def record(self, node: int, score: float) -> None:
+        if not isinstance(score, float | Real) or math.isnan(score):
+            raise UsageError(f"{type(self.prioritizer).__name__} must give numbers, not {score!r}")
         self.scores[node] = score
         if abs(score) < math.inf:
             self._low, self._high = min(self._low, score), max(self._high, score)
