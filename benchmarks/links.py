@@ -82,8 +82,9 @@ def compare(name: str, paths: list[Path]) -> bool:
         if not agrees(body, *with_html5lib(html), document.encoding):
             differing += 1
             print("differs:", path)
-        works = {label: partial(work, body) for label, work in ours.items()}
-        for label, work in {"html5lib": partial(with_html5lib, html), **works}.items():
+        works: dict[str, Callable[[], object]] = {"html5lib": partial(with_html5lib, html)}
+        works |= {label: partial(work, body) for label, work in ours.items()}
+        for label, work in works.items():
             seconds[label] += min(cpu_seconds(work) for _ in range(ROUNDS))
     print(f"{name}: {len(paths):,} pages, {size / 1e6:.1f} MB, {differing} differ")
     for label, spent in seconds.items():

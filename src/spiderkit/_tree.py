@@ -47,6 +47,8 @@ class HtmlError:
 
 def html_errors(html: str) -> list[HtmlError]:
     """The syntax errors in a page, in order. Rules about content are not checked."""
+    if not isinstance(html, str):
+        raise UsageError(f"html must be a string, such as page.html, not {type(html).__name__}")
     parser = _BoundedParser(html, report_errors=True)
     parser.run()
     return parser.errors

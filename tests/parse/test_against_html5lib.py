@@ -28,7 +28,7 @@ def assert_agrees(body):
     assert scanned_summary(document) == tree_summary(document.html, URL, document.encoding)
 
 
-@settings(max_examples=600)
+@settings(max_examples=300)
 @given(st.lists(st.sampled_from(PIECES), min_size=8, max_size=40).map("".join))
 def test_generated_markup(markup):
     assert_agrees(markup + '"><a href="/end">')

@@ -186,10 +186,10 @@ def test_references_in_styles_come_last_and_count_from_the_start():
     assert not links_of("<p>")
 
 
-def test_links_can_be_pickled_and_copied():
-    links = links_of('<a href="/a">a</a><a href="http://">')
-    for twin in (pickle.loads(pickle.dumps(links)), copy.deepcopy(links)):
-        assert (twin, twin.invalid) == (links, ("http://",))
+def test_a_document_can_be_pickled_and_copied():
+    document = parse('<a href="/a">a</a><a href="http://">', url=URL)
+    for twin in (pickle.loads(pickle.dumps(document)), copy.deepcopy(document)):
+        assert (twin.links, twin.links.invalid, twin.text) == (document.links, ("http://",), "a")
 
 
 @pytest.mark.parametrize(

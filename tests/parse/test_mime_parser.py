@@ -153,3 +153,15 @@ async def test_what_one_page_resolved_does_not_mislead_the_next():
             response = evolve(response_of(body, content_type), request=Request(url))
             document = await parser.parse(response, Link(url=url))
             assert document.links == parse(body, url=url, content_type=content_type).links
+
+
+def test_a_store_keeps_what_your_parser_made_of_a_mislabelled_page(tmp_path):
+    class AsHtml:
+        async def parse(self, response, link):
+            return parse(response.body, url=response.url)
+
+    site = Site({"/": Reply("<b>bold</b>", content_type="text/plain")})
+    state = tmp_path / "crawl.db"
+    spiderkit.crawl(site.url("/"), fetcher=site, parser=AsHtml(), state=state, delay=0).run()
+    with spiderkit.open(state) as collection:
+        assert collection.get(site.url("/")).text == "bold"

@@ -61,3 +61,8 @@ def test_errors_have_a_place_and_a_message():
 def test_errors_are_limited():
     errors = html_errors("</x>" * 5000)
     assert (len(errors), errors[-1].code) == (1001, "incomplete")
+
+
+def test_selectors_work_on_the_deepest_tree():
+    page = page_of("<div>" * 505 + "<p>x")
+    assert [p.text for p in page.css("body p, p:lang(fi), body:has(p) > p")] == ["x"]

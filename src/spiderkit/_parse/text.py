@@ -36,25 +36,24 @@ _TAG = re.compile(
             | {COMMENT} )""",
     FLAGS,
 )
-_TEMPLATE = rf"/?(?i:template){NAME_END}"
-_MAY_HOLD_TEMPLATE = re.compile(r"<(?i:template)")
-_NEXT_TEMPLATE = re.compile(skip_to(_TEMPLATE) + r"(?:(<)(/?)|\Z)", FLAGS)
-
 _PLAIN_ANCHOR_TEXT = re.compile(r"([^<]*+)</a>")
 _START_TAG = re.compile(rf"<{TAG_NAME}{ATTRIBUTES}>", FLAGS)
 _ANCHOR_CONTENT = re.compile(skip_to(rf"/?[aA]{NAME_END}"), FLAGS)
+_MAY_HOLD_TEMPLATE = re.compile(r"<(?i:template)")
+
+# Most crawls never use these, so they are left for `re` to compile on first use.
+_TEMPLATE = rf"/?(?i:template){NAME_END}"
+_NEXT_TEMPLATE = skip_to(_TEMPLATE) + r"(?:(<)(/?)|\Z)"
 _HEADING = rf"[hH][1-6]{NAME_END}"
-_NEXT_HEADING = re.compile(
+_NEXT_HEADING = (
     skip_to(_HEADING, short_cuts=r"/[a-z0-9]++>")
-    + rf"(?:<.(.){ATTRIBUTES}>({skip_to('/?' + _HEADING)})|.*+)",
-    FLAGS,
+    + rf"(?:<.(.){ATTRIBUTES}>({skip_to('/?' + _HEADING)})|.*+)"
 )
 _NAME_KEY = rf"[\t\n\f\r\x20/]*+(?i:id|name){SPACE}*+="
 _NAMED_TAG = TAG_NAME + repeat(rf"(?!{_NAME_KEY}){ATTRIBUTE}") + _NAME_KEY
-_NEXT_NAMED_TAG = re.compile(
+_NEXT_NAMED_TAG = (
     skip_to(_NAMED_TAG, short_cuts=r"""/?[a-z0-9]++(?:>|\x20class="[^"]*+">)""")
-    + rf"(?:<({TAG_NAME})({ATTRIBUTES})>|.*+)",
-    FLAGS,
+    + rf"(?:<({TAG_NAME})({ATTRIBUTES})>|.*+)"
 )
 
 
@@ -95,14 +94,14 @@ def anchor_text_from(markup: str, start: int) -> str:
 def headings(markup: str) -> tuple[Heading, ...]:
     return tuple(
         Heading(level=int(match[1]), text=_words(match[2], " "))
-        for match in _NEXT_HEADING.finditer(_without_templates(markup))
+        for match in re.finditer(_NEXT_HEADING, _without_templates(markup), FLAGS)
         if match[1]
     )
 
 
 def anchors(markup: str) -> frozenset[str]:
     found = set()
-    for match in _NEXT_NAMED_TAG.finditer(markup):
+    for match in re.finditer(_NEXT_NAMED_TAG, markup, FLAGS):
         if match[1]:
             attributes = parse_attributes(match[2])
             found.add(attributes.get("id", ""))
@@ -122,7 +121,7 @@ def _without_templates(markup: str) -> str:
     if not _MAY_HOLD_TEMPLATE.search(markup):
         return markup
     pieces, depth, shown_from = [], 0, 0
-    for match in _NEXT_TEMPLATE.finditer(markup):
+    for match in re.finditer(_NEXT_TEMPLATE, markup, FLAGS):
         if match[1] and not match[2]:
             if not depth:
                 pieces.append(markup[shown_from : match.start(1)])

@@ -38,6 +38,7 @@ _MODIFIED_NAMES = (
 _XML_DECLARATION = re.compile(r"""<\?xml[^>]{0,100}?encoding\s*=\s*["']([\w.:-]{1,40})""")
 _TOO_MANY_LINKS = f"only the first {MAX_LINKS:,} links were read"
 _MAX_INVALID_WARNINGS = 10
+_PRESCAN_SIZE = 1024
 
 
 def read_html(
@@ -132,13 +133,15 @@ def declared_encoding(scan: Scan) -> str | None:
 def _scan(response: Response, default_encoding: DefaultEncoding) -> tuple[Scan, Decoded]:
     if response.rendered is not None:
         scan = Scan(response.rendered)
-        encoding = header_encoding(response) or declared_encoding(scan) or "utf-8"
-        return scan, Decoded(response.rendered, encoding)
-    body, encoding_in_header = response.body, header_encoding(response)
-    decoded = decode(body, encoding_in_header or "utf-8")
+        declared = header_encoding(response) or declared_encoding(scan)
+        return scan, Decoded(response.rendered, declared or "utf-8")
+    body, encoding = response.body, header_encoding(response)
+    if encoding is None and not body.isascii():
+        encoding = body_encoding(Scan(body[:_PRESCAN_SIZE].decode("latin-1")).charsets)
+    decoded = decode(body, encoding or "utf-8")
     scan = Scan(decoded.text)
-    if encoding_in_header is None:
-        # A <meta> may stand anywhere, so like a browser we start again if one says otherwise.
+    if encoding is None:
+        # A <meta> may also stand later, so like a browser we start again if one says otherwise.
         encoding = declared_encoding(scan) or fallback_encoding(default_encoding, body)
         if encoding != decoded.encoding:
             decoded = decode(body, encoding)

@@ -2,7 +2,7 @@
 
 from collections.abc import Callable, Mapping, Sequence
 from collections.abc import Set as AbstractSet
-from typing import Generic, TypeVar, cast
+from typing import Generic, TypeVar
 
 from attrs import field, frozen
 
@@ -33,9 +33,13 @@ class Deferred(Generic[T]):
             self._compute = None
         return self._value
 
+    def __reduce__(self) -> tuple[object, ...]:
+        # A closure cannot be pickled, so a copy gets the value itself.
+        return _value_of, (self(),)
+
 
 def _value_of(lazy: T | Callable[[], T]) -> T:
-    return cast(T, lazy()) if callable(lazy) else lazy
+    return lazy() if callable(lazy) else lazy
 
 
 @frozen(kw_only=True)
