@@ -75,8 +75,10 @@ class Bounded(RevisitPolicy):
         check_count("max_pages", max_pages, 1)
         check_positive("sweep_interval", sweep_interval)
         self._importance = importance.importance if isinstance(importance, Ranking) else importance
-        if not callable(self._importance):
-            raise UsageError(f"importance must be a function of a URL, not {importance!r}")
+        if isinstance(importance, type) or not callable(self._importance):
+            raise UsageError(
+                f"importance must be a function or have importance(url), not {importance!r}"
+            )
         self._policy = policy
         self._max_pages = max_pages
         self._sweep_interval = sweep_interval
@@ -92,7 +94,7 @@ class Bounded(RevisitPolicy):
         self._round: Iterator[None] | None = None
         self._ranked_at = -math.inf
         self._news = 0  # changed pages and new links since the last round
-        self._arrived = False
+        self._urgent = False  # a candidate has arrived, or one is likely to deserve a place
         self._latest_visit = -math.inf
         self._swept_at: float | None = None
         self._to_explore = 0
@@ -104,6 +106,8 @@ class Bounded(RevisitPolicy):
         if _target(link) not in self._fetched and getattr(self._policy, "admit", bool)(link):
             self._candidates.setdefault(_target(link), link)
             self._news += 1
+            if self._weakest and not self._urgent:
+                self._urgent = self._score(link) > _MARGIN * self._weakest[0][0]
         return False
 
     def observe(self, page: Page, /) -> None:
@@ -111,7 +115,7 @@ class Bounded(RevisitPolicy):
         target, visit = _target(page.link), visit_of(page)
         self._fetched.add(target)
         self._candidates.pop(target, None)
-        self._arrived |= self._asked.pop(target, None) is not None
+        self._urgent |= self._asked.pop(target, None) is not None
         self._latest_visit = max(self._latest_visit, visit.at)
         self._news += page.change != "same" or page.key not in self._members
 
@@ -206,16 +210,16 @@ class Bounded(RevisitPolicy):
         if now >= self._ranked_at + _PATIENCE:
             return bool(self._news or self._asked)
         if self._asked:
-            return self._arrived and len(self._asked) <= self._batch() // 2
+            return self._urgent and len(self._asked) <= self._batch() // 2
         has_room = len(self._members) < self._max_pages
-        return self._arrived or self._news > (0 if has_room else self._batch())
+        return self._urgent or self._news > (0 if has_room else self._batch())
 
     def _batch(self) -> int:
         return max(_SMALLEST_BATCH, int(_BATCH * len(self._members)))
 
     def _rank(self, now: float) -> Iterator[None]:
         """One round. Pages come and go between its steps."""
-        self._ranked_at, self._news, self._arrived = now, 0, False
+        self._ranked_at, self._news, self._urgent = now, 0, False
         self._asked = {target: at for target, at in self._asked.items() if at + _PATIENCE > now}
         best: list[tuple[float, int, str]] = []
         for order, (target, link) in enumerate(list(self._candidates.items())):

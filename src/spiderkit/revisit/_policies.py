@@ -95,6 +95,8 @@ class Adaptive(BudgetPolicy):
         self._rule = _GOALS[goal]
         self._ranking: Ranking | None = None
         self._weight: Callable[[Page], float] | None = None
+        if isinstance(weight, type):
+            raise UsageError(f"weight must be a function or an instance, not the class {weight!r}")
         if isinstance(weight, Ranking):
             self._ranking = weight
         elif weight is None or callable(weight):
