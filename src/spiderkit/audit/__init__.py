@@ -1,0 +1,20 @@
+"""Link checking, HTML validation, metadata and statistics, apart or as one report.
+
+Each function reads any iterable of pages once, and keeps neither the pages nor their bodies.
+"""
+
+from spiderkit.audit._html import html
+from spiderkit.audit._links import LinkAudit, Redirect, links
+from spiderkit.audit._metadata import MetadataAudit, metadata
+from spiderkit.audit._statistics import SiteStatistics, statistics
+
+__all__ = [
+    "LinkAudit",
+    "MetadataAudit",
+    "Redirect",
+    "SiteStatistics",
+    "html",
+    "links",
+    "metadata",
+    "statistics",
+]

@@ -1,0 +1,55 @@
+"""HTML validation."""
+
+from collections import Counter
+from collections.abc import Iterable
+from typing import NamedTuple
+
+from spiderkit import HtmlError, Page, html_errors
+from spiderkit.audit._pages import each_page, is_own_html
+
+
+def html(pages: Iterable[Page], /) -> dict[str, list[HtmlError]]:
+    """Validate the HTML of some pages, as `spiderkit.html_errors` does for one.
+
+    Args:
+        pages: A crawl, a stored collection or any other pages. They are read once.
+
+    Returns:
+        The errors of each page that has any, by URL. Error pages are left out.
+    """
+    found: dict[str, list[HtmlError]] = {}
+    for page in each_page(pages):
+        found.pop(page.url, None)
+        if errors := _errors_of(page):
+            found[page.url] = errors
+    return dict(sorted(found.items()))
+
+
+def _errors_of(page: Page) -> list[HtmlError]:
+    if not is_own_html(page):
+        return []
+    # XHTML that is served as such follows XML's syntax, in which <script/> is no error.
+    return [] if page.mime == "application/xhtml+xml" else html_errors(page.html or "")
+
+
+class PageErrors(NamedTuple):
+    """How often each code occurs on a page, and the first error with each."""
+
+    counts: Counter[str]
+    firsts: tuple[HtmlError, ...]
+
+
+class HtmlDigest:
+    """As much of the errors as a report shows: a site can have hundreds on every page."""
+
+    def __init__(self) -> None:
+        self.pages: dict[str, PageErrors] = {}
+
+    def add(self, page: Page) -> None:
+        self.pages.pop(page.url, None)
+        if errors := _errors_of(page):
+            firsts: dict[str, HtmlError] = {}
+            for error in errors:
+                firsts.setdefault(error.code, error)
+            counts = Counter(error.code for error in errors)
+            self.pages[page.url] = PageErrors(counts, tuple(firsts.values()))

@@ -1,0 +1,163 @@
+"""The link checker."""
+
+from collections import defaultdict
+from collections.abc import Iterable, Mapping, Sequence
+
+from attrs import frozen
+
+from spiderkit import Failure, Link, Page
+from spiderkit.audit._link_table import LinkList, LinkTable, Manner
+from spiderkit.audit._pages import each_page, host_of
+from spiderkit.audit._targets import Route, Targets, anchor_name
+
+_NOT_FETCHED = Failure(kind="not_fetched", message="the crawl did not fetch it")
+_OUTSIDE = Failure(kind="outside", message="it is on a host that was not crawled")
+_ASSET = Failure(kind="asset", message="it is an image, style sheet or other asset")
+_NOFOLLOW = Failure(kind="nofollow", message="the link asks not to be followed")
+_UNREAD = Failure(kind="anchors_unread", message="the page is there, but its anchors were not read")
+_SCRIPTED = Failure(kind="script_route", message="the page is there, but a script reads this part")
+
+# None of these is a way for a visitor to reach a page. A <link> is mostly its own canonical URL.
+_UNSEEN_KINDS = frozenset({"seed", "sitemap", "link"})
+
+
+@frozen(kw_only=True)
+class Redirect:
+    """A link target that leads somewhere else.
+
+    Attributes:
+        chain: The target's URL, and then where each redirect points.
+        statuses: The status of each of these URLs. None if there was no response.
+        links: Every link to the first of them.
+    """
+
+    chain: tuple[str, ...]
+    statuses: tuple[int | None, ...]
+    links: Sequence[Link]
+
+
+@frozen(kw_only=True, repr=False)
+class LinkAudit:
+    """What `links` found. A link has the `source` page, `text` and `line` where it stands.
+
+    Attributes:
+        broken: The links to each URL that ends in an error, after any redirects.
+        broken_anchors: The links to each URL with a fragment that its page lacks.
+        unchecked: The links to each URL that is not known to be good or broken. It has a fragment
+            if only that is in doubt.
+        reasons: Why each URL of `broken` and `unchecked` is there.
+        redirects: Each linked URL that redirects.
+        invalid: The URLs of the pages that hold each target that is not a valid URL.
+        total: The number of links, with repeats.
+    """
+
+    broken: Mapping[str, Sequence[Link]]
+    broken_anchors: Mapping[str, Sequence[Link]]
+    unchecked: Mapping[str, Sequence[Link]]
+    reasons: Mapping[str, Failure]
+    redirects: Mapping[str, Redirect]
+    invalid: Mapping[str, Sequence[str]]
+    total: int
+
+    def __repr__(self) -> str:
+        return (
+            f"<LinkAudit of {self.total:,} links: {len(self.broken):,} broken, "
+            f"{len(self.broken_anchors):,} broken anchors, {len(self.unchecked):,} unchecked>"
+        )
+
+
+def links(pages: Iterable[Page], /) -> LinkAudit:
+    """Check every link of some pages against what came of fetching its target.
+
+    It makes no requests of its own. Crawl with `Scope(assets=True, external="check")` to cover
+    images and other sites too.
+
+    Args:
+        pages: A crawl, a stored collection or any other pages. They are read once.
+    """
+    checker = LinkChecker()
+    for page in each_page(pages):
+        checker.add(page)
+    return checker.result()
+
+
+class LinkChecker:
+    """Collects links and targets, which come in any order, and joins them at the end."""
+
+    def __init__(self) -> None:
+        self._table = LinkTable()
+        self._targets = Targets()
+
+    def add(self, page: Page) -> None:
+        self._table.add(page)
+        self._targets.add(page)
+
+    def result(self) -> LinkAudit:
+        broken, anchors, unchecked, redirected = (
+            defaultdict[str, LinkList](lambda: LinkList(self._table)) for _ in range(4)
+        )
+        reasons: dict[str, Failure] = {}
+        total = 0
+        for place, source, url, fragment, manner in self._table.scan():
+            total += source.url is not None
+            route = self._targets.route(url)
+            target = route.hops[0].url
+            if len(route.hops) > 1:
+                redirected[target].places.append(place)
+            if route.state != "ok":
+                (broken if route.state == "broken" else unchecked)[target].places.append(place)
+                # One link that should have been followed outweighs any that were not to be.
+                if reasons.get(target) is not _NOT_FETCHED:
+                    reasons[target] = route.reason or self._why_not_fetched(route, manner)
+            elif (fragment or route.fragment) and not manner.asset:
+                end = route.hops[-1]
+                name = anchor_name(route.fragment or fragment)
+                if name and end.is_html and not end.has_anchor(name):
+                    target = f"{end.url if route.fragment else target}#{name}"
+                    if end.anchors is None or name.startswith(("!", "/")):
+                        unchecked[target].places.append(place)
+                        reasons[target] = _UNREAD if end.anchors is None else _SCRIPTED
+                    else:
+                        anchors[target].places.append(place)
+        return LinkAudit(
+            broken=dict(sorted(broken.items())),
+            broken_anchors=dict(sorted(anchors.items())),
+            unchecked=dict(sorted(unchecked.items())),
+            reasons=reasons,
+            redirects={url: self._redirect(url, redirected[url]) for url in sorted(redirected)},
+            invalid=self._invalid(),
+            total=total,
+        )
+
+    def orphans(self) -> list[str]:
+        """The pages that a sitemap lists and no other page links to, but for home pages."""
+        listed, linked = set(), set()
+        for _, source, url, _, manner in self._table.scan():
+            route = self._targets.route(url)
+            end = route.hops[-1]
+            if route.state != "ok" or end.external:
+                continue
+            if manner.kind == "sitemap" and "sitemap" not in manner.rel and not source.is_feed:
+                listed.add(end.url)
+            elif manner.kind not in _UNSEEN_KINDS and source.url != end.url:
+                linked.add(end.url)
+        return sorted(url for url in listed - linked if not url.endswith(f"//{host_of(url)}/"))
+
+    def _why_not_fetched(self, route: Route, manner: Manner) -> Failure:
+        if not self._targets.is_crawled_host(route.hops[-1].url):
+            return _OUTSIDE
+        if manner.asset:
+            return _ASSET
+        return _NOFOLLOW if manner.nofollow else _NOT_FETCHED
+
+    def _redirect(self, url: str, links: Sequence[Link]) -> Redirect:
+        hops = self._targets.route(url).hops
+        chain, statuses = tuple(hop.url for hop in hops), tuple(hop.status for hop in hops)
+        return Redirect(chain=chain, statuses=statuses, links=links)
+
+    def _invalid(self) -> dict[str, list[str]]:
+        pages: dict[str, list[str]] = {}
+        for url, targets in sorted(self._table.invalid.values()):
+            for target in targets:
+                pages.setdefault(target, []).append(url)
+        return pages

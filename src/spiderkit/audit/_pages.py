@@ -1,0 +1,31 @@
+"""What every audit asks of the pages that it is given."""
+
+from collections.abc import Iterable, Iterator
+
+from spiderkit import Page, UsageError
+
+
+def each_page(pages: Iterable[Page]) -> Iterator[Page]:
+    """The pages, with a clear refusal of the likely slips: a URL, a path or a single page."""
+    hint = "pages must be an iterable of pages, such as crawl(url) or open(state)"
+    if isinstance(pages, str | bytes) or not isinstance(pages, Iterable):
+        raise UsageError(f"{hint}, not {pages!r}")
+    for page in pages:
+        if not isinstance(page, Page):
+            raise UsageError(f"{hint}, but one is {page!r}")
+        yield page
+
+
+def exists(page: Page) -> bool:
+    """The server has the page, whether or not its body could be read."""
+    return page.status is not None and (200 <= page.status < 300 or page.status == 304)
+
+
+def is_own_html(page: Page) -> bool:
+    """It is a whole HTML page of the audited site. Error pages and gone pages are not."""
+    return page.ok and not page.external and page.html is not None
+
+
+def host_of(url: str) -> str:
+    """The host and port of a normalized URL."""
+    return url.partition("://")[2].partition("/")[0].rpartition("@")[2]
