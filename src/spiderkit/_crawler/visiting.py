@@ -89,6 +89,11 @@ class Visitor:
         page = await read_page(parts, entry, response, stored, external=external)
         return Result(page, Done(entry=entry, last=page.visit))
 
+    def _wants_body(self, head: Response) -> bool:
+        # A redirect or 304 has no body worth the name, so the caller is not asked about it.
+        wants_body = self._parts.wants_body
+        return 300 <= (head.status or 0) < 400 or wants_body is None or wants_body(head)
+
     def _request(self, entry: Entry) -> Request:
         """The request as it may be shown and stored."""
         link = entry.link
@@ -126,7 +131,7 @@ class Visitor:
             entry.host,
             self._parts.fetcher,
             entry,
-            _no_body if external else self._parts.wants_body,
+            _no_body if external else self._parts.wants_body and self._wants_body,
             PageSubrequests(self._subrequests, entry.host),
         )
         self._ledger.release(entry, pace)
