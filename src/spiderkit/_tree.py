@@ -1,4 +1,4 @@
-"""html5lib's tree and syntax errors, within bounds.
+"""html5lib's tree and errors, within bounds.
 
 html5lib raises on some small inputs, takes quadratic time on others, and can make thousands of
 elements out of a few bytes. Here it stops instead, and what it has built so far is the result.
@@ -12,6 +12,7 @@ from typing import TYPE_CHECKING, Any, cast
 from attrs import frozen
 
 from spiderkit._errors import MissingExtra, UsageError
+from spiderkit._html_rules import PLAIN_MESSAGES, TagRules, page_faults
 
 if TYPE_CHECKING:
     from xml.etree.ElementTree import Element
@@ -24,18 +25,21 @@ MAX_ERRORS = 1000
 _SECONDS_AT_START = 1.0
 _SECONDS_PER_CHARACTER = 10e-6
 
+_START_TAG = 3  # html5lib.constants.tokenTypes
+
 INCOMPLETE = "data-spiderkit-incomplete"
 
 
 @frozen(kw_only=True)
 class HtmlError:
-    """A syntax error in HTML.
+    """An error in HTML.
 
     Attributes:
         line: The line on which it was noticed, from 1.
         column: The number of characters of that line that had been read by then.
-        code: html5lib's name for it, such as `"unexpected-end-tag"`. The code `"incomplete"`
-            says that checking stopped here.
+        code: html5lib's name for a syntax error, such as `"unexpected-end-tag"`, or one of
+            `"duplicate-id"`, `"missing-alt"`, `"missing-lang"`, `"missing-title"` and
+            `"obsolete-element"`. `"incomplete"` says that checking stopped here.
         message: The same for a person to read.
     """
 
@@ -46,12 +50,14 @@ class HtmlError:
 
 
 def html_errors(html: str) -> list[HtmlError]:
-    """The syntax errors in a page, in order. Rules about content are not checked."""
+    """The errors in a page, in order: all of syntax, and a few common ones of content."""
     if not isinstance(html, str):
         raise UsageError(f"html must be a string, such as page.html, not {type(html).__name__}")
     parser = _BoundedParser(html, report_errors=True)
-    parser.run()
-    return parser.errors
+    root = parser.run()
+    lacking = () if INCOMPLETE in root.attrib else page_faults(root)
+    at_start = [HtmlError(line=1, column=0, code=code, message=text) for code, text in lacking]
+    return at_start + parser.errors
 
 
 def build_tree(html: str) -> Element:
@@ -89,6 +95,7 @@ class _BoundedParser:
 
         self.errors: list[HtmlError] = []
         self._html = html
+        self._rules = TagRules() if report_errors else None
         self._elements_left = min(MAX_ELEMENTS, 1000 + len(html))
         self._deadline = time.thread_time() + _SECONDS_AT_START
         self._parser = cast(Any, html5lib.HTMLParser(namespaceHTMLElements=False))
@@ -113,6 +120,7 @@ class _BoundedParser:
     def _watch_tokenizer(self) -> None:
         _before(self._parser.tokenizer, "attributeNameState", self._check_attributes)
         _before(self._parser.tokenizer.stream, "readChunk", self._check_time)
+        _before(self._parser.tokenizer, "emitCurrentToken", self._check_rules)
 
     def _check_elements(self) -> None:
         self._elements_left -= 1
@@ -130,16 +138,26 @@ class _BoundedParser:
         if time.thread_time() > self._deadline:
             raise _PastLimit("the markup takes too long to parse")
 
+    def _check_rules(self) -> None:
+        tag = self._parser.tokenizer.currentToken
+        if self._rules and tag["type"] == _START_TAG:
+            name, attributes = tag["name"].lower(), dict(reversed(tag["data"]))
+            for fault in self._rules.faults(name, attributes, self._parser.tree.openElements):
+                self._report(*fault)
+
     def _note_error(self, code: str = "syntax-error", details: Any = None) -> None:
         from html5lib.constants import E
 
-        if len(self.errors) == MAX_ERRORS:
-            raise _PastLimit(f"there are more than {MAX_ERRORS:,} errors")
         try:
-            message = E[code] % (details or {})
+            message = (PLAIN_MESSAGES.get(code) or E[code]) % (details or {})
         except (KeyError, TypeError, ValueError):  # Some codes lack a message, or its details.
             message = code.replace("-", " ").capitalize() + "."
-        self._add_error(code, message[:300])
+        self._report(code, message[:300])
+
+    def _report(self, code: str, message: str) -> None:
+        if len(self.errors) == MAX_ERRORS:
+            raise _PastLimit(f"there are more than {MAX_ERRORS:,} errors")
+        self._add_error(code, message)
 
     def _add_error(self, code: str, message: str) -> None:
         line, column = self._parser.tokenizer.stream.position()

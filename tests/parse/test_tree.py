@@ -53,9 +53,20 @@ def test_parsing_has_a_time_limit(monkeypatch):
 
 
 def test_errors_have_a_place_and_a_message():
-    (error,) = html_errors("<!doctype html>\r\n<title>t</title>\r\n<p>a</span>")
+    (error,) = html_errors("<!doctype html><html lang=en>\r\n<title>t</title>\r\n<p>a</span>")
     assert (error.line, error.column, error.code) == (3, 11, "unexpected-end-tag")
     assert "(span)" in error.message
+
+
+def test_rules_about_content():
+    errors = html_errors("<!doctype html>\n<p id=a>\n<IMG ID=a>\n<tt></tt><tt></tt><img alt>")
+    assert [(error.line, error.code) for error in errors] == [
+        (1, "missing-lang"),
+        (1, "missing-title"),
+        (3, "missing-alt"),
+        (3, "duplicate-id"),
+        (4, "obsolete-element"),
+    ]
 
 
 def test_errors_are_limited():
