@@ -1,0 +1,122 @@
+"""The fields of a search form that are worth varying, each with the values that it can take."""
+
+from collections.abc import Iterator, Sequence
+
+from attrs import frozen
+
+from spiderkit.forms._fields import BUTTON_TYPES, TEXT_TYPES, TICKED_TYPES, Field, Option
+from spiderkit.forms._model import Form
+from spiderkit.forms._safety import is_keyword_box
+from spiderkit.forms._table import ValueTable
+from spiderkit.forms._words import any_of, fold
+
+MAX_INPUTS = 12
+
+_ANY = any_of("""
+    ^(?:all|any|select|choose|please|alle|beliebig|bitte|tous|toutes|choisi\\w+|todos|todas)>
+    ^(?:cualquier\\w*|seleccion\\w+|tutti|tutte|wszystkie|все|люб(?:ой|ая)|выберите)>
+    ^(?:全部|不限|请选择|すべて|전체)
+""")
+_PRESENTATION = any_of("""
+    <sort(?:ing|ed|ierung|ieren|by)?> order_by <trier> ordenar ordina сортир
+    per_page page_size par_page pro_seite por_página <limit> <layout> ^(?:view|display|dir)$
+""")
+_DIRECTION = any_of("<(?:asc|desc)(?:ending)?> <relevance> <newest>")
+
+
+@frozen(kw_only=True, eq=False)
+class Input:
+    """A select, a group of radio buttons or checkboxes, or a field to type in.
+
+    Attributes:
+        values: What to try, in order, without the value that it starts with.
+        given: Those of them that are the caller's.
+        default: The choice that it starts with, if that narrows the search as any other does.
+    """
+
+    field: Field
+    values: tuple[str, ...]
+    given: frozenset[str]
+    typed: bool
+    default: str | None = None
+
+    @property
+    def name(self) -> str:
+        return self.field.name
+
+    @property
+    def required(self) -> bool:
+        filled = self.field.value if self.typed else self.default
+        return "required" in self.field.attributes and not filled
+
+
+def inputs_of(form: Form, table: ValueTable) -> list[Input]:
+    found = [_chosen(field, options, table) for field, options in choices_of(form)]
+    for field in _typed_fields(form):
+        given = table.given_for(field)
+        learned = [] if is_keyword_box(field) else table.learned_for(field)
+        # Of two spellings of one value, the caller's is kept.
+        values = {fold(value) or value: value for value in reversed([*given, *learned])}
+        kept = frozenset(values.values())
+        ordered = tuple(dict.fromkeys(each for each in [*given, *learned] if each in kept))
+        found.append(Input(field=field, values=ordered, given=frozenset(given), typed=True))
+    distinct = {each.name: each for each in reversed(found) if each.values}
+    usable = [each for each in found if distinct.get(each.name) is each]
+    return sorted(usable, key=lambda each: not (each.given or each.required))[:MAX_INPUTS]
+
+
+def keyword_box(form: Form) -> Field | None:
+    """The field for any words: one that says so, or else the only one to type in."""
+    boxes = [each for each in _typed_fields(form) if each.type in {*TEXT_TYPES, "textarea"}]
+    return next(filter(is_keyword_box, boxes), boxes[0] if len(boxes) == 1 else None)
+
+
+def choices_of(form: Form) -> Iterator[tuple[Field, Sequence[Option]]]:
+    """Each field that offers a choice of what to find, rather than of how to show it."""
+    groups: dict[str, tuple[Field, list[Option]]] = {}
+    for field in _usable(form):
+        if field.type == "select":
+            groups.setdefault(field.name, (field, [o for o in field.options if not o.disabled]))
+        elif field.type in TICKED_TYPES:
+            whole = Field(
+                name=field.name, type=field.type, label=field.name, attributes=field.attributes
+            )
+            option = Option(value=field.value, label=field.label, selected=field.checked)
+            groups.setdefault(field.name, (whole, []))[1].append(option)
+    for field, options in groups.values():
+        about = (fold(field.name), fold(field.label))
+        ordering = sum(bool(_DIRECTION.search(fold(f"{o.value} {o.label}"))) for o in options)
+        presents = 2 * ordering >= len(options) or any(map(_PRESENTATION.search, about))
+        if len(options) > 1 and not presents:
+            yield field, options
+
+
+def means_any(option: Option) -> bool:
+    return not option.value.strip() or bool(_ANY.search(fold(option.label)))
+
+
+def _usable(form: Form) -> Iterator[Field]:
+    return (each for each in form.fields if each.name and not each.disabled)
+
+
+def _typed_fields(form: Form) -> list[Field]:
+    others = BUTTON_TYPES | TICKED_TYPES | {"select", "hidden"}
+    return [f for f in _usable(form) if f.type not in others and "readonly" not in f.attributes]
+
+
+def _chosen(field: Field, options: Sequence[Option], table: ValueTable) -> Input:
+    selected = [each for each in options if each.selected]
+    narrows = len(selected) == 1 and not means_any(selected[0])
+    others = [each for each in options if each.value.strip() and [each] != selected]
+    wanted = set(map(fold, table.given_for(field)))
+    given = [each.value for each in others if {fold(each.label), fold(each.value)} & wanted]
+    values = [each.value for each in others]
+    # The first values tried stand for the rest, and a list's ends are seldom typical of it.
+    typical = [values[len(values) * third // 3] for third in (1, 2)] if values else []
+    return Input(
+        field=field,
+        values=tuple(dict.fromkeys([*given, *typical, *values])),
+        given=frozenset(given),
+        typed=False,
+        default=selected[0].value if narrows else None,
+    )

@@ -1,0 +1,230 @@
+"""Finds what a page calls each control, from its markup or else from its layout.
+
+The page is flattened into a row of controls and runs of text. A control that nothing is tied to
+takes one of the runs between it and its neighbours: the one that shares its smallest container.
+"""
+
+from collections.abc import Iterator, Mapping
+from dataclasses import dataclass
+from itertools import islice, takewhile
+from xml.etree.ElementTree import Element
+
+from spiderkit.forms._fields import BUTTON_TYPES, TICKED_TYPES, type_of
+from spiderkit.forms._markup import CONTROLS
+from spiderkit.forms._words import collapse
+
+_UNSEEN = frozenset({"script", "style", "template", "head", "datalist", "iframe"})
+_INLINE = frozenset(
+    {"a", "abbr", "b", "big", "code", "em", "font", "i", "img", "small", "span", "strong"}
+    | {"acronym", "nobr", "sub", "sup", "tt", "u"}
+)
+_HEADINGS = frozenset({"h1", "h2", "h3", "h4", "h5", "h6", "legend", "caption"})
+_CELLS = ("td", "th")
+_REACH = 6  # runs of text on each side of a control
+_LONGEST_TEXT = 1000
+_LONGEST_PLAIN_LABEL = 80
+
+
+@dataclass(eq=False)
+class _Run:
+    """A control, a whole `<label>`, or the text up to the next of these or the end of a line."""
+
+    element: Element
+    text: str = ""
+
+
+def text_of(element: Element) -> str:
+    """The start of the text that an element shows, without that of its controls."""
+    return collapse("".join(islice(_pieces(element), _LONGEST_TEXT)))[:_LONGEST_TEXT]
+
+
+def _pieces(element: Element) -> Iterator[str]:
+    stack: list[Element | str] = [element]
+    while stack:
+        top = stack.pop()
+        if isinstance(top, str):
+            yield top
+        elif top is element or (_is_seen(top) and top.tag not in CONTROLS):
+            edge = "" if top.tag in _INLINE else " "
+            yield edge + (top.text or "")
+            stack.append(edge)
+            for child in reversed(top):
+                stack += [child.tail or "", child]
+
+
+def _is_seen(element: Element) -> bool:
+    return isinstance(element.tag, str) and element.tag not in _UNSEEN
+
+
+def _is_visible_control(element: Element) -> bool:
+    return element.tag in CONTROLS and type_of(element) != "hidden"
+
+
+def _has_words(text: str) -> bool:
+    return any(map(str.isalnum, text))
+
+
+class Labels:
+    """The labels of one page's controls."""
+
+    def __init__(
+        self, root: Element, parents: Mapping[Element, Element], ids: Mapping[str, Element]
+    ) -> None:
+        self._parents = parents
+        self._ids = ids
+        self._tied: dict[Element, str] = {}
+        self._taken: set[Element | _Run] = set()
+        for label in root.iter("label"):
+            self._tie(label)
+        self._row = list(_flatten(root))
+        self._places = {run.element: at for at, run in enumerate(self._row) if not run.text}
+        self._columns: dict[Element, int] = {}
+        self._rows_above: dict[Element, Element] = {}
+
+    def of(self, control: Element) -> str:
+        """Ask in the page's order, since a text that one control takes is lost to the next."""
+        kind = type_of(control)
+        if kind == "hidden":
+            return control.get("name", "")
+        named = (self._ids.get(each) for each in control.get("aria-labelledby", "").split()[:9])
+        label = (
+            " ".join(text_of(each) for each in named if each is not None).strip()
+            or self._tied.get(control)
+            or control.get("aria-label")
+            or (_caption(control) if kind in BUTTON_TYPES else self._from_layout(control))
+            or control.get("placeholder")
+            or control.get("title")
+            or control.get("name", "")
+        )
+        return collapse(label)
+
+    def _tie(self, label: Element) -> None:
+        control = self._ids.get(label.get("for", ""))
+        if control is None or control.tag not in CONTROLS:
+            control = next(filter(_is_visible_control, islice(label.iter(), 100)), None)
+        if control is not None and _has_words(text := text_of(label)):
+            self._tied.setdefault(control, text)
+            self._taken.add(label)
+
+    def _from_layout(self, control: Element) -> str:
+        at = self._places.get(control)
+        if at is None:
+            return ""
+        before = self._row[max(0, at - _REACH) : at][::-1]
+        after = self._row[at + 1 : at + 1 + _REACH]
+        ancestors = {each: up for up, each in enumerate(self._ancestors(control))}
+
+        def distance(run: _Run) -> int:
+            return next(ancestors[e] for e in self._ancestors(run.element) if e in ancestors)
+
+        if type_of(control) in TICKED_TYPES:
+            candidates = [*self._free(after), *self._free(before)]
+        else:
+            # What follows a text box is a hint, a unit or the next control's label, unless it is
+            # marked as a label and shares a container with this control alone.
+            rival = next((run for run in after if not run.text), None)
+            if rival and type_of(rival.element) in BUTTON_TYPES:
+                rival = None
+            candidates = self._free(before) + [
+                run
+                for run in self._free(after)
+                if run.element.tag == "label" and (not rival or distance(run) < distance(rival))
+            ]
+        labels = [run for run in candidates if run.element.tag == "label"]
+        best = min(labels or candidates, key=distance, default=None)
+        cell = next((each for each in ancestors if each.tag in _CELLS), None)
+        in_row = best and cell is not None and distance(best) <= ancestors[cell] + 1
+        if cell is not None and not in_row and (above := self._cell_above(cell)):
+            return above
+        if best is None or not (labels or self._is_likely(best, control, ancestors)):
+            return ""
+        self._taken.add(best)
+        return best.text
+
+    def _is_likely(self, run: _Run, control: Element, ancestors: Mapping[Element, int]) -> bool:
+        """Whether plain text is a better label than what the control says of itself."""
+        form = next((each for each in ancestors if each.tag == "form"), None)
+        outside = form is not None and form not in self._ancestors(run.element)
+        unlikely = outside or run.element.tag in _HEADINGS or len(run.text) > _LONGEST_PLAIN_LABEL
+        if type_of(control) in TICKED_TYPES:
+            return not outside
+        return not unlikely or (
+            len(run.text) <= _LONGEST_PLAIN_LABEL
+            and not (control.get("placeholder") or control.get("title"))
+            and (not outside or run.text.endswith(":"))
+        )
+
+    def _free(self, runs: list[_Run]) -> list[_Run]:
+        texts = takewhile(lambda run: run.text, runs)
+        return [run for run in texts if run not in self._taken and run.element not in self._taken]
+
+    def _ancestors(self, element: Element | None) -> Iterator[Element]:
+        while element is not None:
+            yield element
+            element = self._parents.get(element)
+
+    def _cell_above(self, cell: Element) -> str:
+        row = self._parents[cell]
+        if cell not in self._columns:
+            self._index_table(self._parents[self._parents[row]])
+        above = self._rows_above.get(row)
+        for each in () if above is None else above:
+            if self._columns.get(each) == self._columns.get(cell):
+                has_control = any(map(_is_visible_control, each.iter()))
+                text = "" if has_control else text_of(each)
+                return text if _has_words(text) and len(text) <= _LONGEST_PLAIN_LABEL else ""
+        return ""
+
+    def _index_table(self, table: Element) -> None:
+        rows = table.findall("*/tr")
+        self._rows_above.update(zip(rows[1:], rows, strict=False))
+        for row in rows:
+            column = 0
+            for cell in (each for each in row if each.tag in _CELLS):
+                self._columns[cell] = column
+                span = cell.get("colspan", "").strip()
+                column += int(span) if span.isdecimal() and len(span) < 5 else 1
+
+
+def _caption(button: Element) -> str:
+    image = button.find(".//img")
+    return (
+        text_of(button)
+        or button.get("alt")
+        or button.get("value", "").strip()
+        or ("" if image is None else image.get("alt", ""))
+    )
+
+
+def _flatten(root: Element) -> Iterator[_Run]:
+    line: list[str] = []
+    holder = root
+    stack: list[Element | tuple[Element, str | None]] = [root]
+    while stack:
+        top = stack.pop()
+        if isinstance(top, tuple) and top[1] is not None:
+            if not line:
+                holder = top[0]
+            if line or top[1].strip():
+                line.append(top[1])
+            continue
+        element = top[0] if isinstance(top, tuple) else top
+        if not _is_seen(element) or (element.tag == "input" and type_of(element) == "hidden"):
+            continue
+        if element.tag not in _INLINE:
+            if _has_words(text := collapse("".join(line))):
+                yield _Run(holder, text[:_LONGEST_TEXT])
+            line.clear()
+        if isinstance(top, tuple):  # the element's end
+            continue
+        if top.tag in CONTROLS:
+            yield _Run(top)
+        elif top.tag == "label":
+            if _has_words(text := text_of(top)):
+                yield _Run(top, text)
+            yield from map(_Run, filter(_is_visible_control, top.iter()))
+        else:
+            stack.append((top, None))
+            for child in reversed(top):
+                stack += [(top, child.tail or ""), child]
+            stack.append((top, top.text or ""))
