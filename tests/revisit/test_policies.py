@@ -230,14 +230,14 @@ def test_a_large_collection_is_planned_a_slice_at_a_time(memory):
 
     policy = Adaptive(100, Ranks())
     observe(range(6000))
-    policy.plan(0)
-    asked.clear()
-    observe(range(6000, 6500))
-    assert policy.plan(0).next_at == 0
-    assert len(asked) < 3000
-    while policy.plan(0).next_at == 0:
-        pass
-    assert len(asked) == 500 + 6500
+    named, unfinished = set(), True
+    while unfinished:
+        asked.clear()
+        plan = policy.plan(60 * DAY)
+        assert len(asked) <= 2000
+        named.update(plan.revisit)
+        unfinished = plan.next_at <= 60 * DAY
+    assert len(named) == 6000
 
 
 def test_a_policy_of_ones_own(world):

@@ -23,7 +23,7 @@ from spiderkit._urls import host_of
 from spiderkit.revisit._pages import is_dead, is_refused, visit_of
 from spiderkit.revisit._rates import DAY, Population, estimate, likelihood, vague_prior
 from spiderkit.revisit._sharing import Frequencies, Kind, spending
-from spiderkit.revisit._timetable import Timetable, advance
+from spiderkit.revisit._timetable import SLICE, Timetable, advance
 
 LONGEST_INTERVAL = 8  # the default `max_interval`, in mean intervals
 _REPLAN_AFTER = 0.25  # of the pages
@@ -37,7 +37,8 @@ _DORMANT = Kind(1.0, 0.0)
 class _Host:
     rates: Population = Factory(Population)
     pages: int = 0
-    capacity: float = math.inf  # visits a day
+    spending: float = 0.0  # visits a day
+    capacity: float = math.inf
     frequencies: Frequencies | None = None  # its own, if its capacity holds it back
 
 
@@ -168,19 +169,16 @@ class BudgetPolicy(RevisitPolicy):
         """Hear the least time between requests to a host, so as to plan no more than it allows."""
         record = self._host(host)
         capacity = _rounded(DAY / seconds, 16) if seconds > 0 else math.inf
-        if capacity != record.capacity and min(capacity, record.capacity) < self._fetches_per_day:
+        if capacity != record.capacity and (record.frequencies or record.spending > capacity):
             self._news += record.pages
         record.capacity = capacity
 
     def plan(self, now: float, /) -> Plan:
         """Name the pages that are due."""
-        if self._frequencies is None and self._rows:
-            for _ in self._replan(now):  # nothing can be named before the first plan is whole
-                pass
-        for row in self._unplanned.values():
+        for _ in range(min(len(self._unplanned), SLICE) if self._frequencies else 0):
+            _, row = self._unplanned.popitem()
             self._classify(row, row.host.rates.prior(self._prior))
             self._schedule(row)
-        self._unplanned.clear()
         if self._replanning is None and self._is_outdated(now):
             self._replanning = self._replan(now)
         self._replanning = advance(self._replanning)
@@ -192,13 +190,15 @@ class BudgetPolicy(RevisitPolicy):
             # It is named again later if the visit is never seen.
             row.since, row.phase = now, 1.0
             self._schedule(row)
-        return Plan(revisit=revisit, next_at=now if self._replanning else self._timetable.next_at())
+        unfinished = self._replanning or self._unplanned
+        return Plan(revisit=revisit, next_at=now if unfinished else self._timetable.next_at())
 
     def _host(self, name: str) -> _Host:
         return self._hosts.get(name) or self._hosts.setdefault(name, _Host())
 
     def _count(self, row: Row, sign: int) -> None:
         self._spending += sign * row.frequency
+        row.host.spending += sign * row.frequency
         row.host.pages += sign
         row.host.rates.count(row.chances, sign)
         self._rates.count(row.chances, sign)
@@ -222,6 +222,7 @@ class BudgetPolicy(RevisitPolicy):
         assert frequencies is not None
         frequency = frequencies(row.kind)
         self._spending += frequency - row.frequency
+        row.host.spending += frequency - row.frequency
         row.frequency = frequency
         wait = min(row.phase * DAY / frequency, row.retry)
         self._timetable.set(row.key, row.since + max(wait, 0.001))
@@ -267,7 +268,7 @@ class BudgetPolicy(RevisitPolicy):
                     held_back[host] = self._share(pages, host.capacity, floor)
                     free -= pages
                     budget -= host.capacity
-                    yield from [None] * (20 * len(pages))
+                    yield from [None] * (20 * len(pages))  # as many steps as that cost
                 yield
             if len(held_back) == settled:
                 break

@@ -4,7 +4,7 @@ import heapq
 from collections.abc import Iterator
 from itertools import islice
 
-SLICE = 2000  # steps of a few microseconds each
+SLICE = 1000  # steps, of about ten microseconds each
 
 
 class Timetable:
