@@ -57,3 +57,8 @@ def test_weight_is_a_cosine():
 def test_a_query_needs_words(query):
     with pytest.raises(UsageError, match="query"):
         Similarity(query)
+
+
+def test_the_last_link_of_a_long_list_is_still_rated():
+    names = " ".join(f"p{number}" for number in range(1500))
+    assert order({"home": f"{names} solar"}, Similarity("solar"), max_pages=2) == ["home", "solar"]

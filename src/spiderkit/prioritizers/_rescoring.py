@@ -15,6 +15,7 @@ from spiderkit._records import Link, Page
 from spiderkit.prioritizers._known import Nodes, followed_targets, goes_first, target_of
 
 RESCORES_PER_PAGE = 256  # and one more for each of the page's links
+LINKS_PER_SLICE = 1000  # more links than this earn a page no more work; a sitemap has 50,000
 
 
 class Backlog:
@@ -56,7 +57,7 @@ class Rescoring(Prioritizer, Observer):
         # link that it rated: a page's link to that URL lacks a seed's data or a sitemap's hints.
         super().__init_subclass__(**options)
         if "score" in vars(cls) or not hasattr(cls.score, "__wrapped__"):
-            cls.score = _remembering(cls.score)  # type: ignore[method-assign, assignment]
+            cls.score = _remembering(cls.score)  # type: ignore[method-assign]
 
     def __init__(self, *, keep_links: bool = True) -> None:
         self._nodes = Nodes()
@@ -74,15 +75,14 @@ class Rescoring(Prioritizer, Observer):
         self._unscored.clear()
 
         targets = followed_targets(page)
-        if targets is None:
-            self._work(page, 0)
-            return self._rescore(RESCORES_PER_PAGE)
-        source = self._node(target_of(page.link))
-        self._fetched[source] = True
-        self._links.pop(source, None)
-        self._learn(page, source, self._meet(page, source, targets))
-        self._work(page, len(targets))
-        return self._rescore(RESCORES_PER_PAGE + len(targets))
+        if targets is not None:
+            source = self._node(target_of(page.link))
+            self._fetched[source] = True
+            self._links.pop(source, None)
+            self._learn(page, source, self._meet(page, source, targets))
+        links = min(len(targets or ()), LINKS_PER_SLICE)
+        self._work(page, links)
+        return self._rescore(RESCORES_PER_PAGE + links)
 
     @abstractmethod
     def _learn(self, page: Page, source: int, targets: list[int]) -> None:

@@ -7,7 +7,7 @@ from collections import Counter
 from spiderkit._errors import UsageError
 from spiderkit._records import Link, Page
 from spiderkit.prioritizers._known import FIRST, goes_first, target_of
-from spiderkit.prioritizers._rescoring import Rescoring
+from spiderkit.prioritizers._rescoring import LINKS_PER_SLICE, Rescoring
 from spiderkit.prioritizers._words import words_in, words_in_url
 
 DECAY = 0.5  # the share of a page's relevance that survives each dull page after it
@@ -42,7 +42,7 @@ class Similarity(Rescoring):
         if goes_first(link):
             return FIRST
         node = self._node(target_of(link))
-        return max(self._best[node], self._promise(link))
+        return max(self._best[node], self._inherited[node] + self._promise(link))
 
     def weight(self, page: Page, /) -> float:
         """The cosine between the query and the page's title and text, from 0 to 1."""
@@ -62,8 +62,10 @@ class Similarity(Rescoring):
         self._count_terms(source, words)
         relevance = max(self._cosine(words), DECAY * self._inherited[source])
         waiting = {node for node in targets if not self._fetched[node]}
-        # Every link, since the first to a URL is often a picture and the second has the words.
-        for link in page.links if waiting else ():
+        for node in sorted(waiting):
+            self._offer(node, relevance, relevance)
+        # Repeats too, since the first link to a URL is often a picture and the second has words.
+        for link in page.links[:LINKS_PER_SLICE] if waiting else ():
             if not link.nofollow and (found := self._nodes.find(target_of(link))) in waiting:
                 self._offer(found, relevance + self._promise(link), relevance)
 

@@ -56,7 +56,7 @@ class Weighted(Rescoring):
     """Adds up several prioritizers, yours included, each brought to a scale of 0 to 1.
 
     The scale runs from the lowest to the highest score that a part has given. To learn it in
-    time, each part is asked about all of a page's new links, even those out of scope. Parts that
+    time, each part is asked about a page's new links, even those out of scope. Parts that
     observe pages or are async context managers are served as the crawler would serve them.
 
     Args:
@@ -110,7 +110,7 @@ class Weighted(Rescoring):
 
     def _work(self, page: Page, links: int) -> None:
         news = [(term, term.observer.observe(page)) for term in self._terms if term.observer]
-        for node in sorted(self._unscored):
+        for node in sorted(self._unscored)[:links]:
             if not goes_first(self._links[node]):
                 self._rate(self._links[node])
         for term, scores in news:
