@@ -1,0 +1,83 @@
+"""What every export asks of the pages that it is given."""
+
+from collections.abc import Generator, Iterable, Iterator
+from contextlib import contextmanager
+from itertools import chain, islice
+
+from spiderkit import Page, UsageError
+
+GONE_STATUSES = (404, 410)
+NOT_STORED = "body_not_stored"
+
+
+@contextmanager
+def reading(pages: Iterable[Page]) -> Iterator[Iterator[Page]]:
+    """The pages, once the first has come: a crawl that cannot start must not cost an old export.
+
+    Leaving the block stops a crawl that was started here.
+    """
+    if isinstance(pages, str | bytes) or not isinstance(pages, Iterable):
+        raise _not_pages(pages)
+    source = iter(pages)
+    try:
+        checked = map(_checked, source)
+        yield chain(list(islice(checked, 1)), checked)
+    finally:
+        if source is not pages and isinstance(source, Generator):
+            source.close()
+
+
+def why_no_content(page: Page) -> str | None:
+    """Why the page is not something of the site's own that a link can lead to, if it is not."""
+    if page.external:
+        return "external"
+    if page.response.error is not None:
+        return "error"
+    if page.change == "gone":
+        return "gone"
+    if page.redirect_to is not None:
+        return "redirect"
+    if page.status not in (200, 203, 304):
+        return "status"
+    return None if page.response.request.method == "GET" else "method"
+
+
+def why_no_body(page: Page) -> str | None:
+    """Why the page lacks the body that the server has for it. An empty body is no lack."""
+    response = page.response
+    if response.declined:
+        return "declined"
+    if response.raw or response.rendered or response.error or response.request.method == "HEAD":
+        return None
+    if response.status == 304 or page.text:
+        return NOT_STORED
+    if response.content_length and "content-encoding" not in response.headers:
+        return NOT_STORED
+    # A chunked image leaves no other trace than its checksum, which is all zeros for no bytes.
+    had_bytes = page.ok and page.visit is not None and page.visit.checksum.strip("0")
+    return NOT_STORED if had_bytes else None
+
+
+def no_bodies_error() -> UsageError:
+    return UsageError(
+        "these pages were stored with bodies=False, so there is nothing to export: "
+        "export from a live crawl, or crawl again into a new state that keeps bodies"
+    )
+
+
+def check_flag(name: str, value: object) -> None:
+    if not isinstance(value, bool):
+        raise UsageError(f"{name} must be True or False, not {value!r}")
+
+
+def _checked(page: object) -> Page:
+    if not isinstance(page, Page):
+        raise _not_pages(page)
+    return page
+
+
+def _not_pages(found: object) -> UsageError:
+    return UsageError(
+        "pages must be an iterable of pages, such as crawl(url) or open(state); "
+        f"found {type(found).__name__}"
+    )

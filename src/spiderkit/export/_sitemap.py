@@ -1,0 +1,146 @@
+"""Sitemaps, as sitemaps.org defines them."""
+
+import re
+from collections import Counter
+from collections.abc import Iterable, Iterator
+from html import escape
+from itertools import chain
+from pathlib import Path
+from tempfile import TemporaryDirectory
+from urllib.parse import quote, unquote
+
+from spiderkit import InvalidURL, Page, UsageError, normalize_url, url_key
+from spiderkit.export._files import PathLike, creating, file_path, is_gzip, iso_time
+from spiderkit.export._pages import reading, why_no_content
+from spiderkit.export._summary import Summary
+
+MAX_URLS = 50_000
+MAX_BYTES = 50_000_000  # the protocol allows 50 MiB; some validators count in millions
+MAX_URL_LENGTH = 2047
+
+_INDEXED_TYPES = (
+    "text/html",
+    "application/xhtml+xml",
+    "application/pdf",
+    "application/msword",
+    "application/vnd.ms-excel",
+    "application/vnd.ms-powerpoint",
+    "application/vnd.oasis.opendocument.",
+    "application/vnd.openxmlformats-officedocument.",
+)
+# Browsers send these as they are, but the schema asks for RFC 3986.
+_NOT_IN_A_URI = re.compile(r"%(?![0-9A-Fa-f]{2})|[^\w%/?:@!$&'()*+,;=.~-]", re.ASCII)
+_OPENING = (
+    b'<?xml version="1.0" encoding="UTF-8"?>\n'
+    b'<%s xmlns="http://www.sitemaps.org/schemas/sitemap/0.9">\n'
+)
+_START, _END = _OPENING % b"urlset", b"</urlset>\n"
+
+
+def sitemap(pages: Iterable[Page], path: PathLike, *, base_url: str | None = None) -> Summary:
+    """Write a sitemap of the pages and documents that a search engine should index.
+
+    Redirects, errors, assets, `noindex` pages and pages whose canonical URL is another are left
+    out. Past 50,000 URLs or 50 MB, `path` becomes an index of numbered files beside it. Nothing is
+    replaced until the last page has been read.
+
+    Args:
+        pages: A crawl, a collection or any other iterable of pages.
+        path: The file. It is compressed if its name ends in `.gz`.
+        base_url: The URL of the folder in which the files will be published, which an index
+            needs. By default it is the root of the first page's site.
+    """
+    file = file_path(path)
+    listing = _Listing(None if base_url is None else _folder_url(base_url))
+    with reading(pages) as source:
+        file.parent.mkdir(parents=True, exist_ok=True)
+        with TemporaryDirectory(prefix=".sitemap-", dir=file.parent) as scratch:
+            parts = list(_write_parts(listing.entries(source), Path(scratch, file.name)))
+            if len(parts) == 1:
+                parts[0].replace(file)
+            else:
+                index = Path(scratch, file.name)
+                _write_index(index, [f"{listing.base_url}{quote(part.name)}" for part in parts])
+                for finished in (*parts, index):
+                    finished.replace(file.with_name(finished.name))
+    return Summary(path=file, written=len(listing.keys), skipped=dict(listing.skipped))
+
+
+class _Listing:
+    """Chooses the pages, and remembers which it chose."""
+
+    def __init__(self, base_url: str | None) -> None:
+        self.base_url = base_url
+        self.keys: set[str] = set()
+        self.skipped = Counter[str]()
+
+    def entries(self, pages: Iterable[Page]) -> Iterator[bytes]:
+        for page in pages:
+            key = url_key(page.url)
+            if reason := _why_not_indexed(page, key):
+                self.skipped[reason] += 1
+            elif key in self.keys:
+                self.skipped["duplicate"] += 1
+            elif len(url := _location(page.canonical or page.url, key)) > MAX_URL_LENGTH:
+                self.skipped["url_too_long"] += 1
+            else:
+                self.keys.add(key)
+                self.base_url = self.base_url or normalize_url("/", url)
+                date = f"<lastmod>{iso_time(page.modified)}</lastmod>" if page.modified else ""
+                yield f"<url><loc>{escape(url)}</loc>{date}</url>\n".encode()
+
+
+def _why_not_indexed(page: Page, key: str) -> str | None:
+    if reason := why_no_content(page):
+        return reason
+    if not page.mime.startswith(_INDEXED_TYPES) and page.html is None:
+        return "type"
+    if page.noindex:
+        return "noindex"
+    if "refresh" in page.meta and any(
+        link.kind == "meta" and url_key(link.url) != key for link in page.links
+    ):
+        return "redirect"
+    if page.canonical is not None:
+        return None if url_key(page.canonical) == key else "not_canonical"
+    return "duplicate" if page.duplicate_of else None
+
+
+def _location(url: str, key: str) -> str:
+    """The URL as the site spells it, unless that holds a password, a session or tracking."""
+    if len(unquote(key)) < len(unquote(url)):
+        url = key
+    path_start = url.index("/", len("https://"))
+    return url[:path_start] + _NOT_IN_A_URI.sub(lambda match: quote(match[0]), url[path_start:])
+
+
+def _folder_url(base_url: str) -> str:
+    try:
+        url = normalize_url(base_url)
+    except InvalidURL as error:
+        raise UsageError(f"base_url must be an http or https URL, not {base_url!r}") from error
+    return url.removesuffix("/") + "/"
+
+
+def _write_parts(entries: Iterator[bytes], path: Path) -> Iterator[Path]:
+    """Write at least one file, each named like `path` with a number, and give their paths."""
+    stem, dot, suffixes = path.name.partition(".")
+    entry, number = next(entries, None), 0
+    while entry is not None or number == 0:
+        number += 1
+        part = path.with_name(f"{stem}-{number}{dot}{suffixes}")
+        with creating(part, compress=is_gzip(path)) as out:
+            out.write(_START)
+            urls, size = 0, len(_START) + len(_END)
+            while entry is not None and urls < MAX_URLS and size + len(entry) <= MAX_BYTES:
+                out.write(entry)
+                urls, size = urls + 1, size + len(entry)
+                entry = next(entries, None)
+            out.write(_END)
+        yield part
+
+
+def _write_index(path: Path, urls: Iterable[str]) -> None:
+    entries = (f"<sitemap><loc>{escape(url)}</loc></sitemap>\n".encode() for url in urls)
+    with creating(path, compress=is_gzip(path)) as out:
+        out.writelines(chain([_OPENING % b"sitemapindex"], entries, [b"</sitemapindex>\n"]))

@@ -1,0 +1,62 @@
+"""A page or style sheet whose links can be pointed at files that are not known yet."""
+
+import json
+import secrets
+import zlib
+from collections.abc import Callable
+from functools import cache
+from typing import NamedTuple, Self
+
+from spiderkit import Link, Page, rewrite_links, url_key
+
+
+class Template(NamedTuple):
+    """A body in which every link is absolute.
+
+    Attributes:
+        slots: The start and end of each link's URL, less its fragment, and the URL's key.
+    """
+
+    body: bytes
+    slots: list[tuple[int, int, str]]
+
+    @classmethod
+    def of(cls, page: Page) -> Self:
+        own_key, key_of = url_key(page.url), cache(url_key)
+        marker = secrets.token_hex(12)  # No page can hold it, and no context escapes it.
+        keys: list[str] = []
+
+        def mark(link: Link) -> str:
+            key = key_of(link.url)
+            if key == own_key and link.kind in ("a", "area"):
+                return f"#{link.fragment}"  # Scripts look for links that start so.
+            keys.append(key)
+            fragment = f"#{link.fragment}" if link.fragment else ""
+            return f"{marker}{len(keys) - 1}-{link.url}{marker}{fragment}"
+
+        pieces = rewrite_links(page, mark).split(marker.encode())
+        body, slots = bytearray(pieces[0]), []
+        for marked, following in zip(pieces[1::2], pieces[2::2], strict=True):
+            number, _, url = marked.partition(b"-")
+            slots.append((len(body), len(body) + len(url), keys[int(number)]))
+            body += url + following
+        return cls(bytes(body), slots)
+
+    def fill(self, local_url: Callable[[str], str | None]) -> bytes:
+        """The body with each link for whose key there is a local URL, which needs no escaping."""
+        pieces, position = [], 0
+        for start, end, key in self.slots:
+            if (url := local_url(key)) is not None:
+                if self.body.startswith(b"#", end):  # The link's fragment beats a redirect's.
+                    url = url.partition("#")[0]
+                pieces += [self.body[position:start], url.encode("ascii")]
+                position = end
+        return b"".join([*pieces, self.body[position:]])
+
+    def pack(self) -> bytes:
+        return zlib.compress(json.dumps(self.slots).encode() + b"\n" + self.body, 1)
+
+    @classmethod
+    def unpack(cls, packed: bytes) -> Self:
+        slots, _, body = zlib.decompress(packed).partition(b"\n")
+        return cls(body, json.loads(slots))
