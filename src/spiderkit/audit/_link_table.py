@@ -98,6 +98,9 @@ class LinkTable:
         at = self._names.number(name)
         self._sources[at : at + 1] = [Source(url, is_feed, array("I", numbers))]
 
+    def __len__(self) -> int:
+        return sum(len(source.numbers) for source in self._sources) // _WIDTH
+
     def scan(self) -> Iterator[tuple[int, Source, str, str, Manner]]:
         """The place, source, URL, fragment and manner of each link."""
         strings, manners = self._strings.values, self._manners.values

@@ -48,7 +48,7 @@ class LinkAudit:
         reasons: Why each URL of `broken` and `unchecked` is there.
         redirects: Each linked URL that redirects.
         invalid: The URLs of the pages that hold each target that is not a valid URL.
-        total: The number of links, with repeats.
+        total: The number of links, with repeats. A seed counts as a link with no `source`.
     """
 
     broken: Mapping[str, Sequence[Link]]
@@ -97,9 +97,7 @@ class LinkChecker:
             defaultdict[str, LinkList](lambda: LinkList(self._table)) for _ in range(4)
         )
         reasons: dict[str, Failure] = {}
-        total = 0
-        for place, source, url, fragment, manner in self._table.scan():
-            total += source.url is not None
+        for place, _, url, fragment, manner in self._table.scan():
             route = self._targets.route(url)
             target = route.hops[0].url
             if len(route.hops) > 1:
@@ -126,11 +124,11 @@ class LinkChecker:
             reasons=reasons,
             redirects={url: self._redirect(url, redirected[url]) for url in sorted(redirected)},
             invalid=self._invalid(),
-            total=total,
+            total=len(self._table),
         )
 
-    def orphans(self) -> list[str]:
-        """The pages that a sitemap lists and no other page links to, but for home pages."""
+    def orphans(self) -> list[str] | None:
+        """The pages, bar home pages, that only a sitemap leads to. None if none lists a page."""
         listed, linked = set(), set()
         for _, source, url, _, manner in self._table.scan():
             route = self._targets.route(url)
@@ -141,6 +139,8 @@ class LinkChecker:
                 listed.add(end.url)
             elif manner.kind not in _UNSEEN_KINDS and source.url != end.url:
                 linked.add(end.url)
+        if not listed:
+            return None
         return sorted(url for url in listed - linked if not url.endswith(f"//{host_of(url)}/"))
 
     def _why_not_fetched(self, route: Route, manner: Manner) -> Failure:

@@ -52,7 +52,7 @@ def metadata(pages: Iterable[Page], /) -> MetadataAudit:
     for page in each_page(pages):
         collector.add(page)
         checker.add(page)
-    return collector.result(checker.orphans())
+    return collector.result(checker.orphans() or [])
 
 
 class _Head(NamedTuple):

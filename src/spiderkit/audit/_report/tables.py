@@ -1,0 +1,144 @@
+"""Sortable tables of bounded length."""
+
+from collections.abc import Callable, Collection, Sequence
+from itertools import groupby, islice
+from typing import NamedTuple, TypeVar
+
+from spiderkit import Link
+from spiderkit.audit._report.markup import (
+    Content,
+    Html,
+    clipped,
+    counted,
+    hyperlink,
+    join,
+    muted,
+    tag,
+)
+
+T = TypeVar("T")
+
+ITEMS_IN_VIEW = 3
+MAX_ITEMS = 20
+
+
+class Column(NamedTuple):
+    """`style` is `"number"`, `"narrow"` or `"wide"`, if the column is not an ordinary one."""
+
+    heading: str
+    style: str | None = None
+
+
+class Figure(NamedTuple):
+    """A cell that sorts by `value` and shows `text`."""
+
+    value: float
+    text: str
+
+
+Cell = int | Figure | str
+
+
+class Tables:
+    """Makes the tables of one report.
+
+    Args:
+        origin: The site's scheme and host, which its URLs are shown without.
+    """
+
+    def __init__(self, origin: str, max_rows: int) -> None:
+        self._origin = origin
+        self._max_rows = max_rows
+
+    def table(
+        self,
+        heading: str,
+        note: str,
+        columns: Sequence[Column],
+        items: Collection[T],
+        row: Callable[[T], Sequence[Cell]],
+        *,
+        id: str,
+        top: int | None = None,
+    ) -> Html:
+        """A table under its heading, or nothing without items. `top` makes it a ranking."""
+        if not items:
+            return Html()
+        most = min(top or self._max_rows, self._max_rows)
+        head = (
+            tag("th", tag("button", column.heading), scope="col", class_=column.style)
+            for column in columns
+        )
+        rows = (tag("tr", map(_cell, row(item))) for item in islice(items, most))
+        table = tag("table", tag("thead", tag("tr", head)), tag("tbody", rows))
+        left_out = 0 if top else max(len(items) - most, 0)
+        return tag(
+            "div",
+            tag("h3", heading, None if top else tag("span", f"{len(items):,}", class_="count")),
+            tag("p", note, class_="note") if note else None,
+            tag("div", table, class_="scroll"),
+            tag("p", f"Left out of this report: {left_out:,} more.", class_="more")
+            if left_out
+            else None,
+            id=id,
+            class_="listing",
+        )
+
+    def url(self, url: str) -> Html:
+        own = url.startswith(self._origin + "/")
+        return hyperlink(url, url[len(self._origin) :] if own else url)
+
+    def urls(self, urls: Sequence[str]) -> Html:
+        return listing(urls, self.url)
+
+    def places(self, links: Sequence[Link]) -> Html:
+        """Where some links stand: a line for each page."""
+        lines, shown = [], 0
+        for source, on_page in islice(groupby(links, lambda link: link.source), MAX_ITEMS):
+            first, others = next(on_page), sum(1 for _ in on_page)
+            shown += 1 + others
+            again = f" and {counted(others, 'more time')}" if others else ""
+            page = "Start of the crawl" if source is None else self.url(source)
+            lines.append((page, " ", muted(describe(first), again)))
+        rest = len(links) - shown
+        return _folded(lines, f"and {counted(rest, 'more link')}" if rest else None, "More pages")
+
+
+def describe(link: Link) -> str:
+    """What finds a link in its page."""
+    details = [f"line {link.line}"] if link.line else []
+    if link.text:
+        details.append(f"“{clipped(link.text, 60)}”")
+    elif link.kind not in ("a", "seed", "sitemap"):
+        details.append(link.kind)
+    return ", ".join(details)
+
+
+def listing(items: Sequence[T], show: Callable[[T], Content], total: int | None = None) -> Html:
+    """A few items in view, some more on request, and the number of the rest.
+
+    Args:
+        total: How many there are, if `items` holds only the first.
+    """
+    total = total or len(items)
+    rest = f"and {total - MAX_ITEMS:,} more" if total > MAX_ITEMS else None
+    lines = [show(item) for item in items[:MAX_ITEMS]]
+    return _folded(lines, rest, f"{total - ITEMS_IN_VIEW:,} more")
+
+
+def _folded(lines: Sequence[Content], rest: str | None, summary: str) -> Html:
+    items = [tag("li", line) for line in lines]
+    if rest:
+        items.append(tag("li", muted(rest)))
+    if len(items) <= ITEMS_IN_VIEW + 1:
+        return tag("ul", items)
+    more = tag("details", tag("summary", summary), tag("ul", items[ITEMS_IN_VIEW:]))
+    return join((tag("ul", items[:ITEMS_IN_VIEW]), more))
+
+
+def _cell(cell: Cell) -> Html:
+    if isinstance(cell, int):
+        cell = Figure(cell, f"{cell:,}")
+    if isinstance(cell, Figure):
+        return tag("td", cell.text, class_="number", data_value=cell.value)
+    return tag("td", cell if isinstance(cell, Html) else clipped(cell))
