@@ -1,0 +1,108 @@
+"""What a worker has yet to write: many commits, folded into one."""
+
+from typing import NamedTuple
+
+from attrs import evolve
+
+from spiderkit._frontier import State
+from spiderkit._records import Changes, Entry
+from spiderkit._store import PackedPage
+
+_ENTRY_BYTES = 1000
+_KEY_BYTES = 200
+
+
+class PageRow(NamedTuple):
+    key: str
+    alias: str | None
+    url: str
+    status: int | None
+    packed: PackedPage
+    complete: bool  # If not, it has to be merged with the stored page.
+    leased: bool  # It comes from a lease, and is void if that is lost.
+
+
+class Ending(NamedTuple):
+    """An entry as its lease left it."""
+
+    entry: Entry
+    state: State
+    due: float
+
+
+class Pause(NamedTuple):
+    """What a host's next owner has to know."""
+
+    delay: float
+    until: float  # by time.monotonic()
+
+
+class Batch:
+    """It is written in the order of `Changes`, with the pages before the ends of their leases."""
+
+    def __init__(self, number: int) -> None:
+        self.number = number
+        self.size = 0  # roughly the bytes that it holds, and 0 only if it is empty
+        self.sealed = False
+        self.stale = False  # It dates from before the worker lost its hosts.
+        self.add: dict[str, Entry] = {}
+        self.ended: dict[str, Ending] = {}
+        self.requeue: dict[str, Entry] = {}
+        self.revisit: dict[str, float] = {}
+        self.refresh: float | None = None
+        self.resume = False
+        self.swept_to = b""  # how far the refresh has come, should it be interrupted
+        self.scores: dict[str, float] = {}
+        self.notes: dict[str, str] = {}
+        self.pauses: dict[str, Pause] = {}
+        self.deleted: set[str] = set()
+        self.pages: list[PageRow] = []
+
+    def take(self, changes: Changes) -> None:
+        """Fold in all but the releases and the ends of leases."""
+        add = self.add
+        for entry in changes.add:
+            first = add.setdefault(entry.key, entry)
+            if entry.link.depth < first.link.depth:
+                add[entry.key] = evolve(first, link=entry.link)
+        for entry in changes.requeue:
+            self.requeue.setdefault(entry.key, entry)
+        self.revisit.update(changes.revisit)
+        self.scores.update(changes.scores)
+        self.notes.update(changes.notes)
+        self.size += _ENTRY_BYTES * (len(changes.add) + len(changes.requeue))
+        self.size += _KEY_BYTES * (len(changes.revisit) + len(changes.scores) + len(changes.notes))
+        if changes.refresh is not None or changes.resume:
+            self.refresh, self.resume = changes.refresh, changes.resume
+            self.size += 1
+            self.sealed = True  # It must not reach the entries that end later.
+
+    def end(self, ending: Ending) -> None:
+        key = ending.entry.key
+        self.ended[key] = ending
+        self.size += _ENTRY_BYTES
+        # These came while the entry was waiting or leased, and so had no effect.
+        self.requeue.pop(key, None)
+        self.revisit.pop(key, None)
+
+    def pause(self, host: str, pause: Pause) -> None:
+        self.pauses[host] = pause
+        self.size += _KEY_BYTES
+
+    def put(self, row: PageRow) -> None:
+        self.pages.append(row)
+        self.size += sum(map(len, row.packed))
+
+    def delete(self, keys: set[str]) -> None:
+        self.pages = [row for row in self.pages if row.key not in keys]
+        self.deleted |= keys
+        self.size += _KEY_BYTES * len(keys)
+
+    def touches_page(self, key: str) -> bool:
+        return key in self.deleted or any(row.key == key for row in self.pages)
+
+    def disown(self) -> None:
+        """Drop what could overwrite the work of the hosts' new owners. Links are still news."""
+        self.stale = self.sealed = True
+        self.ended, self.pauses, self.scores, self.deleted = {}, {}, {}, set()
+        self.pages = [row for row in self.pages if not row.leased]

@@ -1,0 +1,85 @@
+"""Reading a crawl in the database."""
+
+import threading
+import weakref
+from collections.abc import Callable, Iterable, Iterator
+from contextlib import closing
+from typing import TypeVar
+
+from spiderkit._errors import UsageError
+from spiderkit._records import Page
+from spiderkit._store import Collection
+from spiderkit.postgres import _hosts, _pages, _schema
+from spiderkit.postgres._database import Connection, Database, one_row, will_pass
+
+T = TypeVar("T")
+
+
+class PostgresCollection(Collection):
+    """Each call sees what the workers have written by then. Threads can share it."""
+
+    def __init__(self, database: Database) -> None:
+        self._database = database
+        self._lock = threading.Lock()
+        with database.translated("open"):
+            self._connect()
+            try:
+                _schema.require(self._connection, database)
+            except BaseException:
+                self._close()
+                raise
+
+    def pages(self) -> Iterator[Page]:
+        self._check_open()
+        return self._read_pages()
+
+    @property
+    def pending(self) -> int:
+        waiting, deferred, _ = self._call(_hosts.totals)
+        return waiting + deferred
+
+    def close(self) -> None:
+        with self._lock:
+            self._close()
+
+    def __len__(self) -> int:
+        return int(self._call(lambda c: one_row(c, "SELECT count(*) FROM pages"))[0])
+
+    def __repr__(self) -> str:
+        return f"<Collection {self._database.crawl!r} at {self._database.shown}>"
+
+    def _find(self, key: str) -> Iterable[Page]:
+        return self._call(lambda connection: _pages.find(connection, key))
+
+    def _read_pages(self) -> Iterator[Page]:
+        """The pages as they were at the first one. A connection of its own holds that snapshot."""
+        with self._database.translated("read"), closing(self._database.connect()) as connection:
+            connection.execute("BEGIN ISOLATION LEVEL REPEATABLE READ READ ONLY")
+            after, (_, last) = 0, _pages.position(connection)
+            while pages := _pages.read_span(connection, after, last):
+                after = max(pages)
+                yield from pages.values()
+
+    def _call(self, read: Callable[[Connection], T]) -> T:
+        with self._lock, self._database.translated("read"):
+            self._check_open()
+            try:
+                return read(self._connection)
+            except Exception as error:
+                if not will_pass(error):
+                    raise
+            self._reconnect()  # The database may have restarted since the last call.
+            return read(self._connection)
+
+    def _connect(self) -> None:
+        self._connection = self._database.connect()
+        self._close = weakref.finalize(self, self._connection.close)
+
+    def _reconnect(self) -> None:
+        close_old = self._close
+        self._connect()
+        close_old()
+
+    def _check_open(self) -> None:
+        if not self._close.alive:
+            raise UsageError(f"the collection of {self._database} is closed")

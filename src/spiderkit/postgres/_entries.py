@@ -1,0 +1,212 @@
+"""The `entries` table. A lease is not stored: its entry is waiting, and its host has an owner.
+
+Each function locks entries in one pass, in the order of their digests.
+"""
+
+from collections.abc import Iterable, Mapping, Sequence
+from math import inf
+from typing import NamedTuple
+
+from attrs import define, evolve
+
+from spiderkit._frontier import Record, State
+from spiderkit._records import Entry
+from spiderkit._store import decode_entry, encode_entry
+from spiderkit.postgres._batch import Batch
+from spiderkit.postgres._database import Connection, execute_rows, one_row
+from spiderkit.postgres._hosts import HostChanges
+from spiderkit.postgres._schema import digest_of, escape, host_id, unescape
+
+_ROWS_A_SWEEP = 10_000
+_NO_DEPTH = 2**31 - 1
+
+_INSERT = """
+WITH numbered AS MATERIALIZED (
+    SELECT nextval('entry_order'), *
+    FROM unnest({}) AS new (digest, host, rank, depth, visited_at, key, entry)
+)
+INSERT INTO entries (id, digest, host, rank, depth, visited_at, key, entry)
+SELECT * FROM numbered ORDER BY digest ON CONFLICT DO NOTHING RETURNING digest, host, rank
+"""
+# Most of the links and scores that a worker sends are old news, and lock nothing.
+_LOCK = """
+SELECT digest, host, state, rank, due, depth, visited_at, CASE WHEN read THEN entry ELSE '' END
+FROM unnest({}) AS wish (digest, always, score, new_depth, known_at, read)
+JOIN entries USING (digest)
+WHERE always
+    OR (score <> 'NaN' AND rank <> -score)
+    OR (state <> 'done' AND depth > new_depth)
+    OR (state = 'done' AND known_at <> 'NaN' AND visited_at <= known_at)
+ORDER BY digest FOR UPDATE OF entries
+"""
+_UPDATE = """
+UPDATE entries SET host = new.host, state = new.state, rank = new.rank, due = new.due,
+    depth = new.depth, visited_at = new.visited_at,
+    entry = coalesce(nullif(new.entry, ''), entries.entry)
+FROM unnest({}) AS new (digest, host, state, rank, due, depth, visited_at, entry)
+WHERE entries.digest = new.digest
+"""
+_SPAN_END = f"""
+SELECT (SELECT digest FROM entries WHERE digest > %(start)s AND {{}}
+        ORDER BY digest OFFSET {_ROWS_A_SWEEP} LIMIT 1)
+"""
+_WAKE = """
+UPDATE entries SET state = 'waiting' WHERE digest = ANY (ARRAY(
+    SELECT digest FROM entries WHERE digest > %(start)s AND digest <= %(end)s
+    AND state = '{}' AND visited_at <= %(known_at)s ORDER BY digest FOR UPDATE
+))
+RETURNING host, rank
+"""
+_COLUMNS = "host, id, rank, depth, state, due, key, entry"
+_HEADS = f"""
+SELECT head.* FROM unnest(%(hosts)b::int8[]) AS wanted (owned), LATERAL (
+    SELECT {_COLUMNS} FROM entries WHERE host = owned AND state = 'waiting'
+    ORDER BY rank, id LIMIT %(count)s
+) AS head
+WHERE (id, rank, depth) NOT IN (SELECT * FROM unnest({{0}}))
+UNION ALL
+SELECT {_COLUMNS} FROM entries WHERE host = ANY (%(hosts)b::int8[]) AND state = 'delayed'
+AND (id, rank, depth) NOT IN (SELECT * FROM unnest({{0}}))
+"""
+
+
+class Held(NamedTuple):
+    """An entry that a worker need not be sent again, unless it differs."""
+
+    order: int
+    rank: float
+    depth: int
+
+
+@define
+class _Row:
+    host: int
+    state: State
+    rank: float
+    due: float
+    depth: int
+    visited_at: float
+    text: str  # empty if it was not read, and is to stay as it is
+
+    def entry(self) -> Entry:
+        return decode_entry(self.text, key="", host="", priority=0.0)
+
+    def keep(self, entry: Entry) -> None:
+        self.text = encode_entry(entry)
+        self.depth = entry.link.depth
+        self.visited_at = _visited_at(entry)
+
+
+def insert(connection: Connection, batch: Batch, hosts: HostChanges) -> set[str]:
+    """Queue the keys that are new, and return them."""
+    entries = batch.add | {key: e for key, e in batch.requeue.items() if key not in batch.add}
+    ids = {name: hosts.introduce(name) for name in {entry.host for entry in entries.values()}}
+    keys = {digest_of(key): key for key in entries}
+    rows = [
+        (
+            digest,
+            ids[e.host],
+            _rank(e),
+            e.link.depth,
+            _visited_at(e),
+            escape(e.key),
+            encode_entry(e),
+        )
+        for digest, e in zip(keys, entries.values(), strict=True)
+    ]
+    inserted = execute_rows(connection, _INSERT, "bytea int8 float8 int4 float8 text text", rows)
+    for _, host, rank in inserted:
+        hosts.count(host, "waiting", 1)
+        hosts.offer(host, rank)
+    return {keys[digest] for digest, _, _ in inserted}
+
+
+def change(connection: Connection, batch: Batch, inserted: set[str], hosts: HostChanges) -> None:
+    """Apply all that the batch says of keys that are known."""
+    named = {*(batch.add.keys() - inserted), *batch.ended, *batch.requeue, *batch.revisit}
+    keys = {digest_of(key): key for key in named.union(batch.scores)}
+    wishes = [(digest, *_wish(batch, key)) for digest, key in keys.items()]
+    rows = []
+    for digest, *old in execute_rows(
+        connection, _LOCK, "bytea bool float8 int4 float8 bool", wishes
+    ):
+        row = _Row(*old)
+        hosts.count(row.host, row.state, -1)
+        _apply(batch, keys[digest], row, hosts)
+        hosts.count(row.host, row.state, 1)
+        if row.state in ("waiting", "delayed"):
+            hosts.offer(row.host, row.rank)
+        rows.append(
+            (digest, row.host, row.state, row.rank, row.due, row.depth, row.visited_at, row.text)
+        )
+    execute_rows(connection, _UPDATE, "bytea int8 text float8 float8 int4 float8 text", rows)
+
+
+def wake_some(connection: Connection, state: State, known_at: float, start: bytes) -> bytes | None:
+    """Make a span of the entries in a state wait again. Returns where the next starts, if any."""
+    # Deferred entries have an index. For the others, a span is bounded by the rows that it reads.
+    counted = "state = 'deferred'" if state == "deferred" else "true"
+    (end,) = one_row(connection, _SPAN_END.format(counted), start=start)
+    span = {"start": start, "end": end or b"\xff" * 17, "known_at": known_at}
+    hosts = HostChanges()
+    with connection.transaction():
+        for host, rank in connection.execute(_WAKE.format(state), span).fetchall():
+            hosts.count(host, state, -1)
+            hosts.count(host, "waiting", 1)
+            hosts.offer(host, rank)
+        hosts.apply(connection)
+    return None if end is None else bytes(end)
+
+
+def read_heads(
+    connection: Connection, hosts: Iterable[str], count: int, held: Sequence[Held]
+) -> list[Record]:
+    """Of each host, the best `count` waiting entries and every delayed one, less those held."""
+    names: Mapping[int, str] = {host_id(name): name for name in hosts}
+    if not names:
+        return []
+    held = [Held(0, 0.0, 0), *held]  # never empty
+    rows = execute_rows(connection, _HEADS, "int8 float8 int4", held, hosts=[*names], count=count)
+    records = []
+    for host, order, rank, _, state, due, key, text in rows:
+        entry = decode_entry(text, key=unescape(key), host=names[host], priority=0.0 - rank)
+        record = Record(entry, order)
+        record.state, record.due = state, due
+        records.append(record)
+    return records
+
+
+def _wish(batch: Batch, key: str) -> tuple[bool, float, int, float, bool]:
+    """The columns of `wish` in `_LOCK`. NaN stands for no value."""
+    added, again = batch.add.get(key), key in batch.requeue
+    return (
+        again or key in batch.ended,
+        float(batch.scores.get(key, "NaN")),
+        _NO_DEPTH if added is None else added.link.depth,
+        float(batch.revisit.get(key, "NaN")),
+        again or added is not None,
+    )
+
+
+def _apply(batch: Batch, key: str, row: _Row, hosts: HostChanges) -> None:
+    """The rules of `Changes`, for one row."""
+    if ending := batch.ended.get(key):
+        row.state, row.due = ending.state, float(ending.due)
+        row.keep(ending.entry)
+    if (added := batch.add.get(key)) and row.state != "done" and added.link.depth < row.depth:
+        row.keep(evolve(row.entry(), link=added.link))
+    if (again := batch.requeue.get(key)) and row.state == "done":
+        row.state, row.host, row.rank = "waiting", hosts.introduce(again.host), _rank(again)
+        row.keep(evolve(again, last=row.entry().last))
+    if row.state == "done" and key in batch.revisit and row.visited_at <= batch.revisit[key]:
+        row.state = "waiting"
+    if key in batch.scores:
+        row.rank = 0.0 - batch.scores[key]
+
+
+def _rank(entry: Entry) -> float:
+    return 0.0 - entry.priority
+
+
+def _visited_at(entry: Entry) -> float:
+    return -inf if entry.last is None else float(entry.last.at)

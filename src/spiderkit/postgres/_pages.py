@@ -1,0 +1,117 @@
+"""The `pages` table."""
+
+from collections.abc import Sequence
+from typing import Any
+
+from spiderkit._records import Page
+from spiderkit._store import PackedPage, alias_of, pack_page, unpack_page
+from spiderkit.postgres._batch import PageRow
+from spiderkit.postgres._database import Connection, execute_rows, one_row
+from spiderkit.postgres._schema import WRITTEN_SINCE, digest_of, escape, unescape
+
+PAGES_A_READ = 200
+_BYTES_A_READ = 8 << 20
+
+_COLUMNS = "key, meta, body, content"
+_UPSERT = """
+WITH numbered AS MATERIALIZED (
+    SELECT nextval('page_order') AS seq, *
+    FROM unnest({}) AS new (digest, alias, status, key, url, meta, body, content)
+)
+INSERT INTO pages (seq, worker, digest, alias, status, key, url, meta, body, content)
+SELECT seq, %(worker)s, digest, nullif(alias, ''), nullif(status, -1), key, url, meta, body, content
+FROM numbered ORDER BY digest
+ON CONFLICT (digest) DO UPDATE SET
+    seq = excluded.seq, worker = excluded.worker, xid = excluded.xid, alias = excluded.alias,
+    status = excluded.status, url = excluded.url, meta = excluded.meta, body = excluded.body,
+    content = excluded.content
+"""
+_DELETE = """
+DELETE FROM pages WHERE digest = ANY (ARRAY(
+    SELECT digest FROM pages WHERE digest = ANY ({}) ORDER BY digest FOR UPDATE
+))
+"""
+_SOME = f"""
+SELECT seq, {_COLUMNS} FROM (
+    SELECT *, sum(size) OVER (ORDER BY seq) - size AS before FROM (
+        SELECT seq, {_COLUMNS}, octet_length(body) + octet_length(content) AS size
+        FROM pages WHERE {{}} ORDER BY seq LIMIT {PAGES_A_READ}
+    ) AS next
+) AS sized WHERE before < {_BYTES_A_READ} ORDER BY seq
+"""
+_ARRIVED = f"""
+SELECT pg_current_snapshot()::text,
+    ARRAY(SELECT seq FROM pages WHERE {WRITTEN_SINCE} AND worker <> %(worker)s)
+"""
+
+
+def row_of(page: Page, *, bodies: bool) -> PageRow:
+    packed = pack_page(page, bodies=bodies)
+    return PageRow(page.key, alias_of(page), page.url, page.status, packed, page.complete, False)
+
+
+def write(connection: Connection, rows: Sequence[PageRow], worker: int, *, bodies: bool) -> None:
+    stored = read(connection, [row.key for row in rows if not row.complete])
+    latest: dict[str, PageRow] = {}
+    for row in rows:
+        earlier = latest.pop(row.key, None)
+        if not row.complete and (earlier or row.key in stored):
+            old = unpack_page(row.key, earlier.packed) if earlier else stored[row.key]
+            row = row_of(unpack_page(row.key, row.packed).merge(old), bodies=bodies)
+        latest[row.key] = row
+    types = "bytea bytea int4 text text text bytea bytea"
+    execute_rows(connection, _UPSERT, types, list(map(_columns, latest.values())), worker=worker)
+
+
+def delete(connection: Connection, keys: set[str]) -> None:
+    execute_rows(connection, _DELETE, "bytea", [(digest_of(key),) for key in keys])
+
+
+def read(connection: Connection, keys: Sequence[str]) -> dict[str, Page]:
+    query = f"SELECT {_COLUMNS} FROM pages WHERE digest = ANY ({{}})"
+    rows = execute_rows(connection, query, "bytea", [(digest_of(key),) for key in keys])
+    return {page.key: page for page in map(_page, rows)}
+
+
+def find(connection: Connection, key: str) -> list[Page]:
+    """The pages that have this as their key or their alias."""
+    query = f"SELECT {_COLUMNS} FROM pages WHERE digest = %(digest)s OR alias = %(digest)s"
+    return list(map(_page, connection.execute(query, {"digest": digest_of(key)}, binary=True)))
+
+
+def position(connection: Connection) -> tuple[str, int]:
+    """The present moment as a snapshot, and the number of the last page in it."""
+    query = "SELECT pg_current_snapshot()::text, coalesce(max(seq), 0) FROM pages"
+    snapshot, last = one_row(connection, query)
+    return snapshot, last
+
+
+def arrived(connection: Connection, since: str, worker: int) -> tuple[str, list[int]]:
+    """A new snapshot, and the numbers of the pages that others have put between the two."""
+    snapshot, numbers = one_row(connection, _ARRIVED, since=since, worker=worker)
+    return snapshot, numbers
+
+
+def read_span(connection: Connection, after: int, last: int) -> dict[int, Page]:
+    """The first few pages in a span of numbers. Empty if it has none."""
+    return _read_some(connection, "seq > %s AND seq <= %s", after, last)
+
+
+def read_numbered(connection: Connection, numbers: list[int]) -> dict[int, Page]:
+    """The first few of these pages, less those that have been replaced or deleted."""
+    return _read_some(connection, "seq = ANY (%s::int8[])", numbers)
+
+
+def _read_some(connection: Connection, condition: str, *values: object) -> dict[int, Page]:
+    rows = connection.execute(_SOME.format(condition), values, binary=True).fetchall()
+    return {row[0]: _page(row[1:]) for row in rows}
+
+
+def _page(row: Sequence[Any]) -> Page:
+    return unpack_page(unescape(row[0]), PackedPage(*row[1:]))
+
+
+def _columns(row: PageRow) -> tuple[object, ...]:
+    alias = b"" if row.alias is None else digest_of(row.alias)
+    status = -1 if row.status is None else row.status
+    return digest_of(row.key), alias, status, escape(row.key), escape(row.url), *row.packed

@@ -1,0 +1,149 @@
+"""The stored format, which docs/scaling.md describes. Each crawl has a schema of its own."""
+
+import json
+import re
+from hashlib import blake2b
+
+from spiderkit._errors import StateError
+from spiderkit.postgres._database import Connection, Database, one_row
+
+FORMAT_VERSION = 1
+
+_TABLES = f"""
+CREATE TABLE format (version integer NOT NULL);
+INSERT INTO format VALUES ({FORMAT_VERSION});
+CREATE TABLE workers (
+    epoch bigint GENERATED ALWAYS AS IDENTITY PRIMARY KEY,
+    worker bigint NOT NULL,
+    lease interval NOT NULL,
+    seen_at timestamptz NOT NULL DEFAULT clock_timestamp(),
+    batch bigint NOT NULL DEFAULT 0,
+    load integer,
+    busy boolean NOT NULL DEFAULT true
+);
+CREATE TABLE hosts (
+    id bigint PRIMARY KEY,
+    name text NOT NULL,
+    owner bigint NOT NULL DEFAULT 0,
+    changed boolean NOT NULL,
+    rank float8 NOT NULL,
+    waiting bigint NOT NULL,
+    deferred bigint NOT NULL,
+    done bigint NOT NULL,
+    delay float8 NOT NULL,
+    not_before float8 NOT NULL
+) WITH (fillfactor = 50);
+CREATE INDEX hosts_owned ON hosts (owner, (waiting > 0), rank);
+CREATE SEQUENCE entry_order;
+CREATE TABLE entries (
+    id bigint NOT NULL,
+    host bigint NOT NULL,
+    rank float8 NOT NULL,
+    due float8 NOT NULL DEFAULT 0,
+    visited_at float8 NOT NULL,
+    depth integer NOT NULL,
+    digest bytea PRIMARY KEY,
+    state text NOT NULL DEFAULT 'waiting',
+    key text NOT NULL,
+    entry text NOT NULL
+);
+CREATE INDEX entries_waiting ON entries (host, rank, id) WHERE state = 'waiting';
+CREATE INDEX entries_delayed ON entries (host) WHERE state = 'delayed';
+CREATE INDEX entries_deferred ON entries (digest) WHERE state = 'deferred';
+CREATE TABLE notes (
+    digest bytea PRIMARY KEY,
+    name text NOT NULL,
+    value text NOT NULL,
+    worker bigint NOT NULL,
+    xid xid8 NOT NULL DEFAULT pg_current_xact_id()
+);
+CREATE INDEX notes_xid ON notes (xid);
+CREATE SEQUENCE page_order;
+CREATE TABLE pages (
+    seq bigint NOT NULL,
+    worker bigint NOT NULL,
+    xid xid8 NOT NULL DEFAULT pg_current_xact_id(),
+    status integer,
+    digest bytea PRIMARY KEY,
+    alias bytea,
+    key text NOT NULL,
+    url text NOT NULL,
+    meta text NOT NULL,
+    body bytea NOT NULL,
+    content bytea NOT NULL
+);
+ALTER TABLE pages ALTER body SET STORAGE EXTERNAL, ALTER content SET STORAGE EXTERNAL;
+CREATE INDEX pages_seq ON pages (seq);
+CREATE INDEX pages_xid ON pages (xid);
+CREATE INDEX pages_alias ON pages (alias) WHERE alias IS NOT NULL;
+"""
+
+_TABLES_OF_SCHEMA = """
+SELECT relname FROM pg_class JOIN pg_namespace ON pg_namespace.oid = relnamespace WHERE nspname = %s
+"""
+_HOST_OF_KEY = re.compile(r"(?:[a-z]*://)?([^/]*)")
+
+# Whether a row was committed after the snapshot %(since)s. A sequence could not tell, because
+# its numbers are not committed in order.
+WRITTEN_SINCE = """(
+    xid >= pg_snapshot_xmax(%(since)s::pg_snapshot)
+    OR xid = ANY (ARRAY(SELECT pg_snapshot_xip(%(since)s::pg_snapshot)))
+)"""
+
+
+def create(connection: Connection, database: Database) -> None:
+    """Make the crawl's tables unless they exist. Workers that start together take turns."""
+    with connection.transaction():
+        connection.execute("SELECT pg_advisory_xact_lock(%s)", [host_id(database.schema)])
+        if not _exists(connection, database):
+            # Asked first, as IF NOT EXISTS needs the right to create even if there is no need to.
+            query = "SELECT FROM pg_namespace WHERE nspname = %s"
+            if not connection.execute(query, [database.schema]).rowcount:
+                connection.execute(f'CREATE SCHEMA "{database.schema}"')
+            connection.execute(_TABLES)
+
+
+def require(connection: Connection, database: Database) -> None:
+    if not _exists(connection, database):
+        raise StateError(f"no crawl named {database.crawl!r} is stored at {database.shown}")
+
+
+def digest_of(key: str) -> bytes:
+    """Stands for a key of any length. Its first four bytes depend on the key's host alone."""
+    match = _HOST_OF_KEY.match(key)
+    return _hash(match[1] if match else "", 4) + _hash(key, 12)
+
+
+def host_id(name: str) -> int:
+    return int.from_bytes(_hash(name, 8), signed=True)
+
+
+def escape(text: str) -> str:
+    """As ASCII without NULs, which any database takes. A normalized URL seldom changes."""
+    return json.dumps(text)[1:-1]
+
+
+def unescape(text: str) -> str:
+    return json.loads(f'"{text}"') if "\\" in text else text
+
+
+def _hash(text: str, size: int) -> bytes:
+    return blake2b(text.encode("utf-8", "surrogatepass"), digest_size=size).digest()
+
+
+def _exists(connection: Connection, database: Database) -> bool:
+    tables = {name for (name,) in connection.execute(_TABLES_OF_SCHEMA, [database.schema])}
+    if not tables:
+        return False
+    if "format" not in tables:
+        raise StateError(
+            f"the schema {database.schema} at {database.shown} is not a spiderkit crawl, "
+            "and was left as it is"
+        )
+    (version,) = one_row(connection, f'SELECT max(version) FROM "{database.schema}".format')
+    if version > FORMAT_VERSION:
+        raise StateError(
+            f"{database} is in format {version}, from a newer spiderkit; "
+            f"this one reads up to format {FORMAT_VERSION}"
+        )
+    return True
