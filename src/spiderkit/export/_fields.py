@@ -42,7 +42,7 @@ _ALL: Mapping[str, Getter] = {
     "meta": lambda page: page.meta,
     "data": lambda page: page.data,
     "html": lambda page: page.html,
-    "headers": lambda page: {k: v for k, v in page.headers.items() if k != "set-cookie"},
+    "headers": lambda page: {k: v for k, v in page.headers.items() if "cookie" not in k},
     "headings": lambda page: [heading.text for heading in page.headings],
     "links": lambda page: list(dict.fromkeys(link.url for link in page.links)),
     "duplicate_of": lambda page: page.duplicate_of,

@@ -7,7 +7,6 @@ pages first go into the manifest, and a second pass names the files, fills in li
 from collections import Counter
 from collections.abc import Iterable
 from functools import cache, partial
-from os.path import commonprefix
 from pathlib import Path
 from urllib.parse import quote
 
@@ -178,8 +177,10 @@ class _Places:
         name, fragment = self._follow(key)
         if name is None:
             return None
-        shared = commonprefix([source, name]).rfind("/") + 1
-        url = "../" * source.count("/", shared) + quote(name[shared:], safe="/@=")
+        folders, parts = source.split("/")[:-1], name.split("/")
+        while folders and folders[0] == parts[0]:
+            del folders[0], parts[0]
+        url = "../" * len(folders) + quote("/".join(parts), safe="/@=")
         return f"{url}#{fragment}" if fragment else url
 
     def _follow(self, key: str) -> tuple[str | None, str]:

@@ -6,9 +6,10 @@ and the headers are made to agree with it. One that no longer holds gets the pre
 
 from base64 import b32encode
 from collections import Counter
-from collections.abc import Iterable
+from collections.abc import Iterable, Iterator
 from hashlib import sha1
 from io import BytesIO
+from itertools import chain, islice
 from typing import Any
 
 from spiderkit import Headers, MissingExtra, Page, Response, __version__
@@ -18,6 +19,7 @@ from spiderkit.export._summary import Summary
 
 _INFO = {"software": f"spiderkit/{__version__}", "format": "WARC File Format 1.1"}
 _TRUNCATED = {"too_large": "length", "timeout": "time", "incomplete": "disconnect"}
+_LOOK_AHEAD = 1000
 _CONDITIONS = (b"if-none-match", b"if-modified-since")
 
 
@@ -37,21 +39,38 @@ def warc(pages: Iterable[Page], path: PathLike) -> Summary:
     """
     file = file_path(path)
     warcio = MissingExtra.load("warcio", "warc")
-    written, has_bodies, skipped = 0, False, Counter[str]()
-    with reading(pages) as source, creating(file, compress=False) as out:
-        writer = warcio.WARCWriter(out, gzip=is_gzip(file), warc_version="1.1")
-        info = writer.create_warcinfo_record(file.name, _INFO)
-        writer.write_record(info)
-        for page in source:
-            if reason := _why_not_archived(page):
-                skipped[reason] += 1
-                continue
-            _write_exchange(writer, page, info.rec_headers["WARC-Record-ID"])
-            written += 1
-            has_bodies = has_bodies or bool(page.response.raw)
-    if skipped[NOT_STORED] and not has_bodies:
-        raise no_bodies_error()
+    written, skipped = 0, Counter[str]()
+    with reading(pages) as source:
+        archived = _archived(source, skipped)
+        opening = _up_to_a_body(archived)
+        if skipped[NOT_STORED] and not any(page.response.raw for page in opening):
+            raise no_bodies_error()
+        with creating(file, compress=False) as out:
+            writer = warcio.WARCWriter(out, gzip=is_gzip(file), warc_version="1.1")
+            info = writer.create_warcinfo_record(file.name, _INFO)
+            writer.write_record(info)
+            for page in chain(opening, archived):
+                _write_exchange(writer, page, info.rec_headers["WARC-Record-ID"])
+                written += 1
     return Summary(path=file, written=written, skipped=dict(skipped))
+
+
+def _archived(pages: Iterable[Page], skipped: Counter[str]) -> Iterator[Page]:
+    for page in pages:
+        if reason := _why_not_archived(page):
+            skipped[reason] += 1
+        else:
+            yield page
+
+
+def _up_to_a_body(pages: Iterator[Page]) -> list[Page]:
+    """Enough pages to tell whether bodies were stored, before an old archive is replaced."""
+    opening = []
+    for page in islice(pages, _LOOK_AHEAD):
+        opening.append(page)
+        if page.response.raw:
+            break
+    return opening
 
 
 def _why_not_archived(page: Page) -> str | None:
@@ -111,7 +130,7 @@ def _response_head(response: Response) -> bytes:
     headers = [
         (b"X-Crawler-" + name if name.lower() in untrue else name, value)
         for name, value in response.headers.raw
-        if name.lower() != b"set-cookie"  # Archives are shared, and a cookie can be a login.
+        if not name.lower().startswith(b"set-cookie")  # It can be a login, and archives are shared.
     ]
     if new_length:
         headers.append((b"Content-Length", b"%d" % len(response.raw)))
