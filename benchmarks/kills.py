@@ -3,7 +3,7 @@
     python benchmarks/kills.py [--kills 50] [--seed 1]
 
 The same script is started until it finishes. A fifth of the kills fall while it starts up, and the
-rest up to a second after its first page. Exits with 1 if a page is missing or wrong.
+rest soon after a random number of pages. Exits with 1 if a page is missing or wrong.
 """
 
 import argparse
@@ -20,21 +20,20 @@ from pathlib import Path
 import spiderkit
 from spiderkit.testing import Site
 
-# A page reaches the caller when its line is written. The pause keeps the crawl from ending early.
+# A page reaches the caller when its line is written. The pause lets commits keep up.
 CRAWL = """
 import sys, time, spiderkit
 url, state, log, pause = sys.argv[1:]
 with open(log, "a", buffering=1) as lines:
     print("starting", flush=True)
     crawl = spiderkit.crawl(url, state=state, delay=0, per_host=8)
-    for number, page in enumerate(crawl):
+    for page in crawl:
         time.sleep(float(pause))
         lines.write(page.url + "\\n")
-        if number == 0:
-            print("crawling", flush=True)
+        print("page", flush=True)
 if float(pause):
-    print("finished, and waiting to be killed", flush=True)
-    time.sleep(60)
+    print("finished", flush=True)
+    time.sleep(60)  # until it is killed
 """
 PAUSE = 0.005
 
@@ -52,8 +51,10 @@ def run_and_kill(command, rng):
         if rng.random() < 0.2:
             time.sleep(rng.uniform(0, 0.3))
         else:
-            process.stdout.readline()
-            time.sleep(rng.uniform(0, 1))
+            for _ in range(rng.randint(1, 200)):
+                if not process.stdout.readline().startswith(b"page"):
+                    break
+            time.sleep(rng.uniform(0, 0.05))
         if process.poll() is not None:
             sys.exit(f"the crawl ended by itself, with exit status {process.returncode}")
         process.kill()

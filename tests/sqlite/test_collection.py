@@ -94,15 +94,23 @@ def test_it_is_shared_by_threads_and_refuses_use_once_closed(site, path):
             use(collection)
 
 
-def test_a_read_only_archive_can_be_read(site, path):
+def test_an_archive_in_a_read_only_folder_is_read_without_writing(site, path, monkeypatch):
     crawl(site, path)
-    path.chmod(0o444)
-    path.parent.chmod(0o555)
-    try:
-        with spiderkit.open(path) as collection:
-            assert len(list(collection)) == 4
-    finally:
-        path.parent.chmod(0o755)
+    monkeypatch.setattr(os, "access", lambda path, mode: False)  # chmod would not stop root
+    with spiderkit.open(path) as collection:
+        assert len(list(collection)) == 4
+        assert os.listdir(path.parent) == [path.name]
+
+
+def test_no_credential_or_cookie_reaches_the_file(path):
+    site = Site({"/": Reply("<p>Hi", headers={"Set-Cookie": "session=secret"})})
+    with site.serve():
+        url = site.url("/").replace("//", "//user:secret@")
+        seed = Request(url, headers={"X-Seed": "secret"})
+        options = {"headers": {"X-All": "secret"}, "cookies": {"mine": "secret"}}
+        (live,) = spiderkit.crawl(seed, state=path, delay=0, **options)
+    assert live.ok
+    assert b"secret" not in path.read_bytes()
 
 
 def test_reading_sees_each_page_once_while_a_crawl_replaces_them(path):

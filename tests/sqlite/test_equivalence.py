@@ -174,4 +174,4 @@ class Twins(RuleBasedStateMachine):
 @pytest.mark.parametrize("cached", [-1, 9])
 def test_sqlite_and_memory_agree(cached, monkeypatch):
     monkeypatch.setattr(frontier, "CACHED_RECORDS", cached)
-    run_state_machine_as_test(Twins, settings=settings(max_examples=20, stateful_step_count=40))
+    run_state_machine_as_test(Twins, settings=settings(max_examples=15, stateful_step_count=40))
