@@ -2,6 +2,7 @@
 
 from __future__ import annotations
 
+import re
 from collections.abc import Iterator, Mapping, Sequence
 from typing import TYPE_CHECKING, Any
 
@@ -32,6 +33,22 @@ PLAIN_MESSAGES = {
     "unexpected-start-tag-implies-table-voodoo": "Tag (%(name)s) in a table, outside any cell.",
     "unknown-doctype": "Outdated or unknown DOCTYPE. Expected <!DOCTYPE html>.",
 }
+
+_DASHES_IN_COMMENTS = ("unexpected-char-in-comment", "unexpected-dash-after-double-dash-in-comment")
+_REST_OF_REFERENCE = re.compile(r"[A-Za-z0-9]{0,40};")
+_UNREPLACED = re.compile(r"&[A-Za-z0-9]+\Z")
+
+
+def is_allowed_now(code: str, tokenizer: Any) -> bool:
+    """html5lib follows an older standard, which forbade `--` in comments and `?a=1&b=2`."""
+    if code == "expected-named-entity":
+        return not _REST_OF_REFERENCE.match(tokenizer.stream.chunk, tokenizer.stream.chunkOffset)
+    if code == "named-entity-without-semicolon":
+        in_attribute = tokenizer.state.__name__.startswith("attributeValue")
+        return in_attribute and bool(
+            _UNREPLACED.search(tokenizer.currentToken["data"][-1][1][-40:])
+        )
+    return code in _DASHES_IN_COMMENTS
 
 
 class TagRules:

@@ -12,7 +12,7 @@ from typing import TYPE_CHECKING, Any, cast
 from attrs import frozen
 
 from spiderkit._errors import MissingExtra, UsageError
-from spiderkit._html_rules import PLAIN_MESSAGES, TagRules, page_faults
+from spiderkit._html_rules import PLAIN_MESSAGES, TagRules, is_allowed_now, page_faults
 
 if TYPE_CHECKING:
     from xml.etree.ElementTree import Element
@@ -148,6 +148,8 @@ class _BoundedParser:
     def _note_error(self, code: str = "syntax-error", details: Any = None) -> None:
         from html5lib.constants import E
 
+        if is_allowed_now(code, self._parser.tokenizer):
+            return
         try:
             message = (PLAIN_MESSAGES.get(code) or E[code]) % (details or {})
         except (KeyError, TypeError, ValueError):  # Some codes lack a message, or its details.
