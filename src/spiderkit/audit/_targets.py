@@ -133,7 +133,7 @@ def _target(page: Page) -> Target:
         return Target(page.url, "redirect", page.status, None, location, page.external)
     state, reason = _judge(page)
     anchors = array("q", sorted(map(hash, page.anchors))) if is_own_html(page) else None
-    is_html = anchors is not None or page.mime in _HTML_TYPES
+    is_html = state == "ok" and (page.mime in _HTML_TYPES or page.html is not None)
     return Target(page.url, state, page.status, reason, None, page.external, is_html, anchors)
 
 

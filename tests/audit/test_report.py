@@ -1,0 +1,93 @@
+import re
+
+import pytest
+
+import spiderkit
+from spiderkit import UsageError, audit
+from spiderkit.testing import Reply, Site
+from tests.audit.sites import anchors, crawl, every_fault, hostile_pages
+
+CHAIN = {"/": anchors("/a"), "/a": anchors("/b"), "/b": "end"}
+
+
+@pytest.fixture
+def file(tmp_path):
+    return tmp_path / "report.html"
+
+
+def text_of(file):
+    return spiderkit.parse(file.read_bytes(), url="http://report.test/").text
+
+
+def test_one_pass_gives_what_the_separate_audits_give(file):
+    pages = list(crawl(every_fault(), sitemaps=True))
+    result = audit.report(iter(pages), file)
+    assert result.links == audit.links(pages)
+    assert result.metadata == audit.metadata(pages)
+    assert result.statistics == audit.statistics(pages)
+    assert result.html.total() == sum(map(len, audit.html(pages).values())) > 0
+    assert result.cut_short is None
+
+
+@pytest.mark.parametrize("make", [list, hostile_pages, lambda: crawl(every_fault(), sitemaps=True)])
+def test_the_report_passes_its_own_audit(make, file):
+    audit.report(make(), file)
+    written = file.read_text(encoding="utf-8")
+    assert spiderkit.html_errors(written) == []
+    document = spiderkit.parse(written, url="http://report.test/")
+    own = {link.fragment for link in document.links if link.url == "http://report.test/"}
+    assert own <= document.anchors
+    assert not any(link.asset for link in document.links)
+
+
+def test_it_says_when_the_crawl_was_cut_short(file, tmp_path):
+    state = tmp_path / "crawl.db"
+    assert audit.report(crawl(CHAIN, max_pages=2, state=state), file).cut_short
+    assert "cut short. It reached its limit of pages. 1 known address was not" in text_of(file)
+    with spiderkit.open(state) as collection:
+        assert audit.report(collection, file).cut_short
+        assert "cut short" in text_of(file)
+        crawl(CHAIN, state=state).run()
+        assert audit.report(collection, file).cut_short is False
+    assert not re.search("cut short|did not cover", text_of(file))
+
+
+@pytest.mark.parametrize(
+    "make", [lambda: crawl(CHAIN, max_depth=1), lambda: list(crawl(CHAIN, max_pages=2))]
+)
+def test_it_says_when_linked_pages_were_left_out(make, file):
+    audit.report(make(), file)
+    assert "did not cover the whole site. 1 linked address was not" in text_of(file)
+
+
+@pytest.mark.parametrize("routes", [{}, {"/robots.txt": Reply(status=503)}])
+def test_it_says_when_nothing_was_fetched(routes, file):
+    audit.report(crawl(routes), file)
+    assert "No page could be fetched" in text_of(file)
+
+
+def test_a_check_that_was_not_made_is_not_shown_as_passed(file):
+    assert not audit.report(crawl(CHAIN), file, validate=False).html
+    assert re.search(r"HTML errors\s+Not checked", text_of(file))
+    assert re.search(r"Orphaned pages\s+Not checked", text_of(file))
+
+
+def test_long_lists_are_cut_and_counted(file):
+    site = Site({"/": anchors(*range(50)), "/lost": None}, default=anchors("/lost", "/lost"))
+    audit.report(crawl(site), file, max_rows=7)
+    text = text_of(file)
+    assert "Left out of this report: 43 more." in text  # of 50 pages to mend
+    assert "and 1 more time" in text
+    assert "and 60 more links" in text
+
+
+@pytest.mark.parametrize(
+    ("path", "options"),
+    [("", {}), ("no/r.html", {}), ("r", {"max_rows": 0}), ("r", {"title": 1})],
+)
+def test_a_bad_option_is_refused_before_the_crawl_starts(path, options, tmp_path):
+    site = Site(CHAIN)
+    with pytest.raises(UsageError, match=next(iter(options), "path")):
+        audit.report(crawl(site), tmp_path / path, **options)
+    assert not site.hits
+    assert not list(tmp_path.iterdir())
