@@ -35,3 +35,7 @@ def test_service():
 
 def test_bare_parts():
     assert [line.split()[-1] for line in run("bare_parts.py")] == ["Home", "News"]
+
+
+def test_search():
+    assert [line.partition(" <")[0] for line in run("search.py")[::2]] == ["Crème brûlée", "Menu"]

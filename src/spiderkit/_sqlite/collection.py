@@ -2,15 +2,17 @@
 
 import threading
 import weakref
-from collections.abc import Iterable, Iterator
+from collections.abc import Iterable, Iterator, Sequence
 from pathlib import Path
 from typing import Any
 
 from spiderkit._errors import UsageError
 from spiderkit._records import Page
 from spiderkit._sqlite.database import open_for_reading, translated
+from spiderkit._sqlite.search import search
 from spiderkit._sqlite.store import SELECT_PAGES, page_from, read_pages
 from spiderkit._store import Collection
+from spiderkit._store.search import Match, Phrase
 
 
 class SQLiteCollection(Collection):
@@ -42,6 +44,11 @@ class SQLiteCollection(Collection):
 
     def _find(self, key: str) -> Iterable[Page]:
         return map(page_from, self._query(f"{SELECT_PAGES} WHERE key = ?1 OR alias = ?1", key))
+
+    def _search(self, phrases: Sequence[Phrase], limit: int) -> list[Match]:
+        with self._lock, translated(self._path, "keep a search index in"):
+            self._check_open()
+            return search(self._connection, phrases, limit)
 
     def _query(self, query: str, *parameters: object) -> list[Any]:
         with self._lock, translated(self._path, "read"):

@@ -103,6 +103,8 @@ def check_place(path: Path) -> None:
 
 
 def _connect(path: Path, options: str) -> sqlite3.Connection:
+    if sqlite3.sqlite_version_info < (3, 33):
+        raise StateError(f"SQLite 3.33 or later is needed, not {sqlite3.sqlite_version}")
     return sqlite3.connect(
         f"file:{quote(os.fsencode(path))}?{options}",
         uri=True,

@@ -5,11 +5,13 @@ from spiderkit._store.collection import Collection, alias_of
 from spiderkit._store.lazy import PackedPage
 from spiderkit._store.memory import MemoryStore
 from spiderkit._store.packing import pack_page, unpack_page
+from spiderkit._store.search import SearchHit
 
 __all__ = [
     "Collection",
     "MemoryStore",
     "PackedPage",
+    "SearchHit",
     "alias_of",
     "decode_entry",
     "encode_entry",

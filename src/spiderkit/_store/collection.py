@@ -1,11 +1,15 @@
 """A stored crawl, as its readers see it."""
 
 from abc import ABC, abstractmethod
-from collections.abc import Iterable, Iterator
+from collections.abc import Iterable, Iterator, Mapping, Sequence
 from typing import Self
 
+from spiderkit._options import check_count
 from spiderkit._records import Page
+from spiderkit._store.search import Match, Phrase, SearchHit, blend, hit_for, parse_query
 from spiderkit._urls import key_of, normalize_url
+
+_CANDIDATES = 200  # how many of the best matches by text importance may reorder
 
 
 class Collection(ABC):
@@ -34,6 +38,29 @@ class Collection(ABC):
             default=None,
         )
 
+    def search(
+        self, query: str, *, limit: int = 10, importance: Mapping[str, float] | None = None
+    ) -> list[SearchHit]:
+        """The pages that hold every word and "quoted phrase" of a query, best first.
+
+        The first search makes the index, and later ones bring it up to date.
+
+        Args:
+            query: Whatever a person typed. Case, accents and punctuation are ignored.
+            limit: The most hits.
+            importance: A value for each URL, on any scale, that lifts the important pages.
+                `spiderkit.prioritizers.pagerank(collection)` gives one.
+        """
+        check_count("limit", limit, 1)
+        phrases = parse_query(query)
+        if not phrases:
+            return []
+        if importance is None:
+            matches = self._search(phrases, limit)
+        else:
+            matches = blend(self._search(phrases, max(limit, _CANDIDATES)), importance)[:limit]
+        return [hit_for(match, phrases) for match in matches]
+
     @property
     @abstractmethod
     def pending(self) -> int:
@@ -49,6 +76,10 @@ class Collection(ABC):
     @abstractmethod
     def _find(self, key: str) -> Iterable[Page]:
         """The pages that have this as their key or their `alias_of`."""
+
+    def _search(self, phrases: Sequence[Phrase], limit: int) -> list[Match]:
+        """Update the index, and give the best pages that hold all the phrases, best first."""
+        raise NotImplementedError
 
     def __iter__(self) -> Iterator[Page]:
         return self.pages()

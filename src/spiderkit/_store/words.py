@@ -1,0 +1,33 @@
+"""Text as the words that search compares. Pages and queries go the same way, in every back end.
+
+Case and accents are folded. In scripts that put no space between words, each character counts
+as a word, so that any run of them can be found as a phrase.
+"""
+
+import re
+import unicodedata
+
+_ACCENTS = re.compile("[\u0300-\u036f\u0591-\u05bd\u05bf-\u05c2\u064b-\u0652\u00ad\u200c\u200d]+")
+# Letters with a stroke and ligatures have no decomposition.
+_PLAIN = {"ø": "o", "ł": "l", "đ": "d", "ħ": "h", "ı": "i", "æ": "ae", "œ": "oe"}
+_NOT_PLAIN = re.compile(f"[{''.join(_PLAIN)}]")
+# Thai, Lao, Myanmar, Khmer, kana, Han and Hangul.
+_UNSPACED = (
+    "\u0e01-\u0eff\u1000-\u103f\u1780-\u17d3\u3005\u3041-\u309f\u30a1-\u30fa\u30fc-\u30ff"
+    "\u3400-\u9fff\uac00-\ud7a3\uf900-\ufaff\U00020000-\U0003ffff"
+)
+_INDIC_MARKS = "\u0900-\u0963\u0981-\u0dff"  # vowel signs are not \w, but belong to their word
+_WORD = re.compile(rf"[{_UNSPACED}]|(?:[^\W_{_UNSPACED}]|[{_INDIC_MARKS}])++")
+_ASCII_WORD = re.compile("[a-z0-9]+")
+
+
+def fold(text: str) -> str:
+    if text.isascii():
+        return text.lower()
+    bare = _ACCENTS.sub("", unicodedata.normalize("NFKD", text).casefold())
+    return unicodedata.normalize("NFC", _NOT_PLAIN.sub(lambda match: _PLAIN[match[0]], bare))
+
+
+def words(text: str) -> list[str]:
+    folded = fold(text)
+    return (_ASCII_WORD if folded.isascii() else _WORD).findall(folded)
