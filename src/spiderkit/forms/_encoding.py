@@ -1,6 +1,5 @@
 """A form's entries as a request, by the HTML Standard's form submission algorithm."""
 
-import codecs
 import re
 from collections.abc import Iterable, Sequence
 from hashlib import blake2b
@@ -67,10 +66,7 @@ def origin_of(url: str) -> str:
 
 def _bytes(text: str, encoding: str) -> bytes:
     codec = (webencodings.lookup(encoding) or webencodings.UTF8).codec_info
-    # Python's shift_jis and euc_kr lack the extensions that the web's have.
-    name = {"shift_jis": "cp932", "euc-kr": "cp949"}.get(encoding)
-    encode = codecs.lookup(name).encode if name else codec.encode
-    return encode(_NEWLINE.sub("\r\n", text), "xmlcharrefreplace")[0]
+    return codec.encode(_NEWLINE.sub("\r\n", text), "xmlcharrefreplace")[0]
 
 
 def _urlencoded(entries: Sequence[Entry], encoding: str) -> str:

@@ -1,5 +1,6 @@
 """The fields of a search form that are worth varying, each with the values that it can take."""
 
+from collections import Counter
 from collections.abc import Iterator, Sequence
 
 from attrs import frozen
@@ -11,6 +12,7 @@ from spiderkit.forms._table import ValueTable
 from spiderkit.forms._words import any_of, fold
 
 MAX_INPUTS = 12
+_MOST_TYPED = 50
 
 _ANY = any_of("""
     ^(?:all|any|select|choose|please|alle|beliebig|bitte|tous|toutes|choisi\\w+|todos|todas)>
@@ -95,13 +97,17 @@ def means_any(option: Option) -> bool:
     return not option.value.strip() or bool(_ANY.search(fold(option.label)))
 
 
-def _usable(form: Form) -> Iterator[Field]:
-    return (each for each in form.fields if each.name and not each.disabled)
+def _usable(form: Form) -> list[Field]:
+    """A name that fields of different types share, as in "Other: ...", is left as it is."""
+    fields = [each for each in form.fields if each.name and not each.disabled]
+    fields = [each for each in fields if each.type not in {"hidden", *BUTTON_TYPES}]
+    types = Counter(name for name, _ in {(each.name, each.type) for each in fields})
+    return [each for each in fields if types[each.name] == 1]
 
 
 def _typed_fields(form: Form) -> list[Field]:
-    others = BUTTON_TYPES | TICKED_TYPES | {"select", "hidden"}
-    return [f for f in _usable(form) if f.type not in others and "readonly" not in f.attributes]
+    typed = (each for each in _usable(form) if each.type not in {"select", *TICKED_TYPES})
+    return [each for each in typed if "readonly" not in each.attributes][:_MOST_TYPED]
 
 
 def _chosen(field: Field, options: Sequence[Option], table: ValueTable) -> Input:

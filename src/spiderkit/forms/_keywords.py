@@ -7,10 +7,9 @@ by how common they are, and the next comes from the band whose latest words brou
 
 import re
 from collections import Counter
-from collections.abc import Iterator
 
 from spiderkit.forms._log import Log, Submission, Values
-from spiderkit.forms._templates import Plan, ask, settle
+from spiderkit.forms._templates import Plan, ask
 
 MAX_WORDS = 100_000
 MAX_LINES = 500_000
@@ -75,10 +74,10 @@ def keywords(name: str, others: Values, vocabulary: Vocabulary, log: Log) -> Pla
     while True:
         while len(log.unanswered) >= _AT_ONCE + 4 * log.losses and len(asked) >= 2 * _AT_ONCE:
             yield None
-        if _is_barren(asked):
-            yield from settle(log)
-            if _is_barren(asked):
-                yield from _until_doubled(vocabulary)
+        size = len(vocabulary)
+        while _is_barren(asked):
+            yield None
+            if len(vocabulary) > 2 * size:
                 asked = []
         if not (bands := vocabulary.bands()):
             yield None
@@ -92,9 +91,3 @@ def keywords(name: str, others: Values, vocabulary: Vocabulary, log: Log) -> Pla
 
 def _is_barren(asked: list[Submission]) -> bool:
     return len(asked) >= PATIENCE and not any(each.gained for each in asked[-PATIENCE:])
-
-
-def _until_doubled(vocabulary: Vocabulary) -> Iterator[None]:
-    size = len(vocabulary)
-    while len(vocabulary) <= 2 * size:
-        yield None

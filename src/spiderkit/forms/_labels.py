@@ -78,8 +78,7 @@ class Labels:
             self._tie(label)
         self._row = list(_flatten(root))
         self._places = {run.element: at for at, run in enumerate(self._row) if not run.text}
-        self._columns: dict[Element, int] = {}
-        self._rows_above: dict[Element, Element] = {}
+        self._above: dict[Element, Element | None] = {}
 
     def of(self, control: Element) -> str:
         """Ask in the page's order, since a text that one control takes is lost to the next."""
@@ -164,26 +163,23 @@ class Labels:
             element = self._parents.get(element)
 
     def _cell_above(self, cell: Element) -> str:
-        row = self._parents[cell]
-        if cell not in self._columns:
-            self._index_table(self._parents[self._parents[row]])
-        above = self._rows_above.get(row)
-        for each in () if above is None else above:
-            if self._columns.get(each) == self._columns.get(cell):
-                has_control = any(map(_is_visible_control, each.iter()))
-                text = "" if has_control else text_of(each)
-                return text if _has_words(text) and len(text) <= _LONGEST_PLAIN_LABEL else ""
-        return ""
+        if cell not in self._above:
+            self._index_table(self._parents[self._parents[self._parents[cell]]])
+        above = self._above.setdefault(cell, None)
+        if above is None or any(map(_is_visible_control, above.iter())):
+            return ""
+        text = text_of(above)
+        return text if _has_words(text) and len(text) <= _LONGEST_PLAIN_LABEL else ""
 
     def _index_table(self, table: Element) -> None:
-        rows = table.findall("*/tr")
-        self._rows_above.update(zip(rows[1:], rows, strict=False))
-        for row in rows:
-            column = 0
+        previous: dict[int, Element] = {}
+        for row in table.iterfind("*/tr"):
+            column, current = 0, {}
             for cell in (each for each in row if each.tag in _CELLS):
-                self._columns[cell] = column
+                self._above[cell], current[column] = previous.get(column), cell
                 span = cell.get("colspan", "").strip()
                 column += int(span) if span.isdecimal() and len(span) < 5 else 1
+            previous = current
 
 
 def _caption(button: Element) -> str:

@@ -25,6 +25,7 @@ class Submission:
         arrived: Those that came, or failed.
         fruitful: Those that added to the list, and so may lead on.
         found: What its pages hold, with whatever the site shows around every list.
+        familiar: Their links that are also on the form's page, which may feature some records.
         first: Its first page, kept while that may be a "no results" page.
         gained: How many of its results no earlier submission had.
     """
@@ -34,6 +35,7 @@ class Submission:
     arrived: set[str] = field(default_factory=set)
     fruitful: set[str] = field(default_factory=set)
     found: set[Result] = field(default_factory=set)
+    familiar: set[str] = field(default_factory=set)
     first: Listing | None = None
     gained: int = 0
 
@@ -43,7 +45,8 @@ class Log:
         self.submissions: dict[frozenset[tuple[str, str]], Submission] = {}
         self.unanswered: set[Submission] = set()
         self.paginating: set[Submission] = set()
-        self.losses = 0
+        self.losses = 0  # submissions that ended without a page to carry links
+        self.pages_turn = False  # a page after a first has come
         self.seen: set[Result] = set()
         self._surroundings: set[Result] = set()
         self._page_lines: frozenset[int] = frozenset()
@@ -84,6 +87,7 @@ class Log:
         if is_new and len(submission.fruitful) < MAX_PAGES:
             submission.fruitful.add(page)
         submission.found |= found
+        submission.familiar |= listing.links & self._surroundings
         if not self._looks_empty(submission):
             submission.gained += len(found - self.seen)
             self.seen |= found
@@ -97,6 +101,8 @@ class Log:
         submission.awaited.discard(page)
         if page == FIRST_PAGE:
             self.unanswered.discard(submission)
+        else:
+            self.pages_turn = True
         if submission.awaited - {FIRST_PAGE}:
             self.paginating.add(submission)
         else:
@@ -117,6 +123,11 @@ class Log:
 
     def size(self, submission: Submission) -> int:
         return len(self.results(submission))
+
+    def length(self, submission: Submission) -> int:
+        """How long its list is, with the records that are not counted as results."""
+        size = self.size(submission)
+        return size and size + len(submission.familiar - (self._on_every_page or frozenset()))
 
     def counts(self, submissions: Iterable[Submission] | None = None) -> Counter[Result]:
         """How many submissions found each result."""

@@ -91,6 +91,10 @@ class Form:
         if ticked:
             offered = [(each.value, each.label) for each in ticked.values()]
             chosen = {_choose(text, offered, key) for text in wanted}
+            if len(chosen) > 1 and all(each.type == "radio" for each in ticked.values()):
+                raise UsageError(
+                    f"values[{key!r}] has {len(chosen)} values, but only one can be set"
+                )
             radios = {(each.name, "radio") for each in ticked.values()}
             rivals = [at for at, each in enumerate(self.fields) if (each.name, each.type) in radios]
             ticks = {at: [each.value] * (each.value in chosen) for at, each in ticked.items()}

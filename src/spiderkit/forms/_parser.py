@@ -1,5 +1,6 @@
 """`FormParser`: finds search forms, and routes each page to the work on its form."""
 
+import asyncio
 import json
 from collections import Counter
 from collections.abc import Iterator, Mapping, Sequence
@@ -33,6 +34,7 @@ from spiderkit.forms._search import HINT, FormStats, Search, method_of
 from spiderkit.forms._table import RANKINGS, Rank, ValueTable
 
 MAX_FORMS = 50
+_THREAD_FROM_SIZE = 100_000  # characters, whose tree would hold up other hosts' responses
 _REMEMBERED_SKETCHES = 100_000
 
 
@@ -119,7 +121,11 @@ class FormParser:
         page = Page(key=link.url, link=link, response=response, document=document)
         if not page.ok:
             return document
-        self._meet_forms(page)
+        if self._has_new_form(page):
+            large = len(page.html or "") >= _THREAD_FROM_SIZE
+            self._meet(
+                await asyncio.to_thread(find_forms, page) if large else find_forms(page), page
+            )
         answered = self._search_of(link)
         marked = answered.read_results(page) if answered else None
         added = []
@@ -136,7 +142,8 @@ class FormParser:
         if observe := getattr(self._parser, "observe", None):
             observe(page)
         if page.ok and not page.external and page.document not in self._unchanged:
-            self._meet_forms(page)
+            if self._has_new_form(page):
+                self._meet(find_forms(page), page)
             self._note_carried(page)
         if search := self._search_of(page.link):
             search.observe_answer(page)
@@ -162,13 +169,13 @@ class FormParser:
             if link.kind == "form" and (search := self._search_of(link)):
                 search.note_carried(link, page)
 
-    def _meet_forms(self, page: Page) -> None:
+    def _has_new_form(self, page: Page) -> bool:
         # A result page repeats its form, filled in and with the choices narrowed.
-        if HINT in page.link.hints or not (html := page.html):
-            return
-        if not [each for each in sketches(html) if self._is_news(each, page.url)]:
-            return
-        for form in find_forms(page):
+        html = None if HINT in page.link.hints else page.html
+        return sum(self._is_news(each, page.url) for each in sketches(html or "")) > 0
+
+    def _meet(self, forms: list[Form], page: Page) -> None:
+        for form in forms:
             for field, options in choices_of(form):
                 self._table.learn(field.label, [o.label for o in options if not means_any(o)])
             if form.is_search and method_of(form) in self._methods:

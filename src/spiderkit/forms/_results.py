@@ -1,12 +1,13 @@
 """Reads a result page: which links are results, which lead to more of them, and what it says."""
 
 import re
-from collections.abc import Collection, Mapping
+from collections.abc import Collection, Iterable, Iterator, Mapping
+from contextlib import suppress
 from urllib.parse import parse_qsl, urlsplit
 
-from attrs import frozen
+from attrs import evolve, frozen
 
-from spiderkit import Document, InvalidURL, Link, Page, url_key
+from spiderkit import Document, InvalidURL, Link, Page, normalize_url, url_key
 from spiderkit.forms._fields import SUBMIT_TYPES
 from spiderkit.forms._model import Form
 from spiderkit.forms._reading import find_forms
@@ -56,7 +57,7 @@ def read_listing(document: Document, url: str, values: Mapping[str, str]) -> Lis
     stem = f"{parts.scheme}://{parts.netloc}{_PAGE_IN_PATH.sub('', parts.path)}"
     asked = {pair for pair in parse_qsl(parts.query) if pair[0] in values}
     links, more = set(), set()
-    for link in document.links:
+    for link in resolved(document.links, url):
         if link.asset or link.kind == "form" or link.url == url:
             continue
         echoes = bool(asked) and asked <= set(parse_qsl(link.url.partition("?")[2]))
@@ -74,6 +75,14 @@ def read_listing(document: Document, url: str, values: Mapping[str, str]) -> Lis
             _SAYS_NOTHING_FOUND.search(line) for line in lines if len(line) < _LONGEST_NOTICE
         ),
     )
+
+
+def resolved(links: Iterable[Link], url: str) -> Iterator[Link]:
+    """The wrapped parser may have left its links relative."""
+    for link in links:
+        with suppress(InvalidURL):
+            target = normalize_url(link.url, url)
+            yield link if target == link.url else evolve(link, url=target)
 
 
 def next_button(page: Page, search: Form) -> Link | None:
@@ -97,9 +106,8 @@ def next_button(page: Page, search: Form) -> Link | None:
 
 
 def _is_next(caption: str) -> bool:
-    return (
-        len(caption) < 40 and bool(_NEXT.search(fold(caption))) and len(fold(caption).split()) <= 3
-    )
+    words = fold(caption[:100])
+    return len(words.split()) <= 3 and bool(_NEXT.search(words))
 
 
 def _turns_page(link: Link, stem: str, *, keeps_search: bool) -> bool:

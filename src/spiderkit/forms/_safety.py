@@ -40,7 +40,7 @@ _ACTS = any_of(
     subscri newsletter mailing_list list_manage mailverify <opt_(?:in|out)> <notify
     <contact> kontakt contacto contatt contato feedback <comments?> <reply <enquir <inquir
     <cart> <basket <bag> add_to addto <add> <buy> check_out purchase <pay(?:ment|pal)?> donat
-    order_now place_order wish_list upload <vote <poll> <publish <save> <edit> <alert>
+    order_now place_order wish_list upload <vote <poll> <publish <save> <edit>(?!\\s[a-z]) <alert>
     anmeld einlogg abonn warenkorb kaufen bestellen speichern inscri connexion connecter panier
     acheter commander enregistrer suscri iniciar_sesi <entrar carrito carrinho comprar guardar
     <salva> iscri accedi carrello acquista winkelwagen aanmeld zaloguj koszyk
@@ -50,7 +50,7 @@ _ACTS = any_of(
 )
 # These end a message or an edit, but now and then a search too.
 _SENDS = any_of("""
-    <send <update <apply_now <confirm <cancel <request <post> <order> <book> <reserve
+    <send <edit> <update <apply_now <confirm <cancel <request <post> <order> <book> <reserve
     senden envoyer enviar <invia wyślij отправ 发送 送信
 """)
 # What a field asks for.

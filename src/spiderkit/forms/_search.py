@@ -16,7 +16,7 @@ from spiderkit.forms._inputs import Input, inputs_of, keyword_box
 from spiderkit.forms._keywords import Vocabulary, keywords
 from spiderkit.forms._log import FIRST_PAGE, NONSENSE, Log, Submission, Values
 from spiderkit.forms._model import Form
-from spiderkit.forms._results import next_button, read_listing
+from spiderkit.forms._results import next_button, read_listing, resolved
 from spiderkit.forms._safety import is_keyword_box, search_button
 from spiderkit.forms._table import Ranking, ValueTable
 from spiderkit.forms._templates import Plan, Templates, ask
@@ -109,7 +109,8 @@ class Search:
 
         if button:
             return [*page.links, marked(button, _name(button))]
-        return [marked(each, each.url) if each.url in listing.more else each for each in page.links]
+        links = resolved(page.links, page.url)
+        return [marked(each, each.url) if each.url in listing.more else each for each in links]
 
     def observe_answer(self, page: Page) -> None:
         values, which = _asked(page.link)

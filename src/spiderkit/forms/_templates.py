@@ -11,7 +11,7 @@ nothing that the log already has. So starting it again, as after a resume, repea
 from collections.abc import Generator, Iterable, Iterator, Sequence
 from collections.abc import Set as AbstractSet
 from itertools import combinations, islice
-from math import prod
+from math import exp, prod
 from statistics import fmean
 from typing import TypeAlias, TypeVar
 
@@ -22,27 +22,22 @@ from spiderkit.forms._table import LEAST_RANK, Ranking, ValueTable, best_first
 T = TypeVar("T")
 Plan: TypeAlias = Generator[Values | None, None, T]
 Template: TypeAlias = tuple[Input, ...]
-Probes: TypeAlias = dict[Template, list[Submission]]
 
 MOST_FIELDS = 3
 _PROBES = 2
 _MOST_PROBES = 6
 _MOST_TEMPLATES = 10
+_MOST_UNHEARD = 4  # answers to go on without, where some get lost
 _MOST_ASSIGNMENTS = 100_000
-_ROOMY = 0.7  # of the cap: lists differ in length, and most should stay under it
-_NEARLY = 0.95  # a result that the form's page also shows is missing from the count
+_NEARLY = 0.98  # of the longest list, which may have a stray link or two
+_WORTHWHILE = 0.05  # the share of a probe's results that must be new
+_COST_OF_A_CUT_LIST = 50  # in submissions, where no field is left to split it
 
 
 def ask(log: Log, values: Values) -> Plan[Submission]:
     if log.get(values) is None:
         yield values
     return log.add(values)
-
-
-def settle(log: Log) -> Plan[None]:
-    """Wait for what is awaited, as long as some page is likely to come that can carry links."""
-    while log.paginating or len(log.unanswered) > (1 + log.losses if log.losses else 0):
-        yield None
 
 
 class Templates:
@@ -52,6 +47,8 @@ class Templates:
         self._table = table
         self._rank = rank
         self._inert: set[Input] = set()
+        self._capped = False
+        self._scouted = False
         self._done: list[Submission] = []
 
     def plan(self) -> Plan[bool]:
@@ -60,6 +57,8 @@ class Templates:
         required = tuple(each for each in self._inputs if each.required)
         root = None if required else (yield from ask(log, {}))
         templates = yield from self._answered_templates(required, root)
+        if templates:
+            yield from self._look_for_cap(self._full(log.submissions.values()), 1)
         known = log.results(root) if root else set()
         complete = bool(known)
         self._done += [root] if root else []
@@ -91,7 +90,7 @@ class Templates:
         for template in (*groups[0], *[typed] * (len(typed) > 1)):
             if template[0].default is None:
                 yield from self._sample(template, {}, 1)
-        yield from settle(self._log)
+        yield from self._settle()
         if root and self._log.size(root):
             return groups[0]
         for count in (1, _PROBES, _MOST_PROBES):
@@ -112,88 +111,107 @@ class Templates:
     def _choose(
         self, templates: Sequence[Template], under: Values, known: AbstractSet[Result]
     ) -> Plan[Template | None]:
-        """The cheapest template that finds more than is `known`, in lists that come whole."""
+        """The cheapest template that changes the results, and finds more than is `known`."""
         parent = self._log.get(under)
         own = self._log.results(parent) if parent else set()
-        revealing: dict[Template, list[Submission]] = {}
-        subsets = 0
-        for template in sorted(templates, key=lambda each: self._order(each, under)):
-            narrows = template[0].default is not None
-            if narrows and revealing:
-                break  # it may only be the sort order, which a whole list will show
-            if self._inert.issuperset(template) or (subsets >= _PROBES and _is_optional(template)):
-                continue
-            probes = yield from self._probe(template, under, 1)
-            found = self._log.counts(probes).keys()
-            if own and found == own:
-                self._inert.update(template)
-            elif len(found - known) > (1 - _NEARLY) * len(found):
-                if self._is_begun(template, under):
+        for template in self._by_cost(templates, under):
+            if not self._inert.issuperset(template):
+                found = self._log.counts((yield from self._probe(template, under, 1))).keys()
+                if own and found == own:
+                    self._inert.update(template)
+                elif len(found - known) > _WORTHWHILE * len(found):
                     return template
-                revealing[template] = probes = yield from self._probe(template, under, _PROBES)
-                cap = self._cap()
-                if cap is None or self._mean_size(template, revealing) < _ROOMY * cap:
-                    return template
-            elif found:
-                subsets += 1
-        return self._least_bad(revealing) if revealing else None
+        return None
 
-    def _order(self, template: Template, under: Values) -> tuple[bool, bool, int]:
-        return not self._is_begun(template, under), template[0].default is not None, _cost(template)
+    def _by_cost(self, templates: Sequence[Template], under: Values) -> list[Template]:
+        free = [each for each in templates if each[0].default is None]
+        free = [each for each in free if not self._inert.issuperset(each)]
+        lists = self._lists_needed(under)
+
+        def order(template: Template) -> tuple[bool, bool, float]:
+            others = [_cost(each) for each in free if each != template]
+            cost = _expected_cost(_cost(template), others, lists, MOST_FIELDS - len(under))
+            # A field with no "any" choice comes last: it may only be the sort order, which
+            # reshuffles a list that is cut short but cannot hide in a whole one.
+            return not self._is_begun(template, under), template not in free, cost
+
+        return sorted(templates, key=order)
 
     def _is_begun(self, template: Template, under: Values) -> bool:
         """More than probes have been answered, so an earlier start of the plan chose it."""
         asked = (self._log.get({**under, **each}) for each in _samples(template, 4 * _MOST_PROBES))
         return sum(bool(each and self._log.size(each)) for each in asked) > _PROBES
 
-    def _mean_size(self, template: Template, probes: Probes) -> float:
-        """How long its lists are at least, by the highest total that any probes imply."""
-        totals = (fmean(map(self._log.size, group)) * _cost(each) for each, group in probes.items())
-        return max(totals) / _cost(template)
+    def _lists_needed(self, under: Values) -> float:
+        """About how many full lists the records under these values would make."""
+        if not self._capped:
+            return 0.0
+        log, cap = self._log, self._longest()
+        sizes = {each.name: _cost((each,)) for each in self._inputs}
+        totals = [
+            log.length(each)
+            * prod(sizes.get(name, 1) for name in each.values.keys() - under.keys())
+            for each in log.submissions.values()
+            if each.values.items() > under.items() and log.size(each)
+        ]
+        # A list that is cut short tells only the least that there can be, so lean to the most.
+        return fmean(sorted(totals)[len(totals) // 2 :]) / cap if totals else 2.0
 
-    def _least_bad(self, probes: Probes) -> Template:
-        """Every template has lists that are cut short, so a second field will be needed."""
-        by_cost, cap = sorted(probes, key=_cost), self._cap() or 0
-        if not all(self._is_full(each, cap) for each in probes[by_cost[-1]]):
-            return by_cost[-1]
-        return by_cost[(len(by_cost) - 1) // 2]
+    def _longest(self) -> int:
+        return max(map(self._log.length, self._log.submissions.values()))
 
-    def _cap(self) -> int | None:
-        """The length at which lists are cut: the greatest, if different lists have it."""
-        lists = [self._log.results(each) for each in self._log.submissions.values()]
-        longest = max(lists, key=len, default=set())
-        tied = any(len(each) >= _NEARLY * len(longest) and each != longest for each in lists)
-        return len(longest) if tied else None
+    def _full(self, lists: Iterable[Submission]) -> list[Submission]:
+        """Those that are as long as any, and so may be cut short."""
+        least = max(1.0, _NEARLY * self._longest())
+        return [each for each in lists if self._log.length(each) >= least]
 
-    def _is_full(self, submission: Submission, cap: int) -> bool:
-        return self._log.size(submission) >= _NEARLY * cap > 0
+    def _look_for_cap(self, full: Sequence[Submission], tries: int) -> Plan[None]:
+        """Lists are cut short if narrowing one finds what it lacks. Equal lengths prove nothing."""
+        free = sorted(((each,) for each in self._inputs if each.default is None), key=_cost)
+        for parent in () if self._capped else full[:tries]:
+            own = self._log.results(parent)
+            for template in free:
+                if template[0].name not in parent.values and template[0] not in self._inert:
+                    probes = yield from self._probe(
+                        template, parent.values, 1 + (tries > len(full))
+                    )
+                    found = self._log.counts(probes).keys()
+                    if found - own:
+                        self._capped = True
+                        return
+                    if found == own:
+                        self._inert.update(template)
+                    elif found:
+                        break
 
     def _refine(self, lists: list[Submission], used: Template) -> Plan[bool]:
         """Add fields under a template's lists. Returns whether none is left cut short."""
         log = self._log
         if not (yield from self._any_found(lists)):
             return False
-        longest = max(map(log.size, log.submissions.values()))
-        full = [each for each in lists if self._is_full(each, longest)]
+        full = self._full(lists)
         rest = [(each,) for each in self._inputs if each not in used and len(used) < MOST_FIELDS]
+        yield from self._look_for_cap(full, _PROBES + 1)
+        whole = [each for each in lists if log.size(each) and each not in full]
+        sample = max(whole or lists, key=log.size)
         narrowing = [each for each in rest if each[0].default is not None]
-        # Only a whole list can tell a filter from a sort order, which reshuffles a cut one.
-        whole = [each for each in lists if log.size(each) and not self._is_full(each, longest)]
-        steps = [(rest, full[0], full)] if full else []
-        steps.insert(not whole, (narrowing, max(whole or lists, key=log.size), lists))
-        for templates, sample, parents in steps:
-            if template := (yield from self._choose(templates, sample.values, log.results(sample))):
+        steps = [(narrowing, sample, log.results(sample), lists)]
+        if full and self._capped:
+            steps.insert(bool(whole), (rest, full[0], set(), full))
+        for templates, sample, known, parents in steps:
+            if template := (yield from self._choose(templates, sample.values, known)):
                 kept = parents if template[0].default is not None else []
                 more = yield from self._go_through(template, [each.values for each in parents])
                 return (yield from self._refine(kept + more, used + template))
-        return not full or self._cap() is None
+        # With no field left to test them by, several lists of the same length are suspect.
+        return not full or not (self._capped or (len(full) > 1 and not rest))
 
     def _probe(self, template: Template, under: Values, wanted: int) -> Plan[list[Submission]]:
         """Try values until `wanted` of them have found something, or it seems that none will."""
         probes: list[Submission] = []
         for values in _samples(template, _MOST_PROBES if template[0].given else _PROBES + 1):
             probes.append((yield from ask(self._log, {**under, **values})))
-            yield from settle(self._log)
+            yield from self._settle()
             if sum(self._log.size(each) > 0 for each in probes) >= wanted:
                 break
         return probes
@@ -234,8 +252,32 @@ class Templates:
             return 1.0
         return self._table.weight(one.field, value, given=value in one.given)
 
+    def _settle(self) -> Plan[None]:
+        """Wait for what is awaited, as long as some page is likely to come that can carry links."""
+        log = self._log
+        while True:
+            if len(log.unanswered) > (min(1 + log.losses, _MOST_UNHEARD) if log.losses else 0):
+                yield None
+            elif not log.paginating:
+                return
+            elif log.pages_turn:
+                yield None
+            elif self._scouted or (scout := self._unasked()) is None:
+                return
+            else:
+                # The scope may refuse further pages. One more submission, queued behind them,
+                # will come back either way.
+                self._scouted = True
+                yield from ask(log, scout)
+
+    def _unasked(self) -> Values | None:
+        templates = sorted(((each,) for each in self._inputs), key=_cost)
+        templates.sort(key=lambda each: each[0].default is not None)
+        samples = (values for each in templates for values in _samples(each, _MOST_PROBES))
+        return next((values for values in samples if self._log.get(values) is None), None)
+
     def _any_found(self, submissions: Iterable[Submission]) -> Plan[bool]:
-        yield from settle(self._log)
+        yield from self._settle()
         return any(map(self._log.size, submissions))
 
 
@@ -243,9 +285,20 @@ def _cost(template: Template) -> int:
     return prod(len(each.values) + (each.default is not None) for each in template)
 
 
-def _is_optional(template: Template) -> bool:
-    """It can only find a part of what its parent stands for, and the caller did not ask for it."""
-    return template[0].default is None and not template[0].given
+def _expected_cost(size: int, others: Sequence[int], lists: float, levels: int) -> float:
+    """Submissions needed to split `lists` full lists by a field of `size` values, then by others.
+
+    Lists differ in length: when the mean one just fits, about a third do not.
+    """
+    each = lists / size
+    overflow = exp(-(each**-3)) if each > 0.1 else 0.0
+    if not overflow:
+        return size
+    further = [
+        _expected_cost(other, [*others[:at], *others[at + 1 :]], max(each, 1.0), levels - 1)
+        for at, other in enumerate(others if levels > 1 else ())
+    ]
+    return size * (1 + overflow * min(further, default=_COST_OF_A_CUT_LIST * each))
 
 
 def _domain(one: Input, template: Template) -> tuple[str, ...]:

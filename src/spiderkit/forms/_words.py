@@ -27,7 +27,7 @@ def any_of(words: str) -> re.Pattern[str]:
     """
     bare = unicodedata.normalize("NFC", _ACCENT.sub("", unicodedata.normalize("NFKD", words)))
     pattern = "|".join(bare.split()).replace("_", " ?")
-    return re.compile(re.sub(r"(?<!\?)[<>]", r"\\b", pattern))
+    return re.compile(re.sub(r"<(?!!)|>", r"\\b", pattern))
 
 
 def similarity(one: str, other: str) -> float:
