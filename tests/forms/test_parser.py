@@ -312,6 +312,15 @@ def test_a_resumed_crawl_goes_on_and_keeps_the_cap(tmp_path, most):
     assert expected.capped == (most == 25)
 
 
+def test_keywords_go_on_after_a_resume(tmp_path, debian_site):
+    manual = Manual(paragraphs_of(debian_site("sqlite3-doc"), 150), cap=10)
+    for _ in range(3):
+        manual.explore(state=tmp_path / "crawl.db", max_pages=15, concurrency=1)
+    coverage, stats = manual.explore(state=tmp_path / "crawl.db")
+    assert coverage >= 0.95
+    assert sum(path.startswith("/find") for path in manual.site.paths) == stats.submissions
+
+
 def test_a_crawl_that_is_broken_off_anywhere_loses_nothing(tmp_path):
     site, parser = Site({"/": BY_KIND, "/s": by_kind}), FormParser()
     for _ in range(8):
