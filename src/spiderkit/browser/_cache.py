@@ -1,0 +1,46 @@
+"""Scripts and other static files that pages share, the least recently used leaving first."""
+
+from collections import OrderedDict
+from time import monotonic
+
+from spiderkit import Response
+
+_MAX_BYTES = 32 * 2**20
+_OVERHEAD = 1024  # bytes that an entry counts for besides its URL, headers and body
+_LIFETIME = 600.0
+
+
+class Cache:
+    """Keyed by the page's origin too, so that no site is handed what another was trusted with."""
+
+    def __init__(self) -> None:
+        self._entries: OrderedDict[tuple[str, str], tuple[Response, float, int]] = OrderedDict()
+        self._size = 0
+
+    def get(self, origin: str, url: str) -> Response | None:
+        entry = self._entries.get((origin, url))
+        if entry is None or entry[1] < monotonic():
+            return None
+        self._entries.move_to_end((origin, url))
+        return entry[0]
+
+    def put(self, origin: str, url: str, response: Response) -> None:
+        headers = response.headers
+        if response.error or response.status not in (200, 301, 308, 404):
+            return
+        if "no-store" in headers.get("cache-control", "").lower():
+            return
+        size = _OVERHEAD + len(url) + sum(len(name) + len(value) for name, value in headers.raw)
+        size += len(response.body)
+        if replaced := self._entries.pop((origin, url), None):
+            self._size -= replaced[2]
+        kept = Response(
+            request=response.request,
+            status=response.status,
+            headers=headers.from_raw(h for h in headers.raw if h[0].lower() != b"set-cookie"),
+            body=response.body,
+        )
+        self._entries[origin, url] = kept, monotonic() + _LIFETIME, size
+        self._size += size
+        while self._size > _MAX_BYTES:
+            self._size -= self._entries.popitem(last=False)[1][2]

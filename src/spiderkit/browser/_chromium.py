@@ -1,0 +1,140 @@
+"""One Chromium that has no network, started on demand and again after it dies."""
+
+from __future__ import annotations
+
+import asyncio
+import os
+import shutil
+from collections.abc import AsyncIterator
+from contextlib import AsyncExitStack, asynccontextmanager, suppress
+from typing import TYPE_CHECKING
+
+from spiderkit import SpiderkitError, UsageError
+
+if TYPE_CHECKING:
+    from playwright.async_api import Browser, BrowserContext, ViewportSize
+
+VIEWPORT: ViewportSize = {"width": 1280, "height": 720}
+
+_PROGRAMS = ("chromium", "chromium-browser", "google-chrome", "google-chrome-stable", "chrome")
+_PATIENCE = 60.0  # seconds for the browser to open or close something, before it counts as hung
+
+# Playwright cannot intercept everything: not WebSockets, preconnects or shared workers, for some.
+# All that goes to a proxy whose name, like every other name and address, never resolves.
+_NO_NETWORK = (
+    "--proxy-server=http://dead-end.invalid",
+    "--proxy-bypass-list=<-loopback>",
+    "--host-resolver-rules=MAP * ~NOTFOUND",
+    "--webrtc-ip-handling-policy=disable_non_proxied_udp",
+    "--force-webrtc-ip-handling-policy=disable_non_proxied_udp",  # the headless shell's spelling
+    "--disable-quic",
+    "--disable-background-networking",
+    "--disable-component-update",
+    "--disable-sync",
+    "--no-pings",
+)
+
+
+class BrowserDied(Exception):
+    """The browser or a tab has crashed or hung. Another try may work."""
+
+
+class Chromium:
+    """Belongs to one event loop."""
+
+    def __init__(self, executable: str | None, sandbox: bool, tabs: int) -> None:
+        self._executable = executable
+        # As root, Chromium refuses to start with its sandbox.
+        self._sandbox = sandbox and not (hasattr(os, "geteuid") and os.geteuid() == 0)
+        self._slots = asyncio.Semaphore(tabs)
+        self._processes = AsyncExitStack()
+        self._starting: asyncio.Task[None] | None = None
+        self._browser: Browser | None = None
+        self._has_run = False
+
+    @asynccontextmanager
+    async def profile(self, user_agent: str | None) -> AsyncIterator[BrowserContext]:
+        """Wait for a free slot, and give an empty profile that is thrown away afterwards."""
+        from playwright.async_api import Error
+
+        async with self._slots:
+            browser = await self._running()
+            try:
+                async with asyncio.timeout(_PATIENCE):
+                    profile = await browser.new_context(
+                        user_agent=user_agent,
+                        viewport=VIEWPORT,
+                        service_workers="block",
+                        accept_downloads=False,
+                    )
+                    await profile.new_page()
+            except Exception as error:  # a dead driver raises no narrower type
+                self._give_up(browser)
+                raise BrowserDied(first_line(error) or "it did not open a tab") from error
+            try:
+                yield profile
+            finally:
+                try:
+                    await asyncio.wait_for(profile.close(), _PATIENCE)
+                except (Error, TimeoutError):
+                    self._give_up(browser)
+
+    async def close(self) -> None:
+        if self._starting is not None:
+            await asyncio.gather(self._starting, return_exceptions=True)
+        await self._stop()
+
+    def _give_up(self, browser: Browser) -> None:
+        if browser is self._browser:
+            self._browser = None
+
+    async def _running(self) -> Browser:
+        while self._browser is None or not self._browser.is_connected():
+            if self._starting is None or self._starting.done():
+                self._starting = asyncio.create_task(self._start())
+            # A start that was cancelled half way would leave processes that nobody owns.
+            await asyncio.shield(self._starting)
+        return self._browser
+
+    async def _start(self) -> None:
+        from playwright.async_api import Error, async_playwright
+
+        await self._stop()
+        playwright = await self._processes.enter_async_context(async_playwright())
+        program = self._executable or _find(playwright.chromium.executable_path)
+        try:
+            self._browser = await playwright.chromium.launch(
+                executable_path=program,
+                args=_NO_NETWORK,
+                chromium_sandbox=self._sandbox,
+                handle_sigint=False,  # Ctrl-C is the application's to act on
+            )
+        except Error as error:
+            if self._has_run:
+                raise BrowserDied(first_line(error)) from error
+            hint = " (where the system allows no sandbox, pass sandbox=False)" * self._sandbox
+            raise SpiderkitError(f"{program} did not start{hint}: {error}") from error
+        self._has_run = True
+
+    async def _stop(self) -> None:
+        browser, self._browser = self._browser, None
+        try:
+            if browser is not None:
+                with suppress(Exception):  # it may be dead already
+                    await asyncio.wait_for(browser.close(), _PATIENCE)
+        finally:
+            await self._processes.aclose()  # the driver kills what is left
+
+
+def first_line(error: BaseException) -> str:
+    return str(error).partition("\n")[0]
+
+
+def _find(playwrights_own: str) -> str:
+    for name in (playwrights_own, *_PROGRAMS):
+        if program := shutil.which(name):
+            return program
+    raise UsageError(
+        "no Chromium was found: run `playwright install chromium`, put one on PATH, "
+        "or pass BrowserFetcher(executable=...)"
+    )

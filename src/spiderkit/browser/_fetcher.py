@@ -1,0 +1,189 @@
+"""`BrowserFetcher`: its options, its life cycle, and which responses it renders."""
+
+from __future__ import annotations
+
+import asyncio
+import inspect
+import os
+import re
+import shutil
+from collections.abc import Awaitable, Callable
+from contextlib import AbstractAsyncContextManager
+from typing import TYPE_CHECKING, Any, Literal, Self
+
+from attrs import evolve
+
+from spiderkit import (
+    Document,
+    Failure,
+    FetchContext,
+    Fetcher,
+    HttpxFetcher,
+    MissingExtra,
+    Request,
+    Response,
+    UsageError,
+    parse,
+)
+from spiderkit.browser._cache import Cache
+from spiderkit.browser._chromium import BrowserDied, Chromium
+from spiderkit.browser._rendering import Rendering
+from spiderkit.browser._settings import Settings
+
+if TYPE_CHECKING:
+    from playwright.async_api import Page
+
+_MAYBE_HTML = frozenset({"text/html", "application/xhtml+xml", ""})
+_SHELL_TEXT = 200  # characters: room for a heading, "Loading" and a plea to turn scripts on
+_SCRIPT = re.compile(r"<script[\s>]", re.IGNORECASE)
+
+
+class BrowserFetcher(Fetcher):
+    """Wraps a plain fetcher, and adds to each HTML page what Chromium makes of it.
+
+    The response is the plain one with `rendered` set, which the default parser reads in place of
+    the body. The browser has no network: the plain fetcher sends all that a page asks for, under
+    the crawl's scope, politeness and address guard. Needs the `browser` extra.
+
+    It is an async context manager, which a crawl enters and leaves. Chromium starts with the first
+    page to render, and ends when the last crawl that uses it does.
+
+    Args:
+        fetcher: The plain fetcher, which is entered and left with this one. By default an
+            `HttpxFetcher()`.
+        render: Which HTML pages to render: `"all"`; `"empty"`, those with a script and next to no
+            text; or those for whose plain response a function returns true.
+        interact: An async function that is given Playwright's page once it has settled, to wait,
+            scroll or click. What it raises stops the crawl.
+        screenshot: Set `Response.screenshot` too, and so load images, fonts and media.
+        third_party: Let pages load from hosts outside the scope, such as a CDN.
+        tabs: The most pages to render at once.
+        timeout: Seconds to render one page, not counting waits for a tab or for politeness.
+        max_requests: The most requests that one page may make.
+        executable: The Chromium or Chrome to run. By default Playwright's own, else one on PATH.
+        sandbox: False turns off Chromium's sandbox, for containers that cannot have one. As root
+            it is always off.
+    """
+
+    _chromium: Chromium
+    _cache: Cache
+
+    def __init__(
+        self,
+        fetcher: Fetcher | None = None,
+        *,
+        render: Literal["all", "empty"] | Callable[[Response], bool] = "all",
+        interact: Callable[[Page], Awaitable[object]] | None = None,
+        screenshot: bool = False,
+        third_party: bool = False,
+        tabs: int = 4,
+        timeout: float = 30.0,
+        max_requests: int = 200,
+        executable: str | os.PathLike[str] | None = None,
+        sandbox: bool = True,
+    ) -> None:
+        plain = HttpxFetcher() if fetcher is None else fetcher
+        is_fetcher = isinstance(plain, Fetcher) and not isinstance(plain, type)
+        _check("fetcher", plain, is_fetcher, "a Fetcher")
+        chooses = render in ("all", "empty") or (callable(render) and not _is_async(render))
+        _check("render", render, chooses, '"all", "empty" or a plain function')
+        _check("interact", interact, interact is None or callable(interact), "an async function")
+        flags = {"screenshot": screenshot, "third_party": third_party, "sandbox": sandbox}
+        for name, flag in flags.items():
+            _check(name, flag, isinstance(flag, bool), "True or False")
+        for name, count in {"tabs": tabs, "max_requests": max_requests}.items():
+            _check(name, count, type(count) is int and count > 0, "a whole number of at least 1")
+        is_duration = type(timeout) in (int, float) and 0 < timeout < 1e18
+        _check("timeout", timeout, is_duration, "a number of seconds, more than zero")
+        program = shutil.which(executable) if isinstance(executable, str | os.PathLike) else None
+        _check("executable", executable, executable is None or bool(program), "a program")
+        MissingExtra.load("playwright.async_api", "browser")
+
+        self._settings = Settings(
+            fetcher=plain,
+            interact=interact,
+            screenshot=screenshot,
+            third_party=third_party,
+            timeout=timeout,
+            max_requests=max_requests,
+        )
+        self._render = render
+        self._tabs = tabs
+        self._executable = program and os.fspath(program)
+        self._sandbox = sandbox
+        self._entries = 0
+        self._loop: asyncio.AbstractEventLoop | None = None
+
+    async def __aenter__(self) -> Self:
+        loop = asyncio.get_running_loop()
+        if self._entries and loop is not self._loop:
+            raise UsageError(
+                "this fetcher is still in use on another event loop: finish that crawl first, "
+                "or give each crawl its own BrowserFetcher"
+            )
+        if isinstance(self._settings.fetcher, AbstractAsyncContextManager):
+            await self._settings.fetcher.__aenter__()
+        if not self._entries:
+            self._loop, self._cache = loop, Cache()
+            self._chromium = Chromium(self._executable, self._sandbox, self._tabs)
+        self._entries += 1
+        return self
+
+    async def __aexit__(self, *exc_info: Any) -> None:
+        self._entries -= 1
+        try:
+            if not self._entries:
+                self._cache = Cache()
+                await self._chromium.close()
+        finally:
+            if isinstance(self._settings.fetcher, AbstractAsyncContextManager):
+                await self._settings.fetcher.__aexit__(*exc_info)
+
+    async def fetch(self, request: Request, context: FetchContext, /) -> Response:
+        """Fetch with the plain fetcher, and render the response if it is a page of a crawl."""
+        if not self._entries or asyncio.get_running_loop() is not self._loop:
+            async with self:
+                return await self.fetch(request, context)
+        response = await self._settings.fetcher.fetch(request, context)
+        if context.subfetch is None or (document := await self._to_render(response)) is None:
+            return response
+        try:
+            async with self._chromium.profile(request.headers.get("user-agent")) as profile:
+                return await Rendering(
+                    self._settings, self._cache, profile, response, document, context
+                ).run()
+        except BrowserDied as error:
+            failure = Failure(kind="browser", message=f"the browser failed: {error}")
+            return evolve(response, error=failure)
+
+    async def _to_render(self, response: Response) -> Document | None:
+        """The plain page, if it is one to render."""
+        whole = response.status in (200, 201, 202, 203) and response.body and not response.error
+        if not whole or response.mime not in _MAYBE_HTML:
+            return None
+        document = await asyncio.to_thread(
+            parse,
+            response.body,
+            url=response.url,
+            content_type=response.headers.get("content-type", ""),
+        )
+        if document.html is None:
+            return None
+        if self._render == "empty":
+            wanted = await asyncio.to_thread(_is_shell, document)
+        else:
+            wanted = not callable(self._render) or self._render(response)
+        return document if wanted else None
+
+
+def _is_shell(document: Document) -> bool:
+    return bool(_SCRIPT.search(document.html or "")) and len(document.text) < _SHELL_TEXT
+
+
+def _is_async(function: object) -> bool:
+    return inspect.iscoroutinefunction(function)
+
+
+def _check(name: str, value: object, valid: bool, wanted: str) -> None:
+    if not valid:
+        raise UsageError(f"{name} must be {wanted}, not {value!r}")

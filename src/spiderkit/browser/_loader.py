@@ -1,0 +1,203 @@
+"""Fetches what one page asks for, through the crawl and within the page's allowance.
+
+Playwright shows no redirect hop to a route, and turns CORS off for a response that it fulfils.
+So redirects are followed here, and this is where one origin is kept from reading another.
+"""
+
+from __future__ import annotations
+
+from html import escape
+from typing import TYPE_CHECKING
+from urllib.parse import urlsplit
+
+from attrs import evolve
+
+from spiderkit import (
+    FetchContext,
+    Fetcher,
+    Headers,
+    InvalidURL,
+    Request,
+    Response,
+    UsageError,
+    normalize_url,
+)
+from spiderkit.browser._cache import Cache
+from spiderkit.browser._deadline import Deadline
+from spiderkit.browser._settings import Settings
+
+if TYPE_CHECKING:
+    from playwright import async_api as playwright
+
+_MAX_BYTES = 64 * 2**20
+_MAX_HOPS = 20
+_METHODS = frozenset({"GET", "HEAD", "POST"})
+_STATIC = frozenset({"script", "stylesheet", "image", "font"})
+_EMBEDDED = _STATIC | {"media"}  # a page may use these from any origin
+_SET_BY_THE_FETCHER = frozenset(
+    {"accept-encoding", "connection", "content-length", "cookie", "host", "user-agent"}
+)
+_NOT_FOR_THE_BROWSER = frozenset(
+    {"content-disposition", "content-encoding", "content-length", "link", "transfer-encoding"}
+)
+_KEPT_ACROSS_ORIGINS = frozenset({"accept", "accept-language", "origin", "range"})
+_ALLOW_ORIGIN = "access-control-allow-origin"
+
+
+class NotLoaded(Exception):
+    """Says why."""
+
+
+class Loader:
+    def __init__(
+        self,
+        settings: Settings,
+        cache: Cache,
+        deadline: Deadline,
+        page: Response,
+        context: FetchContext,
+        profile: playwright.BrowserContext,
+    ) -> None:
+        assert context.subfetch is not None
+        self._settings = settings
+        self._cache = cache
+        self._deadline = deadline
+        self._subfetch = context.subfetch
+        self._fetcher = _ForPage(settings.fetcher, context, deadline)
+        self._profile = profile
+        self._origin = origin_of(page.url)
+        self._served_cookies: set[tuple[str, str]] = set()
+        self._requests = 0
+        self._bytes = 0
+
+    def check_allowance(self) -> None:
+        if self._requests >= self._settings.max_requests:
+            raise NotLoaded(f"the page has used max_requests={self._settings.max_requests}")
+        if self._bytes >= _MAX_BYTES:
+            raise NotLoaded(f"the page has loaded {_MAX_BYTES // 2**20} MiB")
+
+    async def load(self, asked: playwright.Request) -> Response:
+        """The response at the end of any redirects."""
+        kind = asked.resource_type
+        first = request = _request_of(asked)
+        for _ in range(_MAX_HOPS + 1):
+            response = await self._load_hop(request, kind in _STATIC and request.method == "GET")
+            if response.location is None:
+                break
+            request = _next_hop(request, response)
+            if kind == "document":
+                return _forward(first, request.url)
+        else:
+            raise NotLoaded(f"it still redirects after {_MAX_HOPS} hops")
+        if origin_of(request.url) == origin_of(first.url):
+            return response
+        # The browser will take this for an answer from the origin that it asked.
+        reader = first.headers.get("origin") or origin_of(first.url)
+        if not (
+            kind in _EMBEDDED
+            or origin_of(request.url) == reader
+            or response.headers.get(_ALLOW_ORIGIN) in ("*", reader)
+        ):
+            raise NotLoaded("it redirects to another origin, which does not allow the page to read")
+        others = (header for header in response.headers.raw if header[0].lower() != b"set-cookie")
+        return evolve(response, headers=Headers.from_raw(others))
+
+    async def fulfil(self, route: playwright.Route, response: Response) -> None:
+        headers = {k: v for k, v in response.headers.items() if k not in _NOT_FOR_THE_BROWSER}
+        headers.setdefault(_ALLOW_ORIGIN, "none")  # or Playwright would allow every origin
+        if cookies := response.headers.get_all("set-cookie"):
+            headers["set-cookie"] = "\n".join(cookies)
+            for cookie in cookies:
+                name, _, value = cookie.partition(";")[0].partition("=")
+                self._served_cookies.add((name.strip(), value.strip()))
+        await route.fulfill(status=response.status, headers=headers, body=response.body)
+
+    async def _load_hop(self, request: Request, static: bool) -> Response:
+        self.check_allowance()
+        response = self._cache.get(self._origin, request.url) if static else None
+        if response is None:
+            self._requests += 1
+            request = await self._with_cookies(request)
+            with self._deadline.asking():
+                response = await self._subfetch(
+                    request, self._fetcher, any_host=self._settings.third_party
+                )
+            if static:
+                self._cache.put(self._origin, request.url, response)
+        self._bytes += len(response.body)
+        if response.error:
+            raise NotLoaded(str(response.error))
+        if self._bytes - len(response.body) >= _MAX_BYTES:  # others arrived while it waited
+            self.check_allowance()
+        return response
+
+    async def _with_cookies(self, request: Request) -> Request:
+        """Add the cookies that scripts wrote. Those from servers are the fetcher's business."""
+        held = [(each["name"], each["value"]) for each in await self._profile.cookies(request.url)]
+        written = "; ".join("=".join(pair) for pair in held if pair not in self._served_cookies)
+        if not written:
+            return request
+        cookie = {"Cookie": written.encode(errors="replace").decode("latin-1")}
+        return evolve(request, headers=request.headers.updated(cookie))
+
+
+class _ForPage:
+    """The plain fetcher, allowed no more for what a page asks than for the page itself."""
+
+    def __init__(self, fetcher: Fetcher, page: FetchContext, deadline: Deadline) -> None:
+        self._fetcher = fetcher
+        self._page = page
+        self._deadline = deadline
+
+    async def fetch(self, request: Request, context: FetchContext, /) -> Response:
+        context = evolve(
+            context,
+            allow_private=context.allow_private and self._page.allow_private,
+            send_credentials=context.send_credentials and self._page.send_credentials,
+        )
+        with self._deadline.sending():
+            return await self._fetcher.fetch(request, context)
+
+
+def origin_of(url: str) -> str:
+    parts = urlsplit(url)
+    return f"{parts.scheme}://{parts.netloc.rpartition('@')[2]}"
+
+
+def _request_of(asked: playwright.Request) -> Request:
+    if asked.method not in _METHODS:
+        raise NotLoaded(f"a page may not send {asked.method}")
+    headers = {
+        name: value
+        for name, value in asked.headers.items()
+        if name not in _SET_BY_THE_FETCHER and not name.startswith("sec-ch-")
+    }
+    try:
+        return Request(
+            normalize_url(asked.url),
+            method=asked.method,
+            content_type=headers.pop("content-type", None),
+            headers=headers,
+            body=asked.post_data_buffer or b"",
+        )
+    except (InvalidURL, UsageError) as error:
+        raise NotLoaded(str(error)) from error
+
+
+def _next_hop(request: Request, response: Response) -> Request:
+    try:
+        url = normalize_url(response.location or "", request.url)
+    except InvalidURL as error:
+        raise NotLoaded("it redirects to something that is not an http or https URL") from error
+    headers = request.headers
+    if origin_of(url) != origin_of(request.url):
+        headers = Headers({k: v for k, v in headers.items() if k in _KEPT_ACROSS_ORIGINS})
+    if request.method == "POST" and response.status not in (307, 308):
+        return Request(url, headers=headers)
+    return evolve(request, url=url, headers=headers)
+
+
+def _forward(request: Request, url: str) -> Response:
+    """A frame has to go to the target itself, to have that URL and its origin."""
+    body = f'<meta http-equiv="refresh" content="0; url={escape(url)}">'.encode()
+    return Response(request=request, status=200, headers={"Content-Type": "text/html"}, body=body)

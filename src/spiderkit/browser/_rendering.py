@@ -1,0 +1,185 @@
+"""One page in one tab: load it, let it settle, run the user's hook, and read what it became."""
+
+from __future__ import annotations
+
+import asyncio
+from html import escape
+from typing import TYPE_CHECKING
+from urllib.parse import unquote, urlsplit
+
+from attrs import evolve
+
+from spiderkit import Document, Failure, FetchContext, Response
+from spiderkit.browser import _scripts
+from spiderkit.browser._cache import Cache
+from spiderkit.browser._chromium import VIEWPORT, BrowserDied, first_line
+from spiderkit.browser._deadline import Deadline
+from spiderkit.browser._loader import Loader
+from spiderkit.browser._settings import Settings
+from spiderkit.browser._traffic import Traffic
+
+if TYPE_CHECKING:
+    from playwright import async_api as playwright
+
+_MAX_MARKUP = 16 * 2**20  # characters
+_MAX_SCREENSHOT_HEIGHT = 10_000  # pixels
+_TIME_TO_READ = 10.0  # seconds that a page gets on top of its deadline to show its markup
+
+
+class Rendering:
+    def __init__(
+        self,
+        settings: Settings,
+        cache: Cache,
+        profile: playwright.BrowserContext,
+        response: Response,
+        document: Document,
+        context: FetchContext,
+    ) -> None:
+        self._settings = settings
+        self._profile = profile
+        self._tab = profile.pages[0]
+        self._response = response
+        self._plain_markup = document.html or ""
+        self._deadline = Deadline(settings.timeout)
+        self._warnings: list[str] = []
+        self._crashed = False
+        self._left = False
+        self._hook_error: Exception | None = None
+        # Left to itself, Chromium would guess an encoding that the crawler's parser does not.
+        content_type = f"{response.mime or 'text/html'}; charset={document.encoding}"
+        self._traffic = Traffic(
+            self._tab,
+            evolve(response, headers=response.headers.updated({"Content-Type": content_type})),
+            Loader(settings, cache, self._deadline, response, context, profile),
+            visible=settings.screenshot,
+            on_error=self._deadline.expire,
+        )
+
+    async def run(self) -> Response:
+        from playwright.async_api import Error
+
+        try:
+            try:
+                await self._play_until_deadline()
+            finally:
+                await self._traffic.stop()
+            error = self._traffic.error or self._hook_error
+            if error is None:
+                response = await self._read_in_time()
+        except Error as failure:
+            if self._is_dead() or not self._has_left():
+                raise BrowserDied(first_line(failure)) from failure
+            error, response = self._traffic.error, self._without_content()
+        if error is not None:
+            raise error
+        warnings = (*response.warnings, *self._traffic.warnings, *self._warnings)
+        return evolve(response, warnings=warnings)
+
+    async def _play_until_deadline(self) -> None:
+        try:
+            async with self._deadline.timeout:
+                await self._play()
+        except TimeoutError:
+            self._warnings.append(f"the page was not finished within {self._limit()}")
+        finally:
+            self._deadline.end()
+
+    async def _play(self) -> None:
+        tab = self._tab
+        tab.set_default_timeout(0)  # Playwright's own limits know nothing of politeness
+        tab.on("crash", self._note_crash)
+        tab.on("framenavigated", lambda _: self._traffic.note_destination(tab.url))
+        await self._profile.route("**/*", self._traffic.answer)
+        await tab.goto(self._response.url, wait_until="commit")
+        await self._settle()
+        self._left = self._has_left()
+        if self._settings.interact and not self._left:
+            try:
+                await self._settings.interact(tab)
+            except Exception as error:
+                if self._is_dead():
+                    raise BrowserDied(first_line(error)) from error
+                self._hook_error = error
+            else:
+                await self._settle()
+
+    async def _settle(self) -> None:
+        from playwright.async_api import Error
+
+        while True:
+            await self._traffic.idle()
+            activity = self._traffic.activity
+            try:
+                parsed = await self._tab.evaluate(_scripts.WAIT_UNTIL_STILL)
+            except Error:
+                if self._is_dead() or self._tab.is_closed():
+                    raise
+                # A navigation has cut the script short, or the page has broken what it calls.
+                await asyncio.sleep(0.5)
+                parsed = True
+            if parsed and activity == self._traffic.activity:
+                return
+
+    async def _read_in_time(self) -> Response:
+        try:
+            async with asyncio.timeout(_TIME_TO_READ + self._settings.timeout * self._is_early()):
+                return await self._read()
+        except TimeoutError:
+            self._warnings.clear()
+            return self._failed("render_timeout", f"its scripts still ran after {self._limit()}")
+
+    def _is_early(self) -> bool:
+        return not self._deadline.timeout.expired()
+
+    async def _read(self) -> Response:
+        by_hook = self._settings.interact is not None and self._tab.url.startswith("http")
+        if self._left or (self._has_left() and not by_hook):
+            return self._without_content()
+        screenshot = await self._screenshot() if self._settings.screenshot else None
+        markup = await self._tab.evaluate(_scripts.MARKUP, [_MAX_MARKUP, self._response.url])
+        if not isinstance(markup, str):
+            return self._failed("too_large", f"it renders to over {_MAX_MARKUP:,} characters")
+        markup = markup.encode(errors="replace").decode()  # scripts can write lone surrogates
+        return evolve(self._response, rendered=self._with_links(markup), screenshot=screenshot)
+
+    async def _screenshot(self) -> bytes:
+        return await self._tab.screenshot(
+            full_page=True,
+            clip={"x": 0, "y": 0, "width": VIEWPORT["width"], "height": _MAX_SCREENSHOT_HEIGHT},
+        )
+
+    def _has_left(self) -> bool:
+        """Whether the tab shows another page. A new query or fragment makes no other page."""
+        return self._tab.is_closed() or _place(self._tab.url) != _place(self._response.url)
+
+    def _without_content(self) -> Response:
+        self._warnings.append(f"a script went on to {self._tab.url[:200]}, so this is as served")
+        return evolve(self._response, rendered=self._with_links(self._plain_markup))
+
+    def _with_links(self, markup: str) -> str:
+        links = "".join(
+            f'<a href="{escape(url)}" data-spiderkit="navigation"></a>'
+            for url in self._traffic.destinations
+            if url != self._response.url
+        )
+        before, end, after = markup.rpartition("</body>")
+        return before + links + end + after if end else markup + links
+
+    def _failed(self, kind: str, message: str) -> Response:
+        return evolve(self._response, error=Failure(kind=kind, message=message))
+
+    def _limit(self) -> str:
+        return f"timeout={self._settings.timeout:g}"
+
+    def _note_crash(self, tab: playwright.Page) -> None:
+        self._crashed = True
+
+    def _is_dead(self) -> bool:
+        browser = self._profile.browser
+        return self._crashed or browser is None or not browser.is_connected()
+
+
+def _place(url: str) -> tuple[str, str]:
+    parts = urlsplit(url)
+    return parts.scheme, unquote(parts.path).rstrip("/")

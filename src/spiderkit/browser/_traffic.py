@@ -1,0 +1,135 @@
+"""Answers every request of one tab. None is ever let through to the browser's own network."""
+
+from __future__ import annotations
+
+import asyncio
+from collections import Counter
+from collections.abc import Callable
+from contextlib import suppress
+from typing import TYPE_CHECKING
+
+from spiderkit import InvalidURL, Response, normalize_url
+from spiderkit.browser._loader import Loader, NotLoaded
+
+if TYPE_CHECKING:
+    from playwright import async_api as playwright
+
+_NEEDED = frozenset({"document", "script", "stylesheet", "xhr", "fetch", "other"})
+_VISIBLE = frozenset({"image", "font", "media"})
+_MAX_DESTINATIONS = 1000
+_MAX_WARNINGS = 10
+_POLLING_AFTER = 2  # times that the very same request has been made
+
+
+class Traffic:
+    """
+    Attributes:
+        destinations: The URLs that the tab or a popup tried to go to, in order.
+        activity: Grows whenever something happens that may change the page.
+        error: What one of the user's parts raised.
+    """
+
+    def __init__(
+        self,
+        tab: playwright.Page,
+        document: Response,
+        loader: Loader,
+        *,
+        visible: bool,
+        on_error: Callable[[], None],
+    ) -> None:
+        self._tab = tab
+        self._document: Response | None = document
+        self._loader = loader
+        self._kinds = _NEEDED | _VISIBLE if visible else _NEEDED
+        self._on_error = on_error
+        self._loading: set[asyncio.Task[Response | None]] = set()
+        self._awaited: set[asyncio.Task[Response | None]] = set()
+        self._times_asked: Counter[int] = Counter()
+        self._stopped = False
+        self.destinations: dict[str, None] = {}
+        self.warnings: dict[str, None] = {}
+        self.activity = 0
+        self.error: Exception | None = None
+
+    async def answer(self, route: playwright.Route) -> None:
+        from playwright.async_api import Error
+
+        asked = route.request
+        response = None
+        if not self._is_top_level(asked):
+            response = await self._subrequest(asked)
+        elif self._document is not None:
+            response, self._document = self._document, None
+        elif asked.method == "GET":
+            self.note_destination(asked.url)
+        else:
+            self._warn(asked.url, "the page submitted a form to it")
+        with suppress(Error):  # the tab may have closed
+            if response is None:
+                await route.abort("aborted")  # any other reason replaces the page with an error
+            else:
+                await self._loader.fulfil(route, response)
+
+    def note_destination(self, url: str) -> None:
+        if len(self.destinations) < _MAX_DESTINATIONS:
+            with suppress(InvalidURL):
+                self.destinations[normalize_url(url)] = None
+
+    async def idle(self) -> None:
+        while pending := [task for task in self._awaited if not task.done()]:
+            await asyncio.wait(pending)
+
+    async def stop(self) -> None:
+        self._stopped = True
+        for task in self._loading:
+            task.cancel()
+        await asyncio.gather(*self._loading, return_exceptions=True)
+
+    def _is_top_level(self, asked: playwright.Request) -> bool:
+        from playwright.async_api import Error
+
+        try:
+            return asked.is_navigation_request() and asked.frame.parent_frame is None
+        except Error:  # a popup has no frame yet
+            return True
+
+    async def _subrequest(self, asked: playwright.Request) -> Response | None:
+        speculative = "prefetch" in asked.headers.get("sec-purpose", "")
+        if self._stopped or speculative or asked.resource_type not in self._kinds:
+            return None
+        try:
+            self._loader.check_allowance()
+        except NotLoaded as reason:
+            self._warn(asked.url, str(reason))
+            return None
+        task = asyncio.create_task(self._load(asked))
+        self._loading.add(task)
+        same = hash((asked.url, asked.post_data_buffer))
+        self._times_asked[same] += 1
+        if awaited := self._times_asked[same] <= _POLLING_AFTER:
+            self._awaited.add(task)
+            self.activity += 1
+        await asyncio.wait([task])
+        self.activity += awaited
+        self._loading.discard(task)
+        self._awaited.discard(task)
+        return None if task.cancelled() else task.result()
+
+    async def _load(self, asked: playwright.Request) -> Response | None:
+        from playwright.async_api import Error
+
+        try:
+            return await self._loader.load(asked)
+        except NotLoaded as reason:
+            self._warn(asked.url, str(reason))
+        except Error:
+            pass  # the browser has died, which the tab finds out for itself
+        except Exception as error:
+            self.error = self.error or error
+            self._on_error()
+        return None
+
+    def _warn(self, url: str, reason: str) -> None:
+        if len(self.warnings) < _MAX_WARNINGS:
+            self.warnings[f"{url[:200]} was not loaded: {reason}"] = None
