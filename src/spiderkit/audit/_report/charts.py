@@ -9,8 +9,8 @@ from spiderkit.audit._report.markup import Html, clipped, tag
 
 MAX_BARS = 8
 
-_WIDTH, _LABELS, _LONGEST, _ROW = 460, 150, 190, 24
-_LABEL_LENGTH = 21
+_WIDTH, _LABELS, _LONGEST, _ROW = 460, 180, 160, 24
+_LABEL_LENGTH = 25
 
 
 class Bar(NamedTuple):

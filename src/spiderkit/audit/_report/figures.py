@@ -7,6 +7,7 @@ from statistics import median
 
 from spiderkit.audit._report.charts import MAX_BARS, Bar, bar_chart, commonest, histogram
 from spiderkit.audit._report.markup import Content, Html, duration, size, tag
+from spiderkit.audit._report.problems import name_of
 from spiderkit.audit._report.tables import Column, Figure, Tables
 from spiderkit.audit._statistics import SiteStatistics
 
@@ -74,7 +75,8 @@ def _charts(figures: SiteStatistics) -> Iterator[Html]:
     yield bar_chart("Clicks from the start", depths)
     yield bar_chart("File types", _bars(figures.mime_types))
     yield bar_chart("How often pages change", histogram(figures.change_rates.values(), *_RATES))
-    yield bar_chart("Failures", _bars(figures.errors))
+    failures = (Bar(name_of(kind), count, "warn") for kind, count in figures.errors.items())
+    yield bar_chart("Failures", commonest(failures))
     yield bar_chart("Hosts", _bars(figures.hosts))
     yield bar_chart("Server software", _bars(figures.servers))
 

@@ -64,7 +64,7 @@ def counted(number: int, one: str, many: str | None = None) -> str:
 def size(count: float) -> str:
     for unit, step in (("GB", 1e9), ("MB", 1e6), ("kB", 1e3)):
         if count >= step:
-            return f"{count / step:,.1f} {unit}"
+            return f"{count / step:,.1f}\N{NO-BREAK SPACE}{unit}"
     return f"{count:.0f} B"
 
 

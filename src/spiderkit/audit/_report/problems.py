@@ -133,7 +133,12 @@ def _largest_first(groups: Mapping[str, Sized]) -> list[str]:
 def _label(reason: Failure) -> str:
     if reason.kind == "status":
         return reason.message
-    return _REASONS.get(reason.kind) or reason.kind.replace("_", " ").capitalize()
+    return name_of(reason.kind)
+
+
+def name_of(kind: str) -> str:
+    """A kind of failure, as a reader would call it."""
+    return _REASONS.get(kind) or kind.replace("_", " ").capitalize()
 
 
 def _reason_chart(title: str, reasons: Sequence[Failure], tone: str | None = None) -> Html:

@@ -1,6 +1,7 @@
 """The first screen: what was looked at, how far it can be trusted, and what needs doing."""
 
 from collections.abc import Iterator, Mapping, Sized
+from itertools import chain
 from typing import NamedTuple
 
 from spiderkit.audit._links import LinkAudit
@@ -96,6 +97,9 @@ def _checks(findings: Findings) -> Iterator[_Check]:
     ):
         meaning = f"{counted(_total(targets), 'link leads', 'links lead')} to {meaning}"
         yield _Check(name, listing, tone, len(targets), meaning)
+    faulty_links = chain(*links.broken.values(), *links.broken_anchors.values())
+    sources = {link.source for link in faulty_links} - {None}
+    yield _Check("Pages to mend", "sources", "warn", len(sources), "Where those links stand")
     yield _Check("Malformed links", "invalid", "warn", len(links.invalid), "Not valid addresses")
     yield _Check("Redirects", "redirects", "info", len(links.redirects), "Links take a detour")
 
