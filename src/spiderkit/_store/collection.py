@@ -77,9 +77,9 @@ class Collection(ABC):
     def _find(self, key: str) -> Iterable[Page]:
         """The pages that have this as their key or their `alias_of`."""
 
+    @abstractmethod
     def _search(self, phrases: Sequence[Phrase], limit: int) -> list[Match]:
         """Update the index, and give the best pages that hold all the phrases, best first."""
-        raise NotImplementedError
 
     def __iter__(self) -> Iterator[Page]:
         return self.pages()

@@ -2,14 +2,15 @@
 
 import threading
 import weakref
-from collections.abc import Callable, Iterable, Iterator
+from collections.abc import Callable, Iterable, Iterator, Sequence
 from contextlib import closing
 from typing import TypeVar
 
 from spiderkit._errors import UsageError
 from spiderkit._records import Page
 from spiderkit._store import Collection
-from spiderkit.postgres import _hosts, _pages, _schema
+from spiderkit._store.search import Match, Phrase
+from spiderkit.postgres import _hosts, _pages, _schema, _search
 from spiderkit.postgres._database import Connection, Database, one_row, will_pass
 
 T = TypeVar("T")
@@ -50,6 +51,9 @@ class PostgresCollection(Collection):
 
     def _find(self, key: str) -> Iterable[Page]:
         return self._call(lambda connection: _pages.find(connection, key))
+
+    def _search(self, phrases: Sequence[Phrase], limit: int) -> list[Match]:
+        return self._call(lambda connection: _search.search(connection, phrases, limit))
 
     def _read_pages(self) -> Iterator[Page]:
         """The pages as they were at the first one. A connection of its own holds that snapshot."""

@@ -46,9 +46,11 @@ UPDATE entries SET host = new.host, state = new.state, rank = new.rank, due = ne
 FROM unnest({}) AS new (digest, host, state, rank, due, depth, visited_at, entry)
 WHERE entries.digest = new.digest
 """
-_SPAN_END = f"""
-SELECT (SELECT digest FROM entries WHERE digest > %(start)s AND {{}}
-        ORDER BY digest OFFSET {_ROWS_A_SWEEP} LIMIT 1)
+_SPAN_END = """
+SELECT (
+    SELECT digest FROM entries WHERE digest > %(start)s AND {}
+    ORDER BY digest OFFSET %(rows)s LIMIT 1
+)
 """
 _WAKE = """
 UPDATE entries SET state = 'waiting' WHERE digest = ANY (ARRAY(
@@ -76,6 +78,15 @@ class Held(NamedTuple):
     order: int
     rank: float
     depth: int
+
+
+class _ReadRecord(Record):
+    """A key can be dropped and read again, and then ties in a heap with its former self."""
+
+    __slots__ = ()
+
+    def __lt__(self, other: Record) -> bool:
+        return False
 
 
 @define
@@ -146,7 +157,7 @@ def wake_some(connection: Connection, state: State, known_at: float, start: byte
     """Make a span of the entries in a state wait again. Returns where the next starts, if any."""
     # Deferred entries have an index. For the others, a span is bounded by the rows that it reads.
     counted = "state = 'deferred'" if state == "deferred" else "true"
-    (end,) = one_row(connection, _SPAN_END.format(counted), start=start)
+    (end,) = one_row(connection, _SPAN_END.format(counted), start=start, rows=_ROWS_A_SWEEP)
     span = {"start": start, "end": end or b"\xff" * 17, "known_at": known_at}
     hosts = HostChanges()
     with connection.transaction():
@@ -167,10 +178,10 @@ def read_heads(
         return []
     held = [Held(0, 0.0, 0), *held]  # never empty
     rows = execute_rows(connection, _HEADS, "int8 float8 int4", held, hosts=[*names], count=count)
-    records = []
+    records: list[Record] = []
     for host, order, rank, _, state, due, key, text in rows:
         entry = decode_entry(text, key=unescape(key), host=names[host], priority=0.0 - rank)
-        record = Record(entry, order)
+        record = _ReadRecord(entry, order)
         record.state, record.due = state, due
         records.append(record)
     return records

@@ -42,8 +42,13 @@ class Local:
         self._renewed = (-inf, -inf)
         self._crawl_time = (time.time(), time.monotonic())
 
-    def lease(self, limit: int, now: float) -> Leases:
+    def want_work(self, now: float) -> None:
         self._crawl_time = now, time.monotonic()
+        if not self.lending:
+            self.lending = True
+            self.version += 1
+
+    def lease(self, limit: int, now: float) -> Leases:
         buffer = self.buffer
         may_lend = self._holds_its_hosts() and self.backlog() < BACKLOG_BYTES
         leases = buffer.lease(limit, now) if may_lend else Leases()

@@ -2,7 +2,7 @@
 
 import json
 import re
-from hashlib import blake2b
+from hashlib import sha256
 
 from spiderkit._errors import StateError
 from spiderkit.postgres._database import Connection, Database, one_row
@@ -128,7 +128,7 @@ def unescape(text: str) -> str:
 
 
 def _hash(text: str, size: int) -> bytes:
-    return blake2b(text.encode("utf-8", "surrogatepass"), digest_size=size).digest()
+    return sha256(text.encode("utf-8", "surrogatepass")).digest()[:size]
 
 
 def _exists(connection: Connection, database: Database) -> bool:

@@ -50,9 +50,7 @@ class Session:
         local = self._local
         self._courier.check()
         with local.lock:
-            if not local.lending:
-                local.lending = True
-                local.version += 1
+            local.want_work(now)
             catch_up = local.should_catch_up()
         if catch_up:
             await self._flush_briefly()

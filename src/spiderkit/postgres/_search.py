@@ -1,0 +1,138 @@
+"""The full-text index. A reader makes it, and brings it up to date as it searches.
+
+Words are split and folded here, as for every back end, so no parser or locale of the server has a
+say. A tsvector keeps too few positions to find every phrase: the index finds the pages that have
+all the words, and a phrase is then looked for in their text.
+"""
+
+from collections import defaultdict
+from collections.abc import Sequence
+from hashlib import sha256
+
+from spiderkit._records import Page
+from spiderkit._store.search import Match, Phrase, content_mark, fields_of, is_searchable
+from spiderkit.postgres import _pages
+from spiderkit.postgres._database import Connection, execute_rows, one_row
+from spiderkit.postgres._schema import digest_of, escape, unescape
+
+_VERSION = 1
+_NOBODY = -1  # is no worker's number
+_LONGEST_WORD = 200
+_PLACES_A_WORD = 16  # Later ones hardly change ts_rank.
+_VECTOR_BYTES = 1_000_000  # PostgreSQL refuses a little more.
+_PURGE_AFTER = 200
+
+_LOCK_KEY = "'format'::regclass::oid::int8"
+_TABLES = f"""
+DROP TABLE IF EXISTS search_state, search_pages;
+CREATE TABLE search_state (version integer NOT NULL, snapshot pg_snapshot NOT NULL);
+INSERT INTO search_state VALUES ({_VERSION}, '1:1:');
+CREATE TABLE search_pages (
+    digest bytea PRIMARY KEY,
+    mark text NOT NULL,
+    words tsvector NOT NULL,
+    folded text NOT NULL,
+    shown bytea NOT NULL
+);
+CREATE INDEX search_words ON search_pages USING gin (words);
+"""
+# A snapshot from the future means that the crawl was restored into another cluster.
+_PROGRESS = f"""
+SELECT snapshot::text FROM search_state WHERE version = {_VERSION}
+AND pg_snapshot_xmax(snapshot) <= pg_snapshot_xmax(pg_current_snapshot())
+"""
+_UNCHANGED = "SELECT digest FROM unnest({}) AS new (digest, mark) NATURAL JOIN search_pages"
+_INSERT = """
+INSERT INTO search_pages SELECT digest, mark, words::tsvector, folded, shown
+FROM unnest({}) AS new (digest, mark, words, folded, shown)
+"""
+_PURGE = """
+DELETE FROM search_pages WHERE NOT EXISTS (SELECT FROM pages WHERE digest = search_pages.digest)
+"""
+_SEARCH = """
+SELECT url, ts_rank('{0.1, 0.4, 0.4, 1}', words, %(any)s::tsquery, 1) AS score, shown
+FROM search_pages JOIN pages USING (digest)
+WHERE words @@ %(all)s::tsquery AND NOT EXISTS (
+    SELECT FROM unnest(%(phrases)s::text[]) AS phrase WHERE strpos(folded, phrase) = 0
+)
+ORDER BY score DESC, seq LIMIT %(limit)s
+"""
+
+
+def search(connection: Connection, phrases: Sequence[Phrase], limit: int) -> list[Match]:
+    connection.execute(f"SELECT pg_advisory_lock({_LOCK_KEY})")
+    try:
+        _update(connection)
+    finally:
+        if not connection.closed:
+            connection.execute(f"SELECT pg_advisory_unlock({_LOCK_KEY})")
+    plain = [_ascii(" ".join(phrase)) for phrase in phrases]
+    words = [_lexeme(word) for word in dict.fromkeys(" ".join(plain).split())]
+    query = {
+        "all": " & ".join(words),
+        "any": " | ".join(words),
+        "phrases": [f" {phrase} " for phrase in plain if " " in phrase],
+        "limit": min(limit, 2**62),
+    }
+    rows = connection.execute(_SEARCH, query).fetchall()
+    return [Match(unescape(url), score, shown) for url, score, shown in rows]
+
+
+def _update(connection: Connection) -> None:
+    (exists,) = one_row(connection, "SELECT to_regclass('search_state') IS NOT NULL")
+    if not (exists and connection.execute(_PROGRESS).rowcount):
+        connection.execute(_TABLES)
+    (since,) = one_row(connection, _PROGRESS)
+    snapshot, numbers = _pages.arrived(connection, since, _NOBODY)
+    numbers.sort()
+    for start in range(0, len(numbers), _pages.PAGES_A_READ):
+        some = numbers[start : start + _pages.PAGES_A_READ]
+        while some and (pages := _pages.read_numbered(connection, some)):
+            _index(connection, list(pages.values()))
+            last = max(pages)
+            some = [number for number in some if number > last]
+    if len(numbers) >= _PURGE_AFTER:  # Until then, the join keeps deleted pages out of the hits.
+        connection.execute(_PURGE)
+    if numbers:
+        connection.execute("UPDATE search_state SET snapshot = %s::pg_snapshot", [snapshot])
+
+
+def _index(connection: Connection, pages: list[Page]) -> None:
+    changed = {digest_of(page.key): page for page in pages}
+    wanted = {d: escape(content_mark(p) or "") for d, p in changed.items() if is_searchable(p)}
+    marked = [row for row in wanted.items() if row[1]]
+    for (digest,) in execute_rows(connection, _UNCHANGED, "bytea text", marked):
+        del changed[digest], wanted[digest]
+    rows = [(digest, mark, *_columns(changed[digest])) for digest, mark in wanted.items()]
+    with connection.transaction():
+        query = "DELETE FROM search_pages WHERE digest = ANY ({})"
+        execute_rows(connection, query, "bytea", [(digest,) for digest in changed])
+        execute_rows(connection, _INSERT, "bytea text text text bytea", rows)
+
+
+def _columns(page: Page) -> tuple[str, str, bytes]:
+    fields = fields_of(page)
+    texts = [_ascii(text) for text in (fields.title, fields.headings, fields.summary, fields.body)]
+    weights: defaultdict[str, list[str]] = defaultdict(list)
+    for weight, text in zip("ABCD", texts, strict=True):
+        for word in text.split():
+            weights[word].append(weight)
+    vector, size = [], 0
+    for word, found in weights.items():
+        # Ranking needs each use of a word and its weight, but not its true position.
+        places = [f"{n}{weight}" for n, weight in enumerate(found[:_PLACES_A_WORD], 1)]
+        lexeme = _lexeme(word)
+        size += len(lexeme) + 3 + 2 * len(places)
+        if size > _VECTOR_BYTES:
+            break
+        vector.append(f"{lexeme}:{','.join(places)}")
+    return " ".join(vector), f" {' | '.join(texts)} ", fields.shown
+
+
+def _ascii(words: str) -> str:
+    """As letters, digits and underscores, which need no quotes and suit any server encoding."""
+    return words.encode("unicode_escape").decode().replace("\\", "_")
+
+
+def _lexeme(word: str) -> str:
+    return word if len(word) <= _LONGEST_WORD else sha256(word.encode()).hexdigest()
