@@ -5,6 +5,7 @@ server's log must show that all of them fetched the same pages.
 """
 
 import argparse
+import compileall
 import os
 import subprocess
 import sys
@@ -15,6 +16,8 @@ from statistics import median
 from typing import NamedTuple
 
 from loads import Load, serve
+
+import spiderkit
 
 CRAWLERS = ["spiderkit", "spiderkit+sqlite", "scrapy", "crawlee", "wget2"]
 LOADS = ["docs", "wide", "tls"]
@@ -84,5 +87,6 @@ if __name__ == "__main__":
     parser.add_argument("--crawlers", nargs="+", choices=CRAWLERS, default=CRAWLERS)
     parser.add_argument("--runs", type=int, default=3)
     arguments = parser.parse_args()
+    compileall.compile_dir(Path(spiderkit.__file__).parent, quiet=1)  # as pip did for the peers
     results = [compare(name, arguments.crawlers, arguments.runs) for name in arguments.loads]
     sys.exit(0 if all(results) else "the crawlers did not all fetch the same pages")

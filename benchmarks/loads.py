@@ -67,7 +67,8 @@ class Load:
         lines = log.read_text().splitlines()
         log.write_text("")
         served = {line.removeprefix("200 ") for line in lines if line.startswith("200 ")}
-        return {page for page in served if not page.endswith("/robots.txt")}
+        # wget2 takes a folder and its index.html for one page.
+        return {page.removesuffix("index.html") for page in served if "/robots.txt" not in page}
 
 
 @contextmanager

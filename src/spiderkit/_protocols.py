@@ -198,7 +198,9 @@ class RevisitPolicy(Protocol):
     """Decides when each page is fetched again.
 
     A policy that also has `admit(link) -> bool` is asked about each link that is in scope, seeds
-    included. A link that it refuses is not queued unless a later `Plan` adds it.
+    included. A link that it refuses is not queued unless a later `Plan` adds it. One that has
+    `paced(host, seconds)` is told the interval that politeness keeps on a host, and one that has
+    `forget(key)` is told of the pages that `Bounded` evicts.
     """
 
     @abstractmethod

@@ -38,7 +38,7 @@ class Hosts:
 
     def __init__(self) -> None:
         self._hosts: dict[str, _Host] = {}
-        self._ready: list[tuple[float, int, str]] = []
+        self._ready: list[tuple[float, int, int, str]] = []
         self._sleeping: list[tuple[float, str]] = []
 
     def offer(self, name: str, rank: Rank | None, now: float) -> None:
@@ -56,7 +56,7 @@ class Hosts:
             if hosts[item[1]].place is item:
                 self._place(item[1], hosts[item[1]], now)
         while ready:
-            name = ready[0][2]
+            name = ready[0][3]
             if hosts[name].place is ready[0]:
                 return name
             heappop(ready)
@@ -117,14 +117,16 @@ class Hosts:
             host.place = asleep = (wakes, name)
             heappush(self._sleeping, asleep)
         else:
-            host.place = awake = (host.rank[0], host.rank[1], name)
+            # Among equals the least busy host goes first. Bursts would open connections that are
+            # used once, and let a few slow hosts take up the whole crawl's concurrency.
+            host.place = awake = (host.rank[0], host.busy, host.rank[1], name)
             heappush(self._ready, awake)
         if len(self._ready) + len(self._sleeping) > 2 * len(self._hosts) + 64:
             self._sweep()
 
     def _sweep(self) -> None:
         hosts = self._hosts
-        self._ready[:] = [item for item in self._ready if hosts[item[2]].place is item]
+        self._ready[:] = [item for item in self._ready if hosts[item[3]].place is item]
         self._sleeping[:] = [item for item in self._sleeping if hosts[item[1]].place is item]
         heapify(self._ready)
         heapify(self._sleeping)

@@ -17,7 +17,7 @@ class Entry:
         key: What identifies it. Links with the same key are one entry.
         host: The queue that it waits in: its host name, with the port unless that is the default.
         link: The link by which it was found.
-        priority: Higher is fetched sooner. Equals go in the order in which they were added.
+        priority: Higher is fetched sooner. A host's equals go in the order of their adding.
         attempts: How many tries of the current visit have failed.
         chain: The keys of the redirects that led here.
         last: Its latest finished visit.
