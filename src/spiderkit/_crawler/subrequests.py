@@ -57,15 +57,38 @@ class Subrequests:
             verdict = await self._parts.politeness.check(request, clock.now())
             if verdict.refuse:
                 return Response(request=request, error=verdict.refuse)
-            ready_at = max(queue.ready_at, clock.now() + verdict.wait)
-            await asyncio.sleep(max(0.0, clock.idle_until(ready_at)))
-            if verdict.wait and not verdict.first:
-                continue
-            sent = self._sender.named(verdict.first) if verdict.first else request
-            response, pace = await self._sender.send(sent, host_of(request.url), fetcher)
-            queue.ready_at = clock.now() + max(pace.wait, pace.interval)
-            if not verdict.first:
-                return response
+            if verdict.first:
+                await self._run_errand(verdict.first, host_of(request.url), fetcher, queue)
+            elif verdict.wait:
+                await self._sleep_until(max(queue.ready_at, clock.now() + verdict.wait))
+            else:
+                return await self._send(request, host_of(request.url), fetcher, queue)
+
+    async def _run_errand(
+        self, errand: Request, host: str, fetcher: Fetcher, queue: _Queue
+    ) -> None:
+        errand = self._sender.named(errand)
+        try:
+            await self._send(errand, host, fetcher, queue)
+        except asyncio.CancelledError:
+            # The crawl goes on, and politeness holds the whole host until it hears of its errand.
+            failure = Failure(kind="timeout", message="the page that needed it ran out of time")
+            lost = Response(request=errand, error=failure)
+            await self._parts.politeness.record(lost, self._parts.clock.now())
+            raise
+
+    async def _send(self, request: Request, host: str, fetcher: Fetcher, queue: _Queue) -> Response:
+        await self._sleep_until(queue.ready_at)
+        try:
+            response, pace = await self._sender.send(request, host, fetcher)
+        except asyncio.CancelledError:
+            self.pause(host)
+            raise
+        queue.ready_at = self._parts.clock.now() + max(pace.wait, pace.interval)
+        return response
+
+    async def _sleep_until(self, when: float) -> None:
+        await asyncio.sleep(max(0.0, self._parts.clock.idle_until(when)))
 
     def _queue(self, host: str) -> _Queue:
         if len(self._queues) >= _REMEMBERED_HOSTS:

@@ -55,8 +55,6 @@ class Chromium:
     @asynccontextmanager
     async def profile(self, user_agent: str | None) -> AsyncIterator[BrowserContext]:
         """Wait for a free slot, and give an empty profile that is thrown away afterwards."""
-        from playwright.async_api import Error
-
         async with self._slots:
             browser = await self._running()
             try:
@@ -76,7 +74,7 @@ class Chromium:
             finally:
                 try:
                     await asyncio.wait_for(profile.close(), _PATIENCE)
-                except (Error, TimeoutError):
+                except Exception:
                     self._give_up(browser)
 
     async def close(self) -> None:
@@ -89,11 +87,13 @@ class Chromium:
             self._browser = None
 
     async def _running(self) -> Browser:
-        while self._browser is None or not self._browser.is_connected():
+        if self._browser is None or not self._browser.is_connected():
             if self._starting is None or self._starting.done():
                 self._starting = asyncio.create_task(self._start())
             # A start that was cancelled half way would leave processes that nobody owns.
             await asyncio.shield(self._starting)
+        if self._browser is None:
+            raise BrowserDied("it ended as soon as it had started")
         return self._browser
 
     async def _start(self) -> None:

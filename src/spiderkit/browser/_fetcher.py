@@ -3,12 +3,12 @@
 from __future__ import annotations
 
 import asyncio
-import inspect
 import os
 import re
 import shutil
 from collections.abc import Awaitable, Callable
 from contextlib import AbstractAsyncContextManager
+from inspect import iscoroutinefunction
 from typing import TYPE_CHECKING, Any, Literal, Self
 
 from attrs import evolve
@@ -85,7 +85,9 @@ class BrowserFetcher(Fetcher):
         plain = HttpxFetcher() if fetcher is None else fetcher
         is_fetcher = isinstance(plain, Fetcher) and not isinstance(plain, type)
         _check("fetcher", plain, is_fetcher, "a Fetcher")
-        chooses = render in ("all", "empty") or (callable(render) and not _is_async(render))
+        chooses = render in ("all", "empty") or (
+            callable(render) and not iscoroutinefunction(render)
+        )
         _check("render", render, chooses, '"all", "empty" or a plain function')
         _check("interact", interact, interact is None or callable(interact), "an async function")
         flags = {"screenshot": screenshot, "third_party": third_party, "sandbox": sandbox}
@@ -178,10 +180,6 @@ class BrowserFetcher(Fetcher):
 
 def _is_shell(document: Document) -> bool:
     return bool(_SCRIPT.search(document.html or "")) and len(document.text) < _SHELL_TEXT
-
-
-def _is_async(function: object) -> bool:
-    return inspect.iscoroutinefunction(function)
 
 
 def _check(name: str, value: object, valid: bool, wanted: str) -> None:

@@ -68,13 +68,11 @@ class Loader:
         self._origin = origin_of(page.url)
         self._served_cookies: set[tuple[str, str]] = set()
         self._requests = 0
-        self._bytes = 0
 
     def check_allowance(self) -> None:
         if self._requests >= self._settings.max_requests:
             raise NotLoaded(f"the page has used max_requests={self._settings.max_requests}")
-        if self._bytes >= _MAX_BYTES:
-            raise NotLoaded(f"the page has loaded {_MAX_BYTES // 2**20} MiB")
+        self._fetcher.check_allowance()
 
     async def load(self, asked: playwright.Request) -> Response:
         """The response at the end of any redirects."""
@@ -115,8 +113,8 @@ class Loader:
     async def _load_hop(self, request: Request, static: bool) -> Response:
         self.check_allowance()
         response = self._cache.get(self._origin, request.url) if static else None
+        self._requests += 1
         if response is None:
-            self._requests += 1
             request = await self._with_cookies(request)
             with self._deadline.asking():
                 response = await self._subfetch(
@@ -124,11 +122,8 @@ class Loader:
                 )
             if static:
                 self._cache.put(self._origin, request.url, response)
-        self._bytes += len(response.body)
         if response.error:
             raise NotLoaded(str(response.error))
-        if self._bytes - len(response.body) >= _MAX_BYTES:  # others arrived while it waited
-            self.check_allowance()
         return response
 
     async def _with_cookies(self, request: Request) -> Request:
@@ -148,15 +143,24 @@ class _ForPage:
         self._fetcher = fetcher
         self._page = page
         self._deadline = deadline
+        self._bytes = 0
+
+    def check_allowance(self) -> None:
+        if self._bytes >= _MAX_BYTES:
+            raise NotLoaded(f"the page has downloaded {_MAX_BYTES // 2**20} MiB")
 
     async def fetch(self, request: Request, context: FetchContext, /) -> Response:
+        if request.data is None:  # the page's own request, not one of politeness
+            self.check_allowance()  # others may have arrived while it waited its turn
         context = evolve(
             context,
             allow_private=context.allow_private and self._page.allow_private,
             send_credentials=context.send_credentials and self._page.send_credentials,
         )
         with self._deadline.sending():
-            return await self._fetcher.fetch(request, context)
+            response = await self._fetcher.fetch(request, context)
+        self._bytes += len(response.body)
+        return response
 
 
 def origin_of(url: str) -> str:

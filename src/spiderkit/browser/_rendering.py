@@ -44,7 +44,8 @@ class Rendering:
         self._deadline = Deadline(settings.timeout)
         self._warnings: list[str] = []
         self._crashed = False
-        self._left = False
+        self._parsed = False
+        self._interacted = False
         self._hook_error: Exception | None = None
         # Left to itself, Chromium would guess an encoding that the crawler's parser does not.
         content_type = f"{response.mime or 'text/html'}; charset={document.encoding}"
@@ -57,24 +58,30 @@ class Rendering:
         )
 
     async def run(self) -> Response:
+        """Raises `BrowserDied`, or whatever the user's hook or parts raised."""
         from playwright.async_api import Error
 
         try:
-            try:
-                await self._play_until_deadline()
-            finally:
-                await self._traffic.stop()
-            error = self._traffic.error or self._hook_error
-            if error is None:
-                response = await self._read_in_time()
-        except Error as failure:
-            if self._is_dead() or not self._has_left():
-                raise BrowserDied(first_line(failure)) from failure
-            error, response = self._traffic.error, self._without_content()
-        if error is not None:
-            raise error
+            await self._play_until_deadline()
+            response = self._response if self._users_error() else await self._read()
+        except TimeoutError:
+            self._warnings.clear()
+            response = self._failed("render_timeout", f"it was still busy after {self._limit()}")
+        except Exception as error:
+            if self._is_dead() or self._tab.is_closed():
+                raise BrowserDied(first_line(error)) from error
+            if not isinstance(error, Error):
+                raise
+            response = self._as_served(f"the browser could not read it: {first_line(error)}")
+        finally:
+            await self._traffic.stop()
+        if users_error := self._users_error():
+            raise users_error
         warnings = (*response.warnings, *self._traffic.warnings, *self._warnings)
         return evolve(response, warnings=warnings)
+
+    def _users_error(self) -> Exception | None:
+        return self._traffic.error or self._hook_error
 
     async def _play_until_deadline(self) -> None:
         try:
@@ -89,12 +96,13 @@ class Rendering:
         tab = self._tab
         tab.set_default_timeout(0)  # Playwright's own limits know nothing of politeness
         tab.on("crash", self._note_crash)
+        tab.on("domcontentloaded", self._note_parsed)
         tab.on("framenavigated", lambda _: self._traffic.note_destination(tab.url))
         await self._profile.route("**/*", self._traffic.answer)
         await tab.goto(self._response.url, wait_until="commit")
         await self._settle()
-        self._left = self._has_left()
-        if self._settings.interact and not self._left:
+        if self._settings.interact and self._parsed and not self._has_left():
+            self._interacted = True
             try:
                 await self._settings.interact(tab)
             except Exception as error:
@@ -121,40 +129,36 @@ class Rendering:
             if parsed and activity == self._traffic.activity:
                 return
 
-    async def _read_in_time(self) -> Response:
-        try:
-            async with asyncio.timeout(_TIME_TO_READ + self._settings.timeout * self._is_early()):
-                return await self._read()
-        except TimeoutError:
-            self._warnings.clear()
-            return self._failed("render_timeout", f"its scripts still ran after {self._limit()}")
-
-    def _is_early(self) -> bool:
-        return not self._deadline.timeout.expired()
-
     async def _read(self) -> Response:
-        by_hook = self._settings.interact is not None and self._tab.url.startswith("http")
-        if self._left or (self._has_left() and not by_hook):
-            return self._without_content()
-        screenshot = await self._screenshot() if self._settings.screenshot else None
-        markup = await self._tab.evaluate(_scripts.MARKUP, [_MAX_MARKUP, self._response.url])
+        tab = self._tab
+        async with asyncio.timeout(_TIME_TO_READ):
+            markup = await tab.evaluate(_scripts.MARKUP, [_MAX_MARKUP, self._response.url])
+        if self._has_left():
+            if not (self._interacted and tab.url.startswith("http")):
+                return self._as_served(f"a script went on to {tab.url[:200]}")
+            self._warnings.append(f"after interact, the page's URL was {tab.url[:200]}")
+        if not self._parsed:
+            return self._as_served("the browser stopped before the end of its markup")
         if not isinstance(markup, str):
             return self._failed("too_large", f"it renders to over {_MAX_MARKUP:,} characters")
         markup = markup.encode(errors="replace").decode()  # scripts can write lone surrogates
+        screenshot = await self._screenshot() if self._settings.screenshot else None
         return evolve(self._response, rendered=self._with_links(markup), screenshot=screenshot)
 
     async def _screenshot(self) -> bytes:
-        return await self._tab.screenshot(
-            full_page=True,
-            clip={"x": 0, "y": 0, "width": VIEWPORT["width"], "height": _MAX_SCREENSHOT_HEIGHT},
-        )
+        await self._traffic.stop()  # or it would wait for fonts that are still to come
+        async with asyncio.timeout(_TIME_TO_READ + self._settings.timeout):
+            return await self._tab.screenshot(
+                full_page=True,
+                clip={"x": 0, "y": 0, "width": VIEWPORT["width"], "height": _MAX_SCREENSHOT_HEIGHT},
+            )
 
     def _has_left(self) -> bool:
         """Whether the tab shows another page. A new query or fragment makes no other page."""
-        return self._tab.is_closed() or _place(self._tab.url) != _place(self._response.url)
+        return _place(self._tab.url) != _place(self._response.url)
 
-    def _without_content(self) -> Response:
-        self._warnings.append(f"a script went on to {self._tab.url[:200]}, so this is as served")
+    def _as_served(self, reason: str) -> Response:
+        self._warnings.append(f"the page is as it was served: {reason}")
         return evolve(self._response, rendered=self._with_links(self._plain_markup))
 
     def _with_links(self, markup: str) -> str:
@@ -174,6 +178,9 @@ class Rendering:
 
     def _note_crash(self, tab: playwright.Page) -> None:
         self._crashed = True
+
+    def _note_parsed(self, tab: playwright.Page) -> None:
+        self._parsed = True
 
     def _is_dead(self) -> bool:
         browser = self._profile.browser

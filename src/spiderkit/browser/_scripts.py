@@ -14,31 +14,28 @@ WAIT_UNTIL_STILL = """async () => {
     return document.readyState !== "loading";
 }"""
 
-# Gives null if the markup is longer than the limit. It spoils the page, so it comes last.
+# Gives null if the markup is longer than the limit. The copy is inert: it runs and loads nothing.
 MARKUP = """([limit, url]) => {
-    // A parser cannot see into shadow trees, so each becomes its host's first content.
-    const flatten = node => {
-        for (const host of node.querySelectorAll("*")) {
-            if (!host.shadowRoot) continue;
-            shadows.push(host.shadowRoot);
-            flatten(host.shadowRoot);
-        }
+    const inert = document.implementation.createHTMLDocument();
+    // A parser cannot see into a shadow tree, so each becomes its host's first content.
+    const copy = node => {
+        const clone = inert.importNode(node, true);
+        if (!node.querySelectorAll) return clone;
+        const clones = [clone, ...clone.querySelectorAll("*")];
+        [node, ...node.querySelectorAll("*")].forEach((host, index) => {
+            const hidden = host.shadowRoot?.childNodes;
+            if (hidden) clones[index].prepend(...[...hidden].map(copy));
+        });
+        return clone;
     };
-    const shadows = [];
-    flatten(document);
-    for (const unseen of document.querySelectorAll("noscript")) unseen.remove();
-    const moved = location.href.split("#")[0] !== url;
-    if (moved && !document.querySelector("base[href]")) {
-        const base = Object.assign(document.createElement("base"), {href: location.href});
-        document.head?.prepend(base);
+    if (!document.documentElement) return "";
+    const root = copy(document.documentElement);
+    for (const unseen of root.querySelectorAll("noscript")) unseen.remove();
+    if (location.href.split("#")[0] !== url && !root.querySelector("base[href]")) {
+        const base = Object.assign(inert.createElement("base"), {href: location.href});
+        root.querySelector("head")?.prepend(base);
     }
-    const root = document.documentElement;
-    let markup = root ? `${root.outerHTML}` : "";
-    if (shadows.length && root.getHTML) {
-        const tags = root.cloneNode(false).outerHTML;
-        const end = tags.lastIndexOf("</");
-        markup = tags.slice(0, end) + root.getHTML({shadowRoots: shadows}) + tags.slice(end);
-    }
-    if (document.doctype) markup = new XMLSerializer().serializeToString(document.doctype) + markup;
+    const doctype = document.doctype ? new XMLSerializer().serializeToString(document.doctype) : "";
+    const markup = doctype + root.outerHTML;
     return markup.length > limit ? null : markup;
 }"""

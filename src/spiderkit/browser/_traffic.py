@@ -22,7 +22,8 @@ _POLLING_AFTER = 2  # times that the very same request has been made
 
 
 class Traffic:
-    """
+    """What one tab asks for, and what came of it.
+
     Attributes:
         destinations: The URLs that the tab or a popup tried to go to, in order.
         activity: Grows whenever something happens that may change the page.
