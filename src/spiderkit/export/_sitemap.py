@@ -117,7 +117,7 @@ def _location(url: str, key: str) -> str:
 def _folder_url(base_url: str) -> str:
     try:
         url = normalize_url(base_url)
-    except InvalidURL as error:
+    except (InvalidURL, TypeError) as error:
         raise UsageError(f"base_url must be an http or https URL, not {base_url!r}") from error
     return url.removesuffix("/") + "/"
 
