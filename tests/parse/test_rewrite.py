@@ -83,3 +83,9 @@ def test_a_rendered_page_is_rewritten_as_rendered():
 
 def test_other_types_are_returned_as_they_are():
     assert rewrite_links(page_of(b"<a href=x>", "image/png"), lambda link: "y") == b"<a href=x>"
+
+
+def test_attributes_that_a_browser_would_refuse_from_disk_go_with_a_replaced_link():
+    page = page_of(b'<script src="a" INTEGRITY="sha256-x" crossorigin></script>')
+    assert rewrite_links(page, lambda link: "b") == b'<script src="b"  ></script>'
+    assert rewrite_links(page, lambda link: None) == page.body

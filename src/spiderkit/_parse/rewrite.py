@@ -39,9 +39,9 @@ _CHARSET_RULE = re.compile(r'(?:@charset "[^"]{1,40}";)?')
 def rewrite_links(page: Page, replace: Callable[[Link], str | None]) -> bytes:
     """The body of an HTML page or style sheet with other URLs in its links, as for a mirror.
 
-    The rest stays as it is, with two exceptions that let the result be opened from disk. Any
-    `<base href>` is removed. If the body does not declare its own encoding, a declaration is added.
-    A body of any other type is returned unchanged.
+    The rest stays as it is, except for what lets the result be opened from disk. Any `<base href>`
+    is removed, as are `integrity` and `crossorigin` where a link is replaced. If the body does not
+    declare its own encoding, a declaration is added. Any other type of body is returned unchanged.
 
     Args:
         page: The page, with its body.
@@ -130,6 +130,8 @@ def _placed(
 
 def _tag_edits(page: str, tag_start: int, changes: list[tuple[Reference, str]]) -> Iterator[_Edit]:
     attributes = dict(reversed(locate_attributes(page, tag_start)))
+    for name in attributes.keys() & {"crossorigin", "integrity"}:
+        yield attributes[name].start(1), attributes[name].end(), ""
     for name in {reference.attribute or "" for reference, _ in changes}:
         attribute = attributes[name]
         value = parse_attributes(attribute[0])[name]

@@ -7,6 +7,7 @@ from spiderkit._records import Entry
 from spiderkit._sqlite.writer import execute_rows
 from spiderkit._store import encode_entry
 from spiderkit._store.codec import dumps
+from spiderkit._store.packing import HalfPacked
 
 EncodedEntry: TypeAlias = tuple[float | None, str]
 """The columns `visited_at` and `entry`."""
@@ -27,9 +28,7 @@ class PageRow(NamedTuple):
     alias: str | None
     url: str
     status: int | None
-    meta: str
-    body: bytes
-    content: bytes
+    packing: HalfPacked  # the columns `meta`, `body` and `content`
 
 
 class Pending:
@@ -47,7 +46,8 @@ class Pending:
     def write(self, connection: sqlite3.Connection) -> None:
         deleted = [(key,) for key, row in self.pages.items() if row is None]
         execute_rows(connection, "DELETE FROM pages WHERE key IN (VALUES {})", deleted)
-        execute_rows(connection, _WRITE_PAGES, [row for row in self.pages.values() if row])
+        pages = [row[:-1] + row.packing.finish() for row in self.pages.values() if row]
+        execute_rows(connection, _WRITE_PAGES, pages)
         entries = [row[:-1] + _encoded(row[-1]) for row in self.entries.values()]
         execute_rows(connection, _WRITE_ENTRIES, entries)
         execute_rows(connection, "REPLACE INTO counts VALUES {}", list(self.counts.items()))

@@ -11,7 +11,8 @@ from spiderkit._records import Page
 from spiderkit._sqlite.batch import PageRow, Pending
 from spiderkit._sqlite.database import open_for_reading, translated
 from spiderkit._sqlite.writer import Writer
-from spiderkit._store import PackedPage, alias_of, pack_page, unpack_page
+from spiderkit._store import PackedPage, alias_of, unpack_page
+from spiderkit._store.packing import begin_packing
 
 SELECT_PAGES = "SELECT key, meta, body, content FROM pages"
 _LARGE_BODY = 256 << 10  # Packing more than this would hold up the event loop for milliseconds.
@@ -43,11 +44,11 @@ class DiskStore:
             if not page.complete:
                 page = page.merge(self.get(page.key))
             if len(page.body) > _LARGE_BODY:
-                packed = await asyncio.to_thread(pack_page, page, bodies=self._bodies)
+                packing = await asyncio.to_thread(begin_packing, page, bodies=self._bodies)
             else:
-                packed = pack_page(page, bodies=self._bodies)
-            row = PageRow(page.key, alias_of(page), page.url, page.status, *packed)
-            self._send(page.key, row, sum(map(len, packed)))
+                packing = begin_packing(page, bodies=self._bodies)
+            row = PageRow(page.key, alias_of(page), page.url, page.status, packing)
+            self._send(page.key, row, sum(map(len, packing.packed)))
             await self._writer.keep_up()
 
     def get(self, key: str) -> Page | None:
@@ -57,7 +58,7 @@ class DiskStore:
             newest = writer.batch.pages if key in writer.batch.pages else writer.writing.pages
         if key in newest:
             row = newest[key]
-            return None if row is None else page_from((key, row.meta, row.body, row.content))
+            return None if row is None else unpack_page(key, row.packing.finish())
         with translated(self._path, "read"):
             rows = self._reader.execute(f"{SELECT_PAGES} WHERE key = ?", (key,)).fetchall()
         return page_from(rows[0]) if rows else None

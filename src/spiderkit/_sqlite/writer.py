@@ -22,8 +22,8 @@ from spiderkit._sqlite.lock import sole_writer
 T = TypeVar("T")
 
 COMMIT_SECONDS = 0.5
-EARLY_BYTES = 8 << 20  # A batch of this size is committed at once...
-FULL_BYTES = 16 << 20  # ...and at this size, callers wait for it.
+EARLY_BYTES = 3 << 20  # A batch of this size is committed at once...
+FULL_BYTES = 6 << 20  # ...and at this size, callers wait for it.
 
 
 class Batch(Protocol):

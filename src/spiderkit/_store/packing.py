@@ -6,7 +6,7 @@ that is read back decompresses and parses nothing until its content is asked for
 
 import json
 import zlib
-from typing import Any
+from typing import Any, NamedTuple
 
 from spiderkit._records import Document, Links, Page, Response
 from spiderkit._store.codec import (
@@ -55,6 +55,22 @@ _OPTIONAL = ("html", "rendered", "screenshot")  # For these, empty differs from 
 
 def pack_page(page: Page, *, bodies: bool = True) -> PackedPage:
     """Without `bodies`, the text and links are kept but no body, HTML or screenshot."""
+    return begin_packing(page, bodies=bodies).finish()
+
+
+class HalfPacked(NamedTuple):
+    """Lacks only the compression, which is most of the work and needs no GIL."""
+
+    packed: PackedPage
+    compress: bool
+
+    def finish(self) -> PackedPage:
+        if not self.compress:
+            return self.packed
+        return self.packed._replace(body=zlib.compress(self.packed.body, _LEVEL))
+
+
+def begin_packing(page: Page, *, bodies: bool) -> HalfPacked:
     response, document = page.response, page.document
     source = parser_input(response) if bodies else None
     parts: dict[str, Any] = {
@@ -83,12 +99,12 @@ def pack_page(page: Page, *, bodies: bool = True) -> PackedPage:
     meta.update(
         response=_RESPONSE.encode(response),
         document=_DOCUMENT.encode(document),
-        coding=coding,
+        coding=coding or "zlib",
         parsed=parsed,
         content=list(content),
     )
     packed = zlib.compress(dumps(content).encode("ascii"), _LEVEL) if content else b""
-    return PackedPage(dumps(meta), body, packed)
+    return HalfPacked(PackedPage(dumps(meta), body, packed), compress=coding is None)
 
 
 def unpack_page(key: str, packed: PackedPage) -> Page:
@@ -111,7 +127,8 @@ def _parsed_from(part: object) -> object:
     return part._parsed_from if isinstance(part, Links) else getattr(part, "parsed_from", None)
 
 
-def _pack_body(response: Response) -> tuple[str, bytes]:
+def _pack_body(response: Response) -> tuple[str | None, bytes]:
+    """The bytes to keep and their coding, which is None if they have yet to be compressed."""
     if isinstance(response, StoredResponse) and response.blobs is not None:
         return response.blobs.coding, response.blobs.packed.body
     body, raw = response.body, response.raw
@@ -119,7 +136,7 @@ def _pack_body(response: Response) -> tuple[str, bytes]:
         return "gzip", raw
     if not body or (response.mime.startswith(_COMPRESSED_TYPES) and "+xml" not in response.mime):
         return "identity", body
-    return "zlib", zlib.compress(body, _LEVEL)
+    return None, body
 
 
 def _is_gzip_of(raw: bytes, body: bytes) -> bool:
