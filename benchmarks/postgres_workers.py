@@ -36,7 +36,8 @@ from spiderkit.testing import Hit, Site
 HOSTS, WORKERS, LATENCY = 200, 4, 0.1
 LEAST_SPEEDUP, LEAST_SHARE_OF_SQLITE, LEAST_QUALITY, MOST_OVERLAP = 3.5, 0.5, 0.9, 0.02
 SIZES = """
-SELECT pg_total_relation_size('spiderkit_run0.entries'), pg_total_relation_size('spiderkit_run0.pages'),
+SELECT pg_total_relation_size('spiderkit_run0.entries'),
+    pg_total_relation_size('spiderkit_run0.pages'),
     (SELECT sum(octet_length(body)) FROM spiderkit_run0.pages)
 """
 
@@ -57,14 +58,14 @@ def speedup(cluster: Cluster) -> bool:
     return seconds[0] >= LEAST_SPEEDUP * seconds[1]
 
 
-def single(cluster: Cluster) -> bool:
+def single(cluster: Cluster, count: int) -> bool:
     script = Path(__file__).resolve().parent / "crawlers" / "with_spiderkit.py"
     runs = defaultdict(list)
     with serve("wide") as load, psycopg.connect(cluster.url, autocommit=True) as sql:
         seeds = load.folder / "seeds.txt"
         seeds.write_text("\n".join(load.seeds))
         [(log_start,)] = sql.execute("SELECT pg_current_wal_lsn()")
-        for run in range(3):
+        for run in range(count):
             states = {
                 "SQLite": load.folder / f"{run}.db",
                 "PostgreSQL": f"{cluster.url}?crawl=run{run}",
@@ -82,7 +83,7 @@ def single(cluster: Cluster) -> bool:
     (lite_wall, lite_cpu, _), (wall, cpu, server) = (
         map(median, zip(*each, strict=True)) for each in runs.values()
     )
-    entry, page, body = (size / pages for size in sizes)
+    entry, page, body, log = (size / pages for size in (*sizes, log / count))
     print(f"SQLite {lite_wall:.1f} s, CPU {lite_cpu:.2f} s; {load_average()}")
     print(
         f"PostgreSQL {wall:.1f} s, CPU {cpu:.2f} s in the worker and {server:.2f} s in the server"
@@ -90,9 +91,7 @@ def single(cluster: Cluster) -> bool:
     print(
         f"speed against SQLite: {lite_wall / wall:.2f}; by all CPU {lite_cpu / (cpu + server):.2f}"
     )
-    print(
-        f"bytes a page: entry {entry:.0f}, page {page:.0f} (body {body:.0f}), log {log / 3 / pages:.0f}"
-    )
+    print(f"bytes: entry {entry:.0f}, page {page:.0f} (body {body:.0f}), log {log:.0f}")
     return lite_wall / wall >= LEAST_SHARE_OF_SQLITE
 
 
@@ -200,6 +199,8 @@ if __name__ == "__main__":
         description=__doc__, formatter_class=argparse.RawDescriptionHelpFormatter
     )
     parser.add_argument("measure", choices=measures)
-    measure = measures[parser.parse_args().measure]
+    parser.add_argument("--runs", type=int, default=3, help="of `single`")
+    options = parser.parse_args()
+    measures["single"] = partial(single, count=options.runs)
     with start_cluster() as server:
-        sys.exit(0 if measure(server) else 1)
+        sys.exit(0 if measures[options.measure](server) else 1)

@@ -43,7 +43,8 @@ def test_four_workers_fetch_each_page_of_200_hosts_once_and_politely(url):
 
 @needs_signals
 def test_a_kill_a_pause_and_a_restart_lose_nothing(cluster, url, sql):
-    with make_site(200, 20).serve() as site, workers(4, url, site, 0.2, 4) as started:
+    site = make_site(200, 20, latency=0.04)
+    with site.serve(), workers(4, url, site, 0.2, 4) as started:
         killed, paused, *steady = started
         wait_until(lambda: len(agents(site)) == 4 and len(site.hits) > 800)
         killed.kill()

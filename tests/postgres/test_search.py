@@ -1,12 +1,13 @@
 import pytest
 
+from spiderkit.postgres import PostgresState
 from tests.store.searching import SearchSuite, crawl, found
 
 
 class TestSearch(SearchSuite):
     @pytest.fixture
     def state(self, url):
-        return url
+        return PostgresState(url)
 
 
 def test_a_crawl_that_is_not_searched_has_no_index(url, sql):
@@ -17,4 +18,4 @@ def test_a_crawl_that_is_not_searched_has_no_index(url, sql):
 def test_a_phrase_is_found_past_the_positions_that_a_tsvector_keeps(url):
     crawl(url, {"/a": "the tea " * 20_000 + "the end " + "x" * 5000, "/b": "end the tea"})
     assert found(url, '"the end"') == ["a"]
-    assert found(url, "end") != []
+    assert sorted(found(url, "the end")) == ["a", "b"]

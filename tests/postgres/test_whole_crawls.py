@@ -60,6 +60,22 @@ def test_the_others_finish_for_a_worker_that_fails(url):
     assert len(fetches(site)) == 50
 
 
+def test_tables_can_be_partitioned_by_host(url, sql):
+    site = make_site(12, 4)
+    in_threads(1, site, url, seeds=[])
+    for table in ("entries", "pages"):
+        sql.execute(f"""
+            ALTER TABLE {table} RENAME TO whole;
+            CREATE TABLE {table} (LIKE whole INCLUDING ALL) PARTITION BY RANGE (digest);
+            CREATE TABLE {table}_low PARTITION OF {table} FOR VALUES FROM ('') TO ('\\x80');
+            CREATE TABLE {table}_high PARTITION OF {table} DEFAULT;
+            DROP TABLE whole
+        """)
+    assert in_threads(2, site, url).pages == 48
+    query = "SELECT count(*) FROM pages GROUP BY split_part(url, '/', 3), tableoid"
+    assert sql.execute(query).fetchall() == [(4,)] * 12
+
+
 def test_a_refresh_by_three_workers_fetches_each_page_once(url):
     site = make_site(12, 6)
     in_threads(1, site, url)

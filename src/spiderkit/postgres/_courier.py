@@ -5,6 +5,7 @@ keeps up the heartbeat whatever the event loop and the caller are doing.
 """
 
 import asyncio
+import itertools
 import threading
 import time
 from collections import deque
@@ -98,10 +99,11 @@ class Courier:
 
     async def wait_patiently(self, result: Future[T]) -> T:
         """Wait out an outage for as long as a lease lasts. After that, the worker has failed."""
-        started, patience = time.monotonic(), self._lease_seconds
+        patience, checks = self._lease_seconds, itertools.count()
 
         def too_long() -> bool:
-            return min(time.monotonic() - started, self._local.silence()) > patience
+            # Counted, not timed, so that a pause of this process is not taken for an outage.
+            return min(next(checks) * _CHECK_SECONDS, self._local.silence()) > patience
 
         try:
             return await self.wait(result, too_long)
