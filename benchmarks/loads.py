@@ -68,7 +68,8 @@ class Load:
         log.write_text("")
         served = {line.removeprefix("200 ") for line in lines if line.startswith("200 ")}
         # wget2 takes a folder and its index.html for one page.
-        return {page.removesuffix("index.html") for page in served if "/robots.txt" not in page}
+        pages = {page + "index.html" * page.endswith("/") for page in served}
+        return {page for page in pages if not page.endswith("/robots.txt")}
 
 
 @contextmanager
