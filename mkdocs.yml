@@ -31,6 +31,7 @@ plugins:
           paths: [src]
           options:
             filters: ["!^_"]
+            heading_level: 3
             members_order: source
             merge_init_into_class: true
             separate_signature: true

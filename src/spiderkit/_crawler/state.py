@@ -1,18 +1,17 @@
 """Turns what the caller gives as `state` into a frontier and store, or a collection to read."""
 
 from os import PathLike
-from typing import TYPE_CHECKING, Protocol, TypeAlias, runtime_checkable
+from typing import Protocol, TypeAlias, runtime_checkable
 
 from spiderkit._errors import UsageError
 from spiderkit._protocols import Frontier, Store
-
-if TYPE_CHECKING:
-    from spiderkit._store import Collection
+from spiderkit._sqlite import SQLiteState
+from spiderkit._store import Collection
 
 
 @runtime_checkable
 class DurableState(Frontier, Store, Protocol):
-    def collection(self) -> "Collection": ...
+    def collection(self) -> Collection: ...
 
 
 State: TypeAlias = str | PathLike[str] | DurableState
@@ -27,15 +26,13 @@ def durable_state(state: State) -> DurableState:
         scheme = state.partition("://")[0]
         raise UsageError(f"state must be a file's path or a postgresql:// URL, not {scheme}://...")
     if isinstance(state, str | PathLike):
-        from spiderkit._sqlite import SQLiteState
-
         return SQLiteState(state)
     if isinstance(state, DurableState):
         return state
     raise UsageError(f"state must be a path or a postgresql:// URL, not {type(state).__name__}")
 
 
-def open(state: State) -> "Collection":
+def open(state: State) -> Collection:
     """Read the pages that a crawl has stored, even while it runs.
 
     Args:
