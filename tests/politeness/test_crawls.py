@@ -1,5 +1,6 @@
 """Politeness as a site sees it, through whole crawls."""
 
+import asyncio
 from email.utils import formatdate
 from itertools import pairwise
 
@@ -131,3 +132,16 @@ def test_a_robots_txt_larger_than_the_fetchers_cap_is_still_used():
         fetcher = spiderkit.HttpxFetcher(max_body=1000)
         result = outcomes(spiderkit.crawl(seeds, fetcher=fetcher, delay=0))
     assert [result[seed] for seed in seeds] == [200, "robots"]
+
+
+def test_a_request_that_leaves_late_does_not_shorten_the_next_gap():
+    class SlowToConnect(spiderkit.HttpxFetcher):
+        async def fetch(self, request, context):
+            if not request.url.endswith("/"):
+                await asyncio.sleep(0.15)
+            return await super().fetch(request, context)
+
+    with Site({"/a": links("/")}, default=any_page).serve() as site:
+        spiderkit.crawl(site.url("/a"), fetcher=SlowToConnect(), delay=0.2).run()
+    assert site.paths == ["/robots.txt", "/a", "/"]
+    assert min(gaps(site.hits)) >= 0.2

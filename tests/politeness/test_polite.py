@@ -185,9 +185,9 @@ async def test_one_fetch_at_a_time_and_a_cancelled_one_is_forgotten():
     ("delay", "asked", "pace"),
     [
         (0, 0, Pace(slots=4)),
-        (0, 5, Pace(interval=5)),
-        (9, 5, Pace(interval=9)),
-        (900, 600, Pace(interval=900)),
+        (0, 5, Pace(wait=5, interval=5)),
+        (9, 5, Pace(wait=9, interval=9)),
+        (900, 600, Pace(wait=900, interval=900)),
     ],
 )
 async def test_crawl_delay(delay, asked, pace):

@@ -29,6 +29,14 @@ class Throttle:
         self._slowed = 0.0  # The interval that errors call for, or 0 if there have been none.
         self._recent = self._usual = 0.0  # Averages of latency, one quick and one slow to move.
 
+    def after_response(self, wait: float = 0.0) -> Pace:
+        """The pace from now on, with a pause of at least `wait`."""
+        pace = self.pace
+        if pace.slots == 1:
+            # A request can leave well after its lease, so only this makes sure of the gap.
+            wait = max(wait, pace.interval)
+        return Pace(wait=wait, interval=pace.interval, slots=pace.slots) if wait else pace
+
     def set_crawl_delay(self, seconds: float) -> None:
         self._crawl_delay = seconds
         self._update()
@@ -66,7 +74,7 @@ class Throttle:
         slowed = self._slowed if self._slowed > self._base.interval else 0.0
         if self._recent > _SLOW_RESPONSE and self._recent > 2 * self._usual:
             # The host gets as long a rest as it took to answer.
-            slowed = max(slowed, min(2 * self._recent, _MAX_SLOWED_INTERVAL))
+            slowed = max(slowed, min(self._recent, _MAX_SLOWED_INTERVAL))
         if not (slowed or self._crawl_delay):
             self.pace = self._base
             return

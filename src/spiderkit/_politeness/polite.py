@@ -2,8 +2,6 @@
 
 from typing import Self
 
-from attrs import evolve
-
 from spiderkit._errors import UsageError
 from spiderkit._options import check_count, check_seconds
 from spiderkit._politeness.errands import Errand
@@ -28,8 +26,9 @@ class Polite(Politeness):
     asks for too long a wait, is refused as `temporary` and so kept for the next run.
 
     Args:
-        delay: Seconds between the starts of two requests to a host. 0 turns off all pacing but
-            what the site asks for.
+        delay: Seconds from the end of one response to the next request to its host. With `per_host`
+            above 1, between the starts of two requests. 0 turns off all pacing but what the site
+            asks for.
         per_host: How many requests to a host may be under way at once. It is 1 for a host that
             has a Crawl-delay or is struggling.
         robots: Whether to obey robots.txt.
@@ -115,7 +114,7 @@ class Polite(Politeness):
             retry_in = self._finish(errand, response, host, origin)
             if retry_in is None:
                 # If the URLs are now refused, a pause would only hold up the refusals.
-                return throttle.pace
+                return throttle.after_response()
             wait = retry_in
         else:
             throttle.learn(response)
@@ -126,7 +125,7 @@ class Polite(Politeness):
                 origin.outage = None
         if wait < throttle.paused_until - now <= self._max_wait:
             wait = throttle.paused_until - now
-        return evolve(throttle.pace, wait=wait) if wait else throttle.pace
+        return throttle.after_response(wait)
 
     def _refusal(self, host: Host, origin: Origin, now: float, has_rules: bool) -> Failure | None:
         """Why a URL that robots.txt does not forbid has to be left for another run."""
