@@ -91,7 +91,6 @@ async def test_a_rendered_page_is_read_as_rendered():
     response = response_of(HTML, "text/html", rendered="<title>after</title>")
     document = await MimeParser().parse(response, Link(url=URL))
     assert (document.title, document.html) == ("after", response.rendered)
-    assert document.links._parsed_from is response.rendered
 
 
 @pytest.mark.anyio
@@ -110,7 +109,6 @@ async def test_a_stored_body_gives_the_same_document_again(padding):
     response, link = response_of(HTML + b" " * padding, "text/html"), Link(url=URL, depth=2)
     first = await MimeParser(default_encoding="latin1").parse(response, link)
     again = reparse(response, link, first.encoding)
-    assert first.links._parsed_from is response.body
     assert (again.links, again.text, again.links[0].depth) == (first.links, "thé", 3)
 
 
@@ -165,3 +163,18 @@ def test_a_store_keeps_what_your_parser_made_of_a_mislabelled_page(tmp_path):
     spiderkit.crawl(site.url("/"), fetcher=site, parser=AsHtml(), state=state, delay=0).run()
     with spiderkit.open(state) as collection:
         assert collection.get(site.url("/")).text == "bold"
+
+
+@pytest.mark.parametrize("served_as", ["text/plain", "application/octet-stream", "text/css"])
+def test_a_store_keeps_what_a_wrapper_made_of_a_mislabelled_body(served_as, tmp_path):
+    class AlwaysHtml(MimeParser):
+        async def parse(self, response, link):
+            corrected = evolve(response, headers={"Content-Type": "text/html"})
+            return await super().parse(corrected, link)
+
+    site = Site({"/": Reply('<h1>Tea</h1><a href="/#x">Home</a>', content_type=served_as)})
+    state = tmp_path / "crawl.db"
+    [live] = spiderkit.crawl(site.url("/"), fetcher=site, delay=0, parser=AlwaysHtml(), state=state)
+    with spiderkit.open(state) as collection:
+        [stored] = collection.pages()
+        assert (stored.text, stored.links, stored.html) == ("Tea\nHome", live.links, live.html)

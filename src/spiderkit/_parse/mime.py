@@ -135,8 +135,7 @@ def parse(
         body = body.encode(errors="replace")
         content_type = content_type.partition(";")[0] + "; charset=utf-8"
     elif isinstance(body, bytes | bytearray | memoryview):
-        # A copy: a store that knew this object would read it again by its response's type and URL.
-        body = bytes(memoryview(body))
+        body = bytes(body)
     else:
         raise UsageError(f"body must be bytes or str, not {type(body).__name__}")
     request = Request(normalize_url(url))

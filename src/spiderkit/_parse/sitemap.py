@@ -18,6 +18,7 @@ from spiderkit._parse.dates import parse_date
 from spiderkit._parse.encoding import body_encoding, codec_of, header_encoding
 from spiderkit._parse.sitemap_xml import Damaged, XmlEntries, find_root
 from spiderkit._records import Document, Failure, Link, Links, Response
+from spiderkit._records.http import parser_input
 from spiderkit._urls import OtherScheme, resolver
 
 MAX_URLS = 50_000
@@ -49,7 +50,7 @@ class _SitemapLinks(Links):
     def __init__(self, response: Response, link: Link, *, index: bool) -> None:
         self.rows: list[_Row] = []
         self.invalid: list[str] = []
-        self._parsed_from = response.body
+        self._parsed_from = parser_input(response)
         self._source = response.url
         self._rel = ("sitemap",) if index else ()
         # An index only splits one list over several files, so it adds no depth.

@@ -22,6 +22,7 @@ from spiderkit._parse.scanner import Scan
 from spiderkit._parse.text import anchors, headings, visible_text
 from spiderkit._parse.url_cache import URLCache
 from spiderkit._records import Deferred, Document, Link, Response
+from spiderkit._records.http import parser_input
 from spiderkit._urls import resolver
 
 HTML_TYPES = frozenset({"text/html", "application/xhtml+xml"})
@@ -49,7 +50,7 @@ def read_html(
     cache: URLCache | None,
 ) -> Document:
     scan, decoded = _scan(response, default_encoding)
-    source = response.body if response.rendered is None else response.rendered
+    source = parser_input(response)
     if scripts:
         _add_script_links(scan)
     base = base_url(scan, response.url)
@@ -84,7 +85,7 @@ def read_css(response: Response, link: Link, default_encoding: DefaultEncoding) 
     decoded = decode(body, encoding or fallback_encoding(default_encoding, body))
     references = list(islice(css_references(decoded.text), MAX_LINKS + 1))
     links = sheet_links(decoded.text, references[:MAX_LINKS], response.url, link.depth + 1)
-    links._parsed_from = body
+    links._parsed_from = parser_input(response)
     warnings = decoded.warnings + _link_warnings(links, len(references) > MAX_LINKS)
     return Document(links=links, encoding=decoded.encoding, warnings=warnings)
 
@@ -95,7 +96,7 @@ def read_text(response: Response, default_encoding: DefaultEncoding) -> Document
         body, header_encoding(response) or fallback_encoding(default_encoding, body)
     )
     return Document(
-        text=Deferred(lambda: text.replace("\r\n", "\n").replace("\r", "\n"), body),
+        text=Deferred(lambda: re.sub("\r\n?", "\n", text), parser_input(response)),
         encoding=encoding,
         warnings=warnings,
     )

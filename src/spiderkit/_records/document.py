@@ -6,7 +6,7 @@ from typing import Generic, TypeVar
 
 from attrs import field, frozen
 
-from spiderkit._records.http import Failure
+from spiderkit._records.http import Failure, ParserInput
 from spiderkit._records.links import NO_LINKS, Links, as_links
 
 T = TypeVar("T")
@@ -15,14 +15,14 @@ T = TypeVar("T")
 class Deferred(Generic[T]):
     """A value that is computed once, when first asked for.
 
-    `parsed_from` is the body object from which the built-in parser can compute the value again,
+    `parsed_from` is the input from which the built-in parser can compute the value again,
     which saves a store that keeps that body from computing and keeping the value too.
     """
 
     __slots__ = ("_compute", "_value", "parsed_from")
     _value: T
 
-    def __init__(self, compute: Callable[[], T], parsed_from: bytes | str | None = None) -> None:
+    def __init__(self, compute: Callable[[], T], parsed_from: ParserInput | None = None) -> None:
         self._compute: Callable[[], T] | None = compute
         self.parsed_from = parsed_from
 

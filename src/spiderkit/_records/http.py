@@ -1,7 +1,7 @@
 """One request, and the response or failure that it ends in."""
 
 from collections.abc import Iterable, Mapping
-from typing import Any
+from typing import Any, TypeAlias
 from urllib.parse import urlencode
 
 from attrs import Factory, field, frozen
@@ -145,3 +145,12 @@ class Response:
         # As in a browser, bytes outside ASCII are escaped rather than decoded.
         written = self.headers.get_all("location")[0]
         return "".join(char if char < "\x80" else f"%{ord(char):02X}" for char in written)
+
+
+ParserInput: TypeAlias = tuple[str, str | None, bytes | str]
+
+
+def parser_input(response: Response) -> ParserInput:
+    """All that the built-in parser reads of a response."""
+    content = response.body if response.rendered is None else response.rendered
+    return response.url, response.headers.get("content-type"), content

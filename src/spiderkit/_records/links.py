@@ -6,7 +6,7 @@ from typing import Any, overload
 
 from attrs import field, frozen
 
-from spiderkit._records.http import Request
+from spiderkit._records.http import ParserInput, Request
 
 
 @frozen(kw_only=True)
@@ -62,9 +62,9 @@ class Links(Sequence[Link]):
 
     # A parser's subclass builds each Link on demand, by overriding _link, __len__ and targets.
     # It sets _resolved if its links are normalized and carry their source and depth, and
-    # _parsed_from to the body object if the built-in parser can make them from it again.
+    # _parsed_from to its input if the built-in parser can make them from it again.
     _resolved: bool = False
-    _parsed_from: bytes | str | None = None
+    _parsed_from: ParserInput | None = None
     invalid: Sequence[str] = ()
 
     def __init__(self, links: Iterable[Link] = (), *, invalid: Sequence[str] = ()) -> None:

@@ -12,6 +12,7 @@ from attrs import fields
 
 from spiderkit._errors import StateError
 from spiderkit._records import Document, Heading, Link, Links, Response
+from spiderkit._records.http import ParserInput, parser_input
 from spiderkit._store.codec import LINK, Conversion
 
 CONTENT: dict[str, Conversion] = {
@@ -43,11 +44,6 @@ class PackedPage(NamedTuple):
     meta: str
     body: bytes
     content: bytes
-
-
-def parser_input(response: Response) -> bytes | str:
-    """What the built-in parser reads of a response."""
-    return response.body if response.rendered is None else response.rendered
 
 
 class Blobs:
@@ -137,7 +133,7 @@ class Part:
         return self._content.get(self._name)
 
     @property
-    def parsed_from(self) -> bytes | str | None:
+    def parsed_from(self) -> ParserInput | None:
         """As for `Deferred`, so that a page can be stored again without being parsed."""
         content = self._content
         return parser_input(content.response) if self._name in content.parsed else None
@@ -163,7 +159,7 @@ class StoredLinks(Links):
         return self._loaded._resolved
 
     @property
-    def _parsed_from(self) -> bytes | str | None:  # type: ignore[override]
+    def _parsed_from(self) -> ParserInput | None:  # type: ignore[override]
         return self._part.parsed_from
 
     def targets(self, *, assets: bool = False, nofollow: bool = False) -> Mapping[str, int]:

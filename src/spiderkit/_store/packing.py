@@ -9,6 +9,7 @@ import zlib
 from typing import Any, NamedTuple
 
 from spiderkit._records import Document, Links, Page, Response
+from spiderkit._records.http import parser_input
 from spiderkit._store.codec import (
     FAILURE,
     HEADERS,
@@ -28,7 +29,6 @@ from spiderkit._store.lazy import (
     Part,
     StoredLinks,
     StoredResponse,
-    parser_input,
 )
 
 _LEVEL = 1  # Higher levels take two to four times as long, for a fifth less.
@@ -87,7 +87,7 @@ def begin_packing(page: Page, *, bodies: bool) -> HalfPacked:
     for name, part in parts.items():
         if part is None:
             continue
-        if source is not None and _parsed_from(part) is source:
+        if source is not None and _parsed_from(part) == source:
             parsed.append(name)
             continue
         value = part() if callable(part) else part
