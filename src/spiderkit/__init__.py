@@ -8,6 +8,9 @@ for page in spiderkit.crawl("https://example.org/", max_pages=100):
 ```
 """
 
+import importlib
+from typing import TYPE_CHECKING
+
 from spiderkit._clock import Clock
 from spiderkit._crawler import Crawl, Crawler, Retry, Scope, Stats, crawl, open
 from spiderkit._dedupe import BloomFilter
@@ -117,3 +120,20 @@ __all__ = [
     "rewrite_links",
     "url_key",
 ]
+
+if TYPE_CHECKING:
+    from spiderkit import audit as audit
+    from spiderkit import browser as browser
+    from spiderkit import export as export
+    from spiderkit import forms as forms
+    from spiderkit import postgres as postgres
+    from spiderkit import prioritizers as prioritizers
+    from spiderkit import revisit as revisit
+    from spiderkit import testing as testing
+else:
+
+    def __getattr__(name):
+        # The public namespaces load on first use, which keeps `import spiderkit` quick.
+        if name in ("audit", "browser", "export", "forms", "postgres", "revisit", "testing"):
+            return importlib.import_module(f"spiderkit.{name}")
+        raise AttributeError(f"module 'spiderkit' has no attribute {name!r}")
