@@ -3,7 +3,7 @@
 from collections.abc import Iterable, Iterator, Mapping, Sequence
 from contextlib import suppress
 from itertools import compress, islice
-from typing import overload
+from typing import Any, overload
 
 from spiderkit._errors import InvalidURL
 from spiderkit._parse.css import style_references
@@ -20,6 +20,15 @@ MAX_BASE_LENGTH = 2048
 
 _NOT_IN_URLS = dict.fromkeys(map(ord, "\t\n\r"))
 _CONTROLS_AND_SPACE = "".join(map(chr, range(0x21)))
+
+
+class _Draft(Link):
+    """A link that is being filled in. Setting the fields of a frozen one takes 3 times as long."""
+
+    __slots__ = ()
+    __init__ = object.__init__
+    __setattr__ = object.__setattr__
+    __delattr__ = object.__delattr__
 
 
 def base_url(scan: Scan, url: str) -> str:
@@ -91,31 +100,41 @@ class ScannedLinks(Links):
 
     def _link(self, index: int) -> Link:
         places, urls = self._with_styles or (self._places, self._urls)
-        place = places[index]
-        if not isinstance(place, Reference):
-            href = place["href"] + place["fragment"]
-            return Link(
-                url=urls[index],
-                fragment=_fragment_of(unescape_attribute(href))
-                if "#" in href or "&" in href
-                else "",
-                text=anchor_text_from(self._markup(), place.end()),
-                source=self._url,
-                depth=self._depth,
-                line=self._line_at(place.start("start")),
-            )
-        return Link(
-            url=urls[index],
-            fragment=_fragment_of(place.href),
-            text=anchor_text(self._markup(), place.offset) if place.text is None else place.text,
-            kind=place.kind,
-            rel=place.rel,
-            nofollow="nofollow" in place.rel,
-            asset=place.asset,
-            source=self._url,
-            depth=self._depth,
-            line=self._line_at(place.offset),
-        )
+        [link] = self._records([(places[index], urls[index])])
+        return link
+
+    def __iter__(self) -> Iterator[Link]:
+        return self._records(zip(*self._all(), strict=True))
+
+    def _records(self, resolved: Iterable[tuple[Place, str]]) -> Iterator[Link]:
+        markup = self._scan.markup if self._scan else self._source
+        count, line_end = self._source.count, self._line_end
+        source, depth = self._url, self._depth
+        known, line = self._last_line
+        for place, url in resolved:
+            link: Any = _Draft()
+            if isinstance(place, Reference):
+                href, link.kind, offset, link.asset, _, _, link.rel, text = place
+                link.nofollow = "nofollow" in link.rel
+                link.text = anchor_text(markup, offset) if text is None else text
+            else:
+                href, offset = place["href"] + place["fragment"], place.start("start")
+                if "&" in href or "\0" in href:
+                    href = unescape_attribute(href)
+                link.kind, link.rel, link.asset, link.nofollow = "a", (), False, False
+                link.text = anchor_text_from(markup, place.end())
+            link.url, link.fragment = url, _fragment_of(href) if "#" in href else ""
+            # Counting on from the last link keeps a loop over all of them linear.
+            if offset < known:
+                line -= count(line_end, offset, known)
+            else:
+                line += count(line_end, known, offset)
+            known = offset
+            link.source, link.depth, link.line = source, depth, line
+            link.request, link.data, link.hints = None, None, {}
+            link.__class__ = Link
+            yield link
+        self._last_line = (known, line)
 
     def _resolve(
         self, places: Sequence[Place], hrefs: Sequence[str], cache: URLCache | None
@@ -127,19 +146,6 @@ class ScannedLinks(Links):
         bad = compress(places, map(invalid.__contains__, hrefs)) if invalid else ()
         written = tuple(dict.fromkeys(reference_at(place).href for place in bad))
         return list(compress(places, urls)), list(filter(None, urls)), written
-
-    def _markup(self) -> str:
-        return self._scan.markup if self._scan else self._source
-
-    def _line_at(self, offset: int) -> int:
-        # Counting on from the last link keeps a loop over all of them linear.
-        known, line = self._last_line
-        if offset < known:
-            line -= self._source.count(self._line_end, offset, known)
-        else:
-            line += self._source.count(self._line_end, known, offset)
-        self._last_line = (offset, line)
-        return line
 
     def _all(self) -> tuple[Sequence[Place], Sequence[str]]:
         if self._scan is None:

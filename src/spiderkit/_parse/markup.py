@@ -55,10 +55,9 @@ def skip_to(wanted: str, *, short_cuts: str = "(?!)") -> str:
 def parse_attributes(source: str) -> dict[str, str]:
     """The values of a tag's attributes by lower-case name. Of a repeated name the first counts."""
     pairs = _NAME_AND_VALUE.findall(source)
-    pairs.reverse()
     found = dict(pairs)
-    if not "".join(found).islower():
-        found = {name.lower(): value for name, value in pairs}
+    if len(found) < len(pairs) or not "".join(found).islower():
+        found = {name.lower(): value for name, value in reversed(pairs)}
     if "&" in source or "\0" in source:
         for name, value in found.items():
             if "&" in value or "\0" in value:

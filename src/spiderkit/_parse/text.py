@@ -86,7 +86,10 @@ def anchor_text(markup: str, tag_start: int) -> str:
 def anchor_text_from(markup: str, start: int) -> str:
     """The same, from the end of its start tag."""
     if plain := _PLAIN_ANCHOR_TEXT.match(markup, start):
-        return " ".join(unescape(plain[1].replace("\0", "")).split())[:MAX_ANCHOR_TEXT]
+        text = plain[1]
+        if "&" in text or "\0" in text:
+            text = unescape(text.replace("\0", ""))
+        return " ".join(text.split())[:MAX_ANCHOR_TEXT]
     content = _ANCHOR_CONTENT.match(markup, start)
     return _words(content[0], " ")[:MAX_ANCHOR_TEXT] if content else ""
 
