@@ -177,9 +177,9 @@ def faults(cluster: Cluster) -> bool:
         print(
             f"{'with' if failing else 'without'} failures: coverage {coverage:.2%}, overlap "
             f"{overlap:.2%}; {early} of {len(gaps)} gaps under {delay} s, from {min(gaps):.3f} "
-            f"to {max(gaps):.1f} s; {len(web.too_soon(site, delay))} too soon; {load_average()}"
+            f"to {max(gaps):.1f} s; {load_average()}"
         )
-        met &= coverage == 1 and overlap <= MOST_OVERLAP * failing and not web.too_soon(site, delay)
+        met &= coverage == 1 and overlap <= MOST_OVERLAP * failing and not early
     return met
 
 

@@ -45,18 +45,11 @@ def fetches(site):
 
 
 def too_soon(site, delay):
-    """The requests that came before their time, by the server's clock.
-
-    A delay runs from when a worker starts a request, and a busy machine can hold that request up on
-    its way. So it is certain to show only between two workers, and over every two steps of one.
-    """
+    """The requests that came before their time, by the server's clock."""
     by_host = defaultdict(list)
     for hit in site.hits:
         by_host[visit_of(hit)[0]].append(hit)
-    pairs = []
-    for hits in by_host.values():
-        pairs += [(a, b) for a, b in pairwise(hits) if agent_of(a) != agent_of(b)]
-        pairs += zip(hits, hits[2:], strict=False)
+    pairs = [pair for hits in by_host.values() for pair in pairwise(hits)]
     return [(b.url, b.at - a.at) for a, b in pairs if b.at - a.at < delay]
 
 
