@@ -11,6 +11,12 @@ def check_count(name: str, value: object, minimum: int = 0, *, optional: bool = 
         raise UsageError(f"{name} must be a whole number of at least {minimum}, not {value!r}")
 
 
+def check_flag(name: str, value: object) -> None:
+    """Refuse anything but True or False."""
+    if not isinstance(value, bool):
+        raise UsageError(f"{name} must be True or False, not {value!r}")
+
+
 def check_seconds(name: str, value: object, *, optional: bool = False) -> None:
     """Refuse anything but a finite duration of zero or more, or None if `optional`."""
     if value is None and optional:

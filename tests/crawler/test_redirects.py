@@ -2,7 +2,7 @@ import pytest
 
 import spiderkit
 from spiderkit import Request, Scope
-from spiderkit.testing import Site
+from spiderkit.testing import Reply, Site
 from tests.crawler.sites import links, paths, redirect, requested, start
 
 
@@ -110,3 +110,35 @@ def test_a_post_is_redirected_as_in_a_browser(status, method, body):
     pages = list(start(site, Request(site.url(), form={"q": 1}, data={"id": 7})))
     assert (site.hits[-1].method, site.hits[-1].body) == (method, body)
     assert [page.data for page in pages] == [{"id": 7}, {"id": 7}]
+
+
+@pytest.mark.parametrize(("status", "method"), [(301, "PUT"), (302, "PUT"), (303, "GET")])
+def test_only_a_303_turns_other_methods_into_get(status, method):
+    site = Site({"/": redirect("/next", status)})
+    start(site, Request(site.url(), method="PUT", body=b"x")).run()
+    assert site.hits[-1].method == method
+
+
+def test_a_bounce_through_a_page_that_is_queued_already_comes_back():
+    def shop(hit):
+        return "<title>In</title>" if "/consent" in site.paths else redirect("/consent")
+
+    site = Site({"/": links("/shop", "/consent"), "/shop": shop, "/consent": redirect("/shop")})
+    assert list(start(site))[-1].title == "In"
+
+
+def test_a_loop_of_pages_that_are_all_queued_already_ends():
+    site = Site({"/": links("/a", "/b"), "/a": redirect("/b"), "/b": redirect("/a")})
+    assert start(site, per_host=4).run().errors == {"too_many_redirects": 1}
+
+
+def test_a_page_that_redirects_to_itself_keeps_its_referrer():
+    site = Site({"/": links("/a"), "/a": lambda hit: "" if len(site.hits) > 3 else redirect("/a")})
+    page = list(start(site))[-1]
+    assert (page.status, page.referrer, page.link.kind) == (200, site.url(), "a")
+
+
+def test_a_redirect_with_a_broken_body_is_followed():
+    broken = Reply("not gzip", status=301, headers={"Location": "/b", "Content-Encoding": "gzip"})
+    with Site({"/": broken, "/b": "<title>B</title>"}).serve() as site:
+        assert list(spiderkit.crawl(site.url(), delay=0))[-1].title == "B"

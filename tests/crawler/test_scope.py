@@ -1,4 +1,5 @@
 import re
+import tracemalloc
 
 import pytest
 
@@ -24,6 +25,8 @@ ELSEWHERE = [
         (Scope(hosts="Other.test"), "secure www other"),
         (Scope(hosts=["http://example.test:8080/"]), "secure www port"),
         (Scope(domains=["example.test"]), "secure www blog port"),
+        (Scope(hosts=["other.test:80", "blog.example.test:443"]), "secure www other"),
+        (Scope(domains=["example.test:80"]), "secure www blog"),
         (Scope(any_host=True), "secure www blog port other lookalike"),
         (Scope(any_host=True, include=["/w", "/blog$"], exclude="www"), "blog"),
         (Scope(include=re.compile("SECURE", re.IGNORECASE)), "secure"),
@@ -136,6 +139,8 @@ def test_max_pages_per_host_holds_over_runs():
         ({"hosts": ["example.org/docs"]}, "example.org/docs"),
         ({"hosts": ["*.example.org"]}, "domains cover subdomains"),
         ({"domains": [3]}, "not 3"),
+        ({"any_host": "no"}, "any_host"),
+        ({"hosts": None}, "not None"),
         ({"external": "follow"}, "external"),
         ({"max_pages_per_host": 0}, "max_pages_per_host"),
     ],
@@ -143,3 +148,18 @@ def test_max_pages_per_host_holds_over_runs():
 def test_a_bad_scope_is_refused(options, named):
     with pytest.raises(spiderkit.UsageError, match=named):
         Scope(**options)
+
+
+def test_huge_urls_that_were_skipped_do_not_fill_memory():
+    def page(hit):
+        number = int(hit.path[1:])
+        return links(f"/{number + 1}") + f'<a href="/{number}{"x" * 2**20}">'
+
+    crawl = start(Site({"/robots.txt": ""}, default=page), "http://example.test/0", max_pages=48)
+    tracemalloc.start()
+    try:
+        held = [tracemalloc.get_traced_memory()[0] for _ in crawl]
+    finally:
+        tracemalloc.stop()
+    assert crawl.stats.skipped == {"url_length": 48}
+    assert max(held) < 40 * 2**20

@@ -9,6 +9,7 @@ from attrs import evolve
 from spiderkit._crawler.bounds import Bounds, is_seed
 from spiderkit._crawler.ledger import Ledger
 from spiderkit._crawler.parts import Parts
+from spiderkit._crawler.redirects import Chains
 from spiderkit._crawler.secrets import Secrets, storable_link
 from spiderkit._crawler.stats import Tally
 from spiderkit._errors import UsageError
@@ -16,8 +17,9 @@ from spiderkit._records import Entry, Link, Page, Request
 from spiderkit._records.links import request_suffix
 from spiderkit._urls import DATE_STEPS, host_of, is_date_step, origin_of, split_userinfo
 
-# The frontier is the judge of what is new. Remembering this many targets only saves asking it.
-_REMEMBERED_TARGETS = 150_000
+# The frontier is the judge of what is new. Remembering targets only saves asking it.
+_REMEMBERED_BYTES = 24 * 2**20
+_BYTES_A_TARGET = 100  # besides its text
 _RECONSIDER = 1 << 30  # as a remembered depth: another link to this target may fare better
 
 
@@ -38,11 +40,13 @@ class Admission:
         self._wants_sitemaps = sitemaps
         self.policy_admits: Callable[[Link], bool] | None = getattr(parts.revisit, "admit", None)
         self._least_depth: dict[str, int] = {}
+        self._remembered_bytes = 0
+        self._chains = Chains()
         self.secrets = Secrets()
 
-    def add_seed(self, request: Request) -> None:
+    def add_seed(self, request: Request, *, added: bool) -> None:
         link = storable_link(request)
-        if self._bounds.add_seed(link.url):
+        if self._bounds.add_seed(link.url, added=added):
             self.forget_refusals()
             self.guess_sitemap(origin_of(link.url))
         self._remember(link.url + request_suffix(link.request), 0)
@@ -70,13 +74,15 @@ class Admission:
             self.guess_sitemap(origin_of(link.url))
         if not self._accepts(link, fruitful=True):
             return False
-        hop = self._entry(link, chain=(*entry.chain, entry.key))
-        self.secrets.pass_on(entry, hop)
+        key = self._key(link)
+        if key == entry.key:  # The two visits are one page, which was found as the first was.
+            link = evolve(link, kind=entry.link.kind, source=entry.link.source)
+        hop = self._entry(link, chain=self._chains.extend(entry, key))
         if hop.key in hop.chain:  # a cookie bounce: seen, but not yet as a page
             self.add_again(hop)
         elif self.policy_admits is None or self.policy_admits(link):
             self._queue(hop)
-        return hop.key == entry.key
+        return key == entry.key
 
     def add_again(self, entry: Entry) -> None:
         self._ledger.requeue.append(entry)
@@ -150,15 +156,22 @@ class Admission:
         return "filter" if parts.link_filter and not parts.link_filter(link) else None
 
     def _remember(self, target: str, depth: int) -> None:
-        known = self._least_depth
-        if len(known) >= _REMEMBERED_TARGETS:
-            known.clear()
-        known[target] = min(depth, known.get(target, depth))
+        least = self._least_depth.get(target)
+        if least is None:
+            if self._remembered_bytes >= _REMEMBERED_BYTES:
+                self._forget()
+            self._remembered_bytes += _BYTES_A_TARGET + len(target)
+        if least is None or depth < least:
+            self._least_depth[target] = depth
+
+    def _forget(self) -> None:
+        self._least_depth.clear()
+        self._remembered_bytes = 0
 
     def forget_refusals(self) -> None:
         """The scope has grown, so links that were refused may now be welcome."""
         if self._tally.skipped:
-            self._least_depth.clear()
+            self._forget()
 
     def _key(self, link: Link) -> str:
         return self._parts.url_key(link.url) + request_suffix(link.request)

@@ -3,7 +3,7 @@
 What has to outlast the run is kept in the frontier's notes:
 
     scope            the Scope's options, as JSON
-    seed <origin>    a seed had this origin
+    seed <origin>    a seed had this origin; "added" if no run was started with it
     site <host>      a seed redirected to this host
     visits <host>    how many of its URLs were visited, if there is a limit
 """
@@ -18,11 +18,18 @@ from spiderkit._urls import host_of, hostname_of, origin_of
 
 # What a page needs is fetched even at max_depth: a style sheet, its import, and that one's font.
 _ASSET_DEPTH = 3
+_ADDED = "added"
 
 
 def is_seed(link: Link) -> bool:
     """Whether the link is a seed, or a hop of a seed's redirects."""
     return link.depth == 0 and "sitemap" not in link.rel
+
+
+def _port_of(url: str) -> str:
+    """As in `":443"`, even if it is the scheme's default."""
+    written = host_of(url).removeprefix(hostname_of(url))
+    return written or (":443" if url.startswith("https:") else ":80")
 
 
 class Bounds:
@@ -48,7 +55,8 @@ class Bounds:
         self._sites: set[str] = set()  # without "www."
         self._seed_hosts: set[str] = set()
         self.seed_origins: set[str] = set()
-        self._own_origins: set[str] = set()  # of the seeds that this run was given
+        self._start_origins: set[str] = set()  # of the seeds that any run was started with
+        self._own_origins: set[str] = set()  # of those that this run was started with
         self._visits: Counter[str] = Counter()
         self._under_way: dict[str, set[str]] = {}
         self.learn(notes)
@@ -59,6 +67,8 @@ class Bounds:
             if kind == "seed":
                 host = subject.partition("://")[2]
                 self.seed_origins.add(subject)
+                if value != _ADDED:
+                    self._start_origins.add(subject)
                 self._seed_hosts.add(host)
                 self._sites.add(host.removeprefix("www."))
             elif kind == "site":
@@ -66,14 +76,16 @@ class Bounds:
             elif kind == "visits":
                 self._visits[subject] = int(value)
 
-    def add_seed(self, url: str) -> bool:
-        """Widen the scope to a seed. Returns whether its origin is new to this run."""
+    def add_seed(self, url: str, *, added: bool) -> bool:
+        """Widen the scope to a seed. Returns whether its origin is new."""
         origin = origin_of(url)
-        if origin in self._own_origins:
-            return False
-        self._own_origins.add(origin)
-        self._note(f"seed {origin}")
-        return True
+        is_new = origin not in self.seed_origins
+        if added and is_new:  # It may well come from a page, so it earns no credentials.
+            self._note(f"seed {origin}", _ADDED)
+        elif not added and origin not in self._own_origins:
+            self._own_origins.add(origin)
+            self._note(f"seed {origin}")
+        return is_new
 
     def add_site(self, url: str) -> None:
         """Widen the scope to where a seed redirects. That grants no trust."""
@@ -91,14 +103,15 @@ class Bounds:
             return True
         if not self._domains:
             return False
-        labels = hostname_of(url).split(".")
-        port = host.removeprefix(hostname_of(url))
+        labels, port = hostname_of(url).split("."), _port_of(url)
         parents = (".".join(labels[start:]) for start in range(len(labels)))
         return any(name in self._domains or name + port in self._domains for name in parents)
 
     def _names(self, url: str) -> bool:
-        named = self._named
-        return bool(named) and (host_of(url) in named or hostname_of(url) in named)
+        if not self._named:
+            return False
+        name = hostname_of(url)
+        return name in self._named or name + _port_of(url) in self._named
 
     def excludes(self, url: str) -> bool:
         exclude = self.scope.exclude
@@ -133,7 +146,7 @@ class Bounds:
     def trusts(self, url: str) -> bool:
         """Whether the caller's credentials may go to this URL."""
         # Credentials that come with new seeds are not for the seeds of an earlier run.
-        origins = self._own_origins or self.seed_origins
+        origins = self._own_origins or self._start_origins
         origin = origin_of(url)
         return origin in origins or origin.replace("https://", "http://", 1) in origins
 

@@ -12,6 +12,8 @@ from collections.abc import AsyncIterator
 from contextlib import suppress
 from itertools import islice
 
+from attrs import evolve
+
 from spiderkit._crawler.admission import Admission
 from spiderkit._crawler.bounds import Bounds
 from spiderkit._crawler.handoff import Handoff
@@ -26,7 +28,7 @@ from spiderkit._records import Changes, Done, Entry, Page, Status
 _SEEDS_A_COMMIT = 2_000
 _STORED_PAGES_A_COMMIT = 200
 _ARRIVALS_INTERVAL = 1.0
-_REFRESH_NOTE = "refresh"  # when the refresh began that has yet to finish
+_REFRESH_NOTE = "refresh"  # when the refresh began that may have yet to finish
 
 
 class Engine:
@@ -35,7 +37,8 @@ class Engine:
     ) -> None:
         self._parts = parts
         self._options = options
-        self._notes = status.notes
+        self._refreshing = bool(status.notes.get(_REFRESH_NOTE))
+        self._work_was_left = bool(status.waiting or status.leased)
         self._handoff = handoff
         self._tally = tally
         self._ledger = ledger = Ledger()
@@ -54,6 +57,7 @@ class Engine:
         self._results: list[Result] = []
         self._with_caller: deque[Done] = deque()
         self._acknowledged = 0
+        self._past_first_seeds = False
         self._error: BaseException | None = None
 
         self._started_at = parts.clock.now()
@@ -74,7 +78,8 @@ class Engine:
                 await self._wind_down(wait_for_caller=isinstance(error, Exception))
             raise
         await self._wind_down(wait_for_caller=True)
-        return "finished" if reason == "max_pages" and not self._tally.pending else reason
+        nothing_left = not self._tally.pending and self._plan_at == math.inf
+        return "finished" if reason == "max_pages" and nothing_left else reason
 
     async def _loop(self) -> str:
         while True:
@@ -86,22 +91,21 @@ class Engine:
             if reason := self._reason_to_stop():
                 return reason
             next_at = min(await self._start_visits(), self._plan_at)
-            if not self._ledger.leased and next_at == math.inf and self._handoff.refuse_seeds():
-                if self._options.refresh:
+            if next_at == math.inf and self._ledger.settled and self._handoff.refuse_seeds():
+                if self._refreshing:
                     self._ledger.notes[_REFRESH_NOTE] = ""
                 return "finished"
             await self._sleep(min(next_at, self._deadline, self._arrivals_at))
 
     async def _begin(self) -> None:
-        parts = self._parts
-        refresh = None
-        if self._options.refresh and parts.revisit is None:
-            # A refresh that was cut short is carried on, not begun again.
-            unfinished = self._notes.get(_REFRESH_NOTE)
-            refresh = math.nextafter(float(unfinished), 0) if unfinished else self._started_at
-            notes = {_REFRESH_NOTE: unfinished or repr(self._started_at)}
-            await parts.frontier.commit(Changes(refresh=refresh, notes=notes), self._started_at)
-        await parts.frontier.commit(Changes(resume=True), self._started_at)
+        parts, now = self._parts, self._started_at
+        changes = Changes(resume=True)
+        # A refresh that was cut short is carried on, not begun again.
+        carries_on = self._refreshing and self._work_was_left
+        if self._options.refresh and parts.revisit is None and not carries_on:
+            changes = evolve(changes, refresh=now, notes={_REFRESH_NOTE: repr(now)})
+            self._refreshing = True
+        await parts.frontier.commit(changes, now)
         self._tally.pending = (await parts.frontier.status()).waiting
         await self._take_seeds()
         for origin in sorted(self._bounds.seed_origins):
@@ -200,9 +204,10 @@ class Engine:
         while queue:
             batch = list(islice(queue[0], _SEEDS_A_COMMIT))
             for request in batch:
-                self._admission.add_seed(request)
+                self._admission.add_seed(request, added=self._past_first_seeds)
             if len(batch) < _SEEDS_A_COMMIT:
                 queue.popleft()
+                self._past_first_seeds = True
             else:
                 await self._commit()
                 await asyncio.sleep(0)
@@ -233,7 +238,7 @@ class Engine:
         clock = self._parts.clock
         if until == math.inf:
             await self._handoff.wait()
-        elif self._ledger.leased or self._handoff.seeds:
+        elif not self._ledger.settled or self._handoff.seeds:
             await self._handoff.wait(until - clock.now())
         else:
             await self._handoff.wait(clock.idle_until(until))
@@ -246,8 +251,8 @@ class Engine:
         visits = list(self._visits.values())
         for visit in visits:
             visit.cancel()
-        await asyncio.gather(*visits, return_exceptions=True)
         try:
+            await asyncio.gather(*visits, return_exceptions=True)
             self._take_acknowledgements()
             while self._with_caller and wait_for_caller and not handoff.abandoned:
                 await handoff.wait()

@@ -40,7 +40,8 @@ class Learning:
             # The observers see a redirect before its target is scored, like any other link.
             if self._parts.url_key(hop.url) != page.key:
                 self._observe(page)
-            if page.error is None and self._admission.add_redirect(entry, hop):
+            # As in a browser, a fault in a redirect's body does not matter.
+            if page.document.error is None and self._admission.add_redirect(entry, hop):
                 return None
             return page
         if self._duplicates is not None and (original := self._original_of(page)):

@@ -20,6 +20,11 @@ class Ledger:
         self._release: list[Release] = []
         self._done: list[Done] = []
 
+    @property
+    def settled(self) -> bool:
+        """No lease is out, and the frontier has heard of the end of each."""
+        return not (self.leased or self._done)
+
     def borrow(self, entry: Entry) -> None:
         self.leased[entry.key] = entry
         self._holding_slot.add(entry.key)

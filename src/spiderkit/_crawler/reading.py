@@ -2,6 +2,7 @@
 
 from attrs import evolve
 
+from spiderkit._crawler.bounds import is_seed
 from spiderkit._crawler.history import judge
 from spiderkit._crawler.parts import Parts
 from spiderkit._crawler.redirects import read_redirect
@@ -82,7 +83,7 @@ def _resolved(document: Document, via: Link) -> Document:
         except InvalidURL:
             invalid.append(written)
             continue
-        if link.source is None or url != link.url:
+        if link.source is None or url != link.url or is_seed(link):
             link = evolve(
                 link,
                 url=url,

@@ -2,12 +2,13 @@
 
 from attrs import evolve
 
-from spiderkit._crawler.secrets import WITHHELD
+from spiderkit._crawler.secrets import SEED_KEY, WITHHELD, same_or_secured
 from spiderkit._errors import InvalidURL
 from spiderkit._records import Document, Entry, Failure, Response
 from spiderkit._urls import normalize_url, origin_of
 
 MAX_HOPS = 20
+_REMEMBERED_CHAINS = 10_000
 
 
 def read_redirect(response: Response, location: str, entry: Entry) -> Document:
@@ -20,13 +21,18 @@ def read_redirect(response: Response, location: str, entry: Entry) -> Document:
     link = entry.link
     hints = dict(link.hints)
     request = link.request
-    if request and response.status not in (307, 308) and request.method != "HEAD":
+    if request and _becomes_get(request.method, response.status):
         request = None
         if hints.get(WITHHELD) == "body":
             hints[WITHHELD] = "headers"
-    if origin_of(url) not in _same_or_secured(link.url) and hints.pop(WITHHELD, None) == "body":
-        message = f"it asks for the credentials to be sent on to {origin_of(url)}"
-        return Document(error=Failure(kind="credentials", message=message))
+    if origin_of(url) not in same_or_secured(link.url):
+        request = request and evolve(request, headers=None)
+        hints.pop(SEED_KEY, None)
+        if hints.pop(WITHHELD, None) == "body":
+            message = f"it asks for the credentials to be sent on to {origin_of(url)}"
+            return Document(error=Failure(kind="credentials", message=message))
+    elif WITHHELD in hints:
+        hints.setdefault(SEED_KEY, entry.key)
     hop = evolve(
         link,
         url=url,
@@ -43,6 +49,25 @@ def read_redirect(response: Response, location: str, entry: Entry) -> Document:
     return Document(links=[hop])
 
 
-def _same_or_secured(url: str) -> tuple[str, str]:
-    origin = origin_of(url)
-    return origin, origin.replace("http://", "https://", 1)
+def _becomes_get(method: str, status: int | None) -> bool:
+    return method != "HEAD" if status == 303 else method == "POST" and status in (301, 302)
+
+
+class Chains:
+    """The redirects that lately led to each key.
+
+    A frontier ignores the chain of a hop that it knows already, as it knows every hop in a refresh.
+    A cookie bounce would then never come back to its page.
+    """
+
+    def __init__(self) -> None:
+        self._to: dict[str, tuple[str, ...]] = {}
+
+    def extend(self, entry: Entry, hop_key: str) -> tuple[str, ...]:
+        """The chain of the hop that `entry` redirects to."""
+        chain = (*max(entry.chain, self._to.pop(entry.key, ()), key=len), entry.key)
+        if len(self._to) >= _REMEMBERED_CHAINS:
+            del self._to[next(iter(self._to))]
+        if hop_key not in chain:  # or else it is queued again, chain and all
+            self._to[hop_key] = chain
+        return chain

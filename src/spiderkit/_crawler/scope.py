@@ -8,19 +8,25 @@ from typing import Literal
 from attrs import asdict, field, frozen
 
 from spiderkit._errors import InvalidURL, UsageError
-from spiderkit._options import check_count
-from spiderkit._urls import host_of, normalize_url, target_of
+from spiderkit._options import check_count, check_flag
+from spiderkit._urls import hostname_of, normalize_url, target_of
+
+_PORT = re.compile(r":(\d+)/?$")
 
 
 def _hosts(names: str | Iterable[str]) -> tuple[str, ...]:
-    return tuple(map(_host, [names] if isinstance(names, str) else names))
+    if isinstance(names, str) or not isinstance(names, Iterable):
+        return (_host(names),)
+    return tuple(map(_host, names))
 
 
 def _host(name: str) -> str:
     try:
         url = normalize_url(name if "://" in name else "http://" + name.strip().lstrip("."))
         if target_of(url) == "/" and "*" not in url:
-            return host_of(url).removesuffix(":443")
+            # Normalizing drops a default port, and a name without one stands for every port.
+            port = _PORT.search(name.strip())
+            return hostname_of(url) + (f":{int(port[1])}" if port else "")
     except (InvalidURL, TypeError):
         pass
     raise UsageError(
@@ -77,6 +83,8 @@ class Scope:
     def __attrs_post_init__(self) -> None:
         if self.external not in ("skip", "check"):
             raise UsageError(f"external must be 'skip' or 'check', not {self.external!r}")
+        for name in ("any_host", "assets", "obey_nofollow"):
+            check_flag(name, getattr(self, name))
         check_count("max_pages_per_host", self.max_pages_per_host, 1, optional=True)
 
 

@@ -1,12 +1,13 @@
 """Keeps the credentials that come with seeds out of the frontier and the store.
 
-A seed's headers, a body that holds a password and a URL's `user:password@` live in memory for
+A seed's headers, a body that may hold a password and a URL's `user:password@` live in memory for
 the run. The link carries a hint in their place, so that a resumed crawl can tell that the script
 has not given them again.
 """
 
 import re
 from base64 import b64encode
+from hashlib import blake2b
 
 from attrs import evolve
 
@@ -15,13 +16,24 @@ from spiderkit._records.headers import NO_HEADERS
 from spiderkit._urls import origin_of, split_userinfo
 
 WITHHELD = "withheld"  # a hint: "headers", or "body" for both
+SEED_KEY = "seed_key"  # a hint on the hops of such a seed
 
-# A field of a form, a JSON object or a multipart body whose name suggests a credential.
+# A field whose name suggests a credential, with its value.
 _SECRET_FIELD = re.compile(
-    rb"(?:pass(?:word|wd|phrase|code)?|pwd?|secret|(?:access|auth|refresh|api).?(?:token|key)"
-    rb"|\b(?:token|pin|otp))\d?(?:%5D|\])?[=\"]",
-    re.IGNORECASE,
+    rb"""(?:pass(?:word|wd|phrase|code)?|pwd?|secret|(?:access|auth|refresh|api).?(?:token|key)
+        |\b(?:token|pin|otp))\d?(?:%5D|\])?
+    (?:=[^&\r\n]*                                      # of a form
+      |"\s*:\s*(?:"(?:[^"\\]|\\.)*+"|[^,}]*)           # of a JSON object
+      |"(?:.*?\r\n--|.*))                              # of a multipart body
+    """,
+    re.IGNORECASE | re.VERBOSE | re.DOTALL,
 )
+
+
+def same_or_secured(url: str) -> tuple[str, str]:
+    """The origins that may be sent what was meant for this URL."""
+    origin = origin_of(url)
+    return origin, origin.replace("http://", "https://", 1)
 
 
 def storable_link(seed: Request) -> Link:
@@ -31,9 +43,13 @@ def storable_link(seed: Request) -> Link:
     request = None
     if seed.method != "GET" or seed.body:
         request = evolve(seed, url=url, headers=NO_HEADERS, data=None)
-        if _SECRET_FIELD.search(seed.body):
+        rest, secrets = _SECRET_FIELD.subn(b"", seed.body)
+        # A form's request has headers, and its password field may have any name.
+        if secrets or (seed.body and seed.headers.raw):
+            # The digest tells two requests apart.
+            digest = blake2b(rest, digest_size=16).hexdigest()
+            request = evolve(request, body=f"withheld {digest}".encode())
             hints[WITHHELD] = "body"
-            request = evolve(request, body=b"")
     return Link(url=url, kind="seed", request=request, data=seed.data, hints=hints)
 
 
@@ -44,25 +60,28 @@ class Secrets:
 
     def keep(self, entry: Entry, seed: Request) -> None:
         if WITHHELD in entry.link.hints:
-            self._by_key[entry.key] = seed
+            self._by_key.setdefault(entry.key, seed)  # the frontier, too, keeps the first
         if login := split_userinfo(seed.url)[1]:
             basic = "Basic " + b64encode(":".join(login).encode()).decode()
-            self._by_origin[origin_of(seed.url)] = Headers({"Authorization": basic})
-
-    def pass_on(self, entry: Entry, hop: Entry) -> None:
-        if WITHHELD in hop.link.hints and entry.key in self._by_key:
-            self._by_key[hop.key] = self._by_key[entry.key]
+            origin, secured = same_or_secured(seed.url)
+            self._by_origin[origin] = headers = Headers({"Authorization": basic})
+            self._by_origin.setdefault(secured, headers)
 
     def missing(self, entry: Entry) -> str | None:
         """What the entry was queued with, by an earlier run, that this run does not have."""
         withheld: str | None = entry.link.hints.get(WITHHELD)
-        return None if entry.key in self._by_key else withheld
+        return None if withheld is None or self._seed_of(entry) else withheld
 
     def restore(self, request: Request, entry: Entry | None) -> Request:
         """The request as it is to be sent: the same object if it has no secrets."""
         if self._by_origin and (login := self._by_origin.get(origin_of(request.url))):
             request = evolve(request, headers=request.headers.updated(login))
-        if entry is not None and (seed := self._by_key.get(entry.key)):
+        if self._by_key and entry is not None and (seed := self._seed_of(entry)):
             body = seed.body if entry.link.hints.get(WITHHELD) == "body" else request.body
             request = evolve(request, headers=request.headers.updated(seed.headers), body=body)
         return request
+
+    def _seed_of(self, entry: Entry) -> Request | None:
+        seed = self._by_key.get(entry.link.hints.get(SEED_KEY, entry.key))
+        # A caller's `url_key` may give one key to the URLs of several origins.
+        return seed if seed and origin_of(entry.link.url) in same_or_secured(seed.url) else None

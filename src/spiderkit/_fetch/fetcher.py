@@ -7,6 +7,8 @@ from collections.abc import Callable, Mapping
 from time import perf_counter
 from typing import TYPE_CHECKING, Self
 
+from attrs import evolve
+
 from spiderkit._errors import InvalidURL, UsageError
 from spiderkit._fetch.deadlines import Deadlines, Expired
 from spiderkit._fetch.decoding import decode
@@ -130,7 +132,7 @@ class HttpxFetcher(Fetcher):
         try:
             to = Destination(request.url)
         except InvalidURL as error:
-            shown = Request(request.url, method=request.method, data=request.data)
+            shown = evolve(request, headers=None)
             return Response(request=shown, error=Failure(kind="invalid_url", message=str(error)))
         message, shown = self._identity.compose(request, to, context.send_credentials)
         wants_body = _asking(context.wants_body, shown) if context.wants_body else None

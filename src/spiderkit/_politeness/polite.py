@@ -2,8 +2,7 @@
 
 from typing import Self
 
-from spiderkit._errors import UsageError
-from spiderkit._options import check_count, check_seconds
+from spiderkit._options import check_count, check_flag, check_seconds
 from spiderkit._politeness.errands import Errand
 from spiderkit._politeness.hosts import Host, Hosts, Origin
 from spiderkit._politeness.outage import Outage, has_failed
@@ -53,8 +52,7 @@ class Polite(Politeness):
         check_seconds("max_wait", max_wait)
         check_count("cached_hosts", cached_hosts, 1)
         check_count("cached_bytes", cached_bytes, 1)
-        if not isinstance(robots, bool):
-            raise UsageError(f"robots must be True or False, not {robots!r}")
+        check_flag("robots", robots)
         self._robots = robots
         # A site that asks for no more than the caller's own delay asks for nothing absurd.
         self._max_wait = max(max_wait, delay)

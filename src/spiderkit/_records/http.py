@@ -1,5 +1,6 @@
 """One request, and the response or failure that it ends in."""
 
+import re
 from collections.abc import Iterable, Mapping
 from typing import Any, TypeAlias
 from urllib.parse import urlencode
@@ -11,6 +12,8 @@ from spiderkit._records.headers import NO_HEADERS, TOKEN, Headers, HeadersLike, 
 
 FORM_TYPE = "application/x-www-form-urlencoded"
 REDIRECT_STATUSES = frozenset({301, 302, 303, 307, 308})
+
+_USERINFO = re.compile(r"(?<=://)[^/?#]*@")
 
 
 @frozen(kw_only=True)
@@ -40,10 +43,11 @@ class Request:
         headers: Headers for this request alone. They are never stored.
         body: The bytes to send.
         content_type: The MIME type of `body`.
-        data: Any JSON value. It survives redirects and restarts and returns as `page.data`.
+        data: Any JSON value. It is not sent. It survives redirects and restarts, and returns as
+            `page.data`.
     """
 
-    url: str
+    url: str = field(repr=lambda url: repr(_USERINFO.sub("...@", str(url), count=1)))
     method: str
     headers: Headers = field(repr=False)
     body: bytes = field(repr=False)
@@ -80,6 +84,11 @@ class Request:
                 body, content_type = fields.encode("ascii"), FORM_TYPE
         if content_type is not None:
             Headers({"Content-Type": content_type})
+        elif data is not None and not body and method == "POST":
+            raise UsageError(
+                "this POST has nothing to send: give the fields as form, or form={} if there are "
+                "none; data is not sent, but stored and returned as page.data"
+            )
         self.__attrs_init__(url, method, as_headers(headers), body, content_type, data)  # type: ignore[attr-defined]
 
 

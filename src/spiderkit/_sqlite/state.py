@@ -10,6 +10,7 @@ from typing import Self
 from attrs import define
 
 from spiderkit._errors import UsageError
+from spiderkit._options import check_flag
 from spiderkit._protocols import Frontier, Store
 from spiderkit._records import Changes, Leases, Page, Status
 from spiderkit._sqlite.batch import Pending
@@ -48,8 +49,7 @@ class SQLiteState(Frontier, Store):
     def __init__(self, path: str | os.PathLike[str], *, bodies: bool = True) -> None:
         if not isinstance(path, str | os.PathLike) or os.fspath(path) in ("", ":memory:"):
             raise UsageError(f"path must name a file, not {path!r}")
-        if not isinstance(bodies, bool):
-            raise UsageError(f"bodies must be True or False, not {bodies!r}")
+        check_flag("bodies", bodies)
         self._path = Path(path).expanduser().resolve()
         self._bodies = bodies
         # A crawl on another event loop is a second writer, and has to wait for the file's lock.
