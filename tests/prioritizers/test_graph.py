@@ -39,6 +39,20 @@ def test_a_waiting_url_moves_up(kind):
     assert order(graph, kind()) == ["home", "a", "popular", "b", "c"]
 
 
+@pytest.mark.parametrize("kind", [Backlinks, PageRank, OPIC, ForwardLinks])
+def test_a_sitemap_entry_is_no_vote(kind):
+    sitemap = Reply(f"<urlset><url><loc>{url('orphan')}</loc></url></urlset>")
+    graph = {"home": "a b", "sitemap.xml": sitemap}
+    fetched = order(graph, kind(), seeds=["sitemap.xml", "home"])
+    assert fetched == ["sitemap.xml", "home", "a", "b", "orphan"]
+
+
+def test_an_orphan_ranks_below_linked_pages():
+    sitemap = page("sitemap.xml", [Link(url=url("orphan"), kind="sitemap")])
+    ranks = pagerank([sitemap, page("orphan"), page("home", "a b"), page("a"), page("b")])
+    assert ranks[url("orphan")] == ranks[url("home")] < ranks[url("a")]
+
+
 @each_measure
 def test_a_redirect_passes_its_importance_on(kind):
     direct = shown(kind(), page("a", "new"), page("b", "new"))

@@ -5,7 +5,14 @@ from array import array
 
 from spiderkit._protocols import Observer, Prioritizer
 from spiderkit._records import Link, Page
-from spiderkit.prioritizers._known import FIRST, Nodes, followed_targets, goes_first, target_of
+from spiderkit.prioritizers._known import (
+    FIRST,
+    Nodes,
+    followed_targets,
+    goes_first,
+    is_listing,
+    target_of,
+)
 
 
 class ForwardLinks(Prioritizer, Observer):
@@ -27,9 +34,8 @@ class ForwardLinks(Prioritizer, Observer):
 
     def observe(self, page: Page, /) -> None:
         """Count the page's links. A redirect stands for the page that linked to it."""
-        targets = followed_targets(page)
-        if targets is not None:
-            count = len(targets)
+        count = _count_links(page)
+        if count is not None:
             if page.redirect_to is not None and page.referrer is not None:
                 count = self._count(page.referrer)
             node = self._nodes.add(target_of(page.link))
@@ -43,11 +49,16 @@ class ForwardLinks(Prioritizer, Observer):
 
     def weight(self, page: Page, /) -> float:
         """`1 + ln(1 + links)`, whether or not this instance orders the crawl."""
-        targets = followed_targets(page)
-        if targets is None:
-            return self.importance(target_of(page.link))
-        return 1.0 + math.log1p(len(targets))
+        count = _count_links(page)
+        return self.importance(target_of(page.link)) if count is None else 1.0 + math.log1p(count)
 
     def _count(self, url: str) -> int:
         node = self._nodes.find(url)
         return 0 if node is None else self._counts[node]
+
+
+def _count_links(page: Page) -> int | None:
+    targets = followed_targets(page)
+    if targets is None:
+        return None
+    return 0 if is_listing(page) else len(targets)

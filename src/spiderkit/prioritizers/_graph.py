@@ -12,7 +12,7 @@ from collections.abc import Sequence
 from typing import ClassVar
 
 from spiderkit._records import Link, Page
-from spiderkit.prioritizers._known import FIRST, goes_first, target_of
+from spiderkit.prioritizers._known import FIRST, goes_first, is_listing, target_of
 from spiderkit.prioritizers._rescoring import Backlog, Rescoring
 
 SHARE_DRIFT = 0.02  # the relative change that a fetched page passes on
@@ -73,7 +73,7 @@ class LinkGraph(Rescoring):
         else:
             self._redirects.add(source)
             targets = [target for target in targets[:1] if self._leads_out(target, source)]
-        packed = array("I", targets) if targets else ()
+        packed = array("I", targets) if targets and not is_listing(page) else ()
         if packed != self._targets[source]:
             self._give(source, 0.0)
             self._targets[source] = packed

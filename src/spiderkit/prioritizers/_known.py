@@ -36,6 +36,11 @@ def followed_targets(page: Page) -> Mapping[str, int] | None:
     return {} if page.nofollow else page.links.targets()
 
 
+def is_listing(page: Page) -> bool:
+    """It is a sitemap or feed. These list pages whatever their worth, so an entry is no vote."""
+    return page.html is None and bool(page.links) and page.links[0].kind == "sitemap"
+
+
 class Nodes:
     """Numbers URLs from 0. Spellings with one `url_key` share a number, as they share an entry.
 

@@ -5,7 +5,7 @@ from collections.abc import Iterable, Sequence
 
 from spiderkit._records import Page
 from spiderkit.prioritizers._importance import DAMPING
-from spiderkit.prioritizers._known import Nodes, followed_targets, target_of
+from spiderkit.prioritizers._known import Nodes, followed_targets, is_listing, target_of
 
 PRECISION = 1e-6  # the relative gain that a page may keep to itself
 
@@ -14,7 +14,8 @@ def pagerank(pages: Iterable[Page], /) -> dict[str, float]:
     """Compute the PageRank of each page of a collection, with a damping factor of 0.85.
 
     The pages are read once, and only their links are kept. A link to a redirect counts as a link
-    to where that ends. `nofollow` links, links to assets and self-links do not count.
+    to where that ends. `nofollow` links, links to assets, self-links and the entries of sitemaps
+    and feeds do not count.
 
     Args:
         pages: Such as `spiderkit.open(state).pages()`, or a crawl.
@@ -38,7 +39,7 @@ def pagerank(pages: Iterable[Page], /) -> dict[str, float]:
         elif targets is not None:
             redirects.pop(node, None)
             urls[node] = page.url
-            links[node] = array("I", map(nodes.add, targets))
+            links[node] = () if is_listing(page) else array("I", map(nodes.add, targets))
         elif node not in redirects:
             urls.setdefault(node, page.url)
 
