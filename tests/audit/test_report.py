@@ -83,7 +83,7 @@ def test_long_lists_are_cut_and_counted(file):
 
 @pytest.mark.parametrize(
     ("path", "options"),
-    [("", {}), ("no/r.html", {}), ("r", {"max_rows": 0}), ("r", {"title": 1})],
+    [("", {}), (f"{__file__}/r.html", {}), ("r", {"max_rows": 0}), ("r", {"title": 1})],
 )
 def test_a_bad_option_is_refused_before_the_crawl_starts(path, options, tmp_path):
     site = Site(CHAIN)
@@ -91,3 +91,20 @@ def test_a_bad_option_is_refused_before_the_crawl_starts(path, options, tmp_path
         audit.report(crawl(site), tmp_path / path, **options)
     assert not site.hits
     assert not list(tmp_path.iterdir())
+
+
+def test_missing_folders_are_made(tmp_path):
+    audit.report(crawl(CHAIN), tmp_path / "new/report.html")
+    assert (tmp_path / "new/report.html").is_file()
+
+
+def test_a_collection_without_bodies_lacks_only_validation(tmp_path, file):
+    state = spiderkit.SQLiteState(tmp_path / "crawl.db", bodies=False)
+    live = audit.report(crawl(every_fault(), state=state, sitemaps=True), file)
+    with spiderkit.open(state) as collection:
+        stored = audit.report(collection, file)
+        codes = {error.code for errors in audit.html(collection).values() for error in errors}
+    assert (stored.links, stored.metadata) == (live.links, live.metadata)
+    assert stored.statistics.sizes == live.statistics.sizes
+    assert (codes, stored.html) == ({"incomplete"}, {})
+    assert "16 pages were not validated" in file.read_text(encoding="utf-8")

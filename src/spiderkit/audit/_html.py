@@ -5,7 +5,11 @@ from collections.abc import Iterable
 from typing import NamedTuple
 
 from spiderkit import HtmlError, Page, html_errors
-from spiderkit.audit._pages import each_page, is_own_html
+from spiderkit.audit._pages import each_page, is_own_html, lacks_markup
+
+_NOT_STORED = HtmlError(
+    line=1, column=0, code="incomplete", message="Nothing was checked: the body was not stored."
+)
 
 
 def html(pages: Iterable[Page], /) -> dict[str, list[HtmlError]]:
@@ -26,10 +30,10 @@ def html(pages: Iterable[Page], /) -> dict[str, list[HtmlError]]:
 
 
 def _errors_of(page: Page) -> list[HtmlError]:
-    if not is_own_html(page):
-        return []
     # XHTML that is served as such follows XML's syntax, in which <script/> is no error.
-    return [] if page.mime == "application/xhtml+xml" else html_errors(page.html or "")
+    if not is_own_html(page) or page.mime == "application/xhtml+xml":
+        return []
+    return [_NOT_STORED] if lacks_markup(page) else html_errors(page.html or "")
 
 
 class PageErrors(NamedTuple):
@@ -40,14 +44,23 @@ class PageErrors(NamedTuple):
 
 
 class HtmlDigest:
-    """As much of the errors as a report shows: a site can have hundreds on every page."""
+    """As much of the errors as a report shows: a site can have hundreds on every page.
+
+    Attributes:
+        not_stored: The URLs of the pages whose markup was not there to check.
+    """
 
     def __init__(self) -> None:
         self.pages: dict[str, PageErrors] = {}
+        self.not_stored: set[str] = set()
 
     def add(self, page: Page) -> None:
         self.pages.pop(page.url, None)
-        if errors := _errors_of(page):
+        self.not_stored.discard(page.url)
+        errors = _errors_of(page)
+        if errors == [_NOT_STORED]:
+            self.not_stored.add(page.url)
+        elif errors:
             firsts: dict[str, HtmlError] = {}
             for error in errors:
                 firsts.setdefault(error.code, error)

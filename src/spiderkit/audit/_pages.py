@@ -4,6 +4,8 @@ from collections.abc import Iterable, Iterator
 
 from spiderkit import Page, UsageError
 
+HTML_TYPES = frozenset({"text/html", "application/xhtml+xml"})
+
 
 def each_page(pages: Iterable[Page]) -> Iterator[Page]:
     """The pages, with a clear refusal of the likely slips: a URL, a path or a single page."""
@@ -23,7 +25,12 @@ def exists(page: Page) -> bool:
 
 def is_own_html(page: Page) -> bool:
     """It is a whole HTML page of the audited site. Error pages and gone pages are not."""
-    return page.ok and not page.external and page.html is not None
+    return page.ok and not page.external and (page.html is not None or lacks_markup(page))
+
+
+def lacks_markup(page: Page) -> bool:
+    """It was read as HTML and stored with `bodies=False`, which keeps all but the markup."""
+    return page.html is None and page.mime in HTML_TYPES and page.document.encoding is not None
 
 
 def host_of(url: str) -> str:

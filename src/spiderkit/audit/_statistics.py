@@ -28,9 +28,9 @@ class SiteStatistics:
         hosts: The pages by host.
         servers: The responses by `Server` header, which is `""` if there is none.
         mime_types: The pages that are there (2xx or 304) by MIME type.
-        sizes: The bytes in each of those, decompressed. As declared, if it was not downloaded.
+        sizes: The bytes in each of those, decompressed. As declared, if the body is not at hand.
         latencies: The seconds that each response took.
-        pagerank: The PageRank of each page that is there and is not an asset.
+        pagerank: The PageRank of each page that is there and is not an asset or a sitemap.
         change_rates: The estimated changes a day of each page that was visited more than once.
     """
 
@@ -84,7 +84,7 @@ def statistics(pages: Iterable[Page], /) -> SiteStatistics:
         sizes=_highest_first((each.url, each.size) for each in there),
         latencies=_highest_first((each.url, each.elapsed) for each in answered),
         pagerank=_highest_first(
-            (each.url, ranks.get(each.url, 0.0)) for each in there if not each.asset
+            (each.url, ranks.get(each.url, 0.0)) for each in there if each.ranked
         ),
         change_rates=_highest_first(
             (each.url, each.change_rate) for each in there if each.change_rate is not None
@@ -98,7 +98,7 @@ class _Facts(NamedTuple):
     exists: bool
     error: str | None
     depth: int
-    asset: bool
+    ranked: bool
     server: str
     mime: str
     size: int
@@ -108,14 +108,14 @@ class _Facts(NamedTuple):
 
 def _facts_of(page: Page) -> _Facts:
     response = page.response
-    partial = response.declined or response.error is not None
+    partial = not page.body or response.error is not None
     return _Facts(
         url=page.url,
         status=page.status,
         exists=exists(page),
         error=page.error.kind if page.error else None,
         depth=page.depth,
-        asset=page.link.asset,
+        ranked=not page.link.asset and "sitemap" not in page.link.rel,
         server=intern(page.headers.get("server", "")),
         mime=intern(page.mime),
         size=max(len(page.body), response.content_length or 0) if partial else len(page.body),

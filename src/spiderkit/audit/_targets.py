@@ -8,7 +8,7 @@ from typing import Literal, NamedTuple
 from urllib.parse import quote, unquote
 
 from spiderkit import Failure, InvalidURL, Page, url_key
-from spiderkit.audit._pages import exists, host_of, is_own_html
+from spiderkit.audit._pages import HTML_TYPES, exists, host_of, is_own_html
 
 MAX_HOPS = 20  # where browsers give up
 
@@ -17,7 +17,6 @@ MAX_HOPS = 20  # where browsers give up
 _FAULTS = frozenset({"connect", "dns", "invalid_url", "network", "protocol", "timeout", "tls"})
 # What other people's sites answer to robots and strangers, though the link is good.
 _DENIALS = frozenset({401, 403, 999})
-_HTML_TYPES = frozenset({"text/html", "application/xhtml+xml"})
 _KEPT_IN_FRAGMENTS = "".join(set(punctuation) - set('"<>`'))
 
 _LOOP = Failure(kind="redirect_loop", message="it redirects in a circle")
@@ -133,7 +132,7 @@ def _target(page: Page) -> Target:
         return Target(page.url, "redirect", page.status, None, location, page.external)
     state, reason = _judge(page)
     anchors = array("q", sorted(map(hash, page.anchors))) if is_own_html(page) else None
-    is_html = state == "ok" and (page.mime in _HTML_TYPES or page.html is not None)
+    is_html = state == "ok" and (page.mime in HTML_TYPES or page.html is not None)
     return Target(page.url, state, page.status, reason, None, page.external, is_html, anchors)
 
 

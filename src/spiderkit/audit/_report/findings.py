@@ -39,11 +39,13 @@ class Findings:
 
     Attributes:
         html: None if the pages were not validated.
+        not_stored: How many pages could not be validated, for lack of their bodies.
         period: The Unix times of the first and last fetch.
     """
 
     report: Report
     html: Mapping[str, PageErrors] | None
+    not_stored: int
     has_sitemap: bool
     period: tuple[float, float] | None
     stop_reason: str | None
@@ -86,7 +88,8 @@ def examine(pages: Iterable[Page], *, validate: bool) -> Findings:
     )
     return Findings(
         report=report,
-        html=digest.pages if validate else None,
+        html=digest.pages if validate and (digest.pages or not digest.not_stored) else None,
+        not_stored=len(digest.not_stored),
         has_sitemap=orphans is not None,
         period=period,
         stop_reason=stop_reason,

@@ -64,6 +64,9 @@ def _notices(findings: Findings) -> Iterator[Content]:
         skipped = counted(missed, "linked address was", "linked addresses were")
         heading = tag("strong", "The crawl did not cover the whole site.")
         yield heading, f" {skipped} not visited. {partial}"
+    if findings.not_stored:
+        pages = counted(findings.not_stored, "page was", "pages were")
+        yield tag("strong", f"{pages} not validated."), " The crawl did not store the markup."
     if not report.statistics.sizes:
         yield tag("strong", "No page could be fetched."), " There was nothing to examine."
 

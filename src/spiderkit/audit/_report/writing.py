@@ -32,7 +32,7 @@ def report(
     Args:
         pages: A crawl, a stored collection or any other pages. They are read once. Give a `Crawl`
             or `Collection` itself, so that the report can say if it was cut short.
-        path: The file to write, in a folder that exists.
+        path: The file to write. Missing folders are made.
         title: The report's heading. By default it names the site.
         validate: Whether to validate the HTML, which takes most of the time.
         max_rows: The most rows in one table. The rest are counted.
@@ -46,6 +46,7 @@ def report(
         raise UsageError(f"title must be a string, not {title!r}")
     file = _writable(path)
     findings = examine(pages, validate=validate)
+    file.parent.mkdir(parents=True, exist_ok=True)
     file.write_text(_document(findings, title, max_rows), encoding="utf-8", newline="\n")
     return findings.report
 
@@ -53,12 +54,11 @@ def report(
 def _writable(path: str | os.PathLike[str]) -> Path:
     if not isinstance(path, str | os.PathLike):
         raise UsageError(f"path must name a file, not {path!r}")
-    file = Path(path)
+    file = Path(path).expanduser()
     if file.is_dir():
         raise UsageError(f"path must name a file, but {file} is a folder")
-    if not file.parent.is_dir():
-        raise UsageError(f"path is in a folder that does not exist: {file.parent}")
-    if not os.access(file if file.exists() else file.parent, os.W_OK):
+    nearest = next(each for each in (file, *file.absolute().parents) if each.exists())
+    if not os.access(nearest, os.W_OK) or (nearest != file and not nearest.is_dir()):
         raise UsageError(f"path may not be written to: {file}")
     return file
 
