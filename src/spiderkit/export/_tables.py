@@ -20,6 +20,7 @@ MAX_CELL = 32_767  # UTF-16 units: Excel spills a longer cell into the next row
 _BREAKS = re.compile("[\x00-\x1f\x7f\x85\u2028\u2029]+")
 # Where the decimal mark is a comma, a spreadsheet also starts a cell after each semicolon.
 _BEFORE_FORMULA = re.compile(r"""(?:^|(?<=;))(?=[\s"]*+[-=+@\uff0d\uff1d\uff0b\uff20])""")
+_NEGATIVE_NUMBER = re.compile(r"-[0-9][0-9.,]*+")
 _LINE_BREAKS_IN_JSON = re.compile("[\x85\u2028\u2029]")
 
 
@@ -129,7 +130,9 @@ def _cell(value: object) -> object:
     if value is None or isinstance(value, int | float):
         return value
     text = _json(value) if isinstance(value, Mapping | list | tuple) else str(value)
-    text = _BEFORE_FORMULA.sub("'", _BREAKS.sub(" ", text[:MAX_CELL]))
+    text = _BREAKS.sub(" ", text[:MAX_CELL])
+    if not _NEGATIVE_NUMBER.fullmatch(text):
+        text = _BEFORE_FORMULA.sub("'", text)
     if len(text) > MAX_CELL // 2:
         text = text.encode("utf-16-le", "replace")[: 2 * MAX_CELL].decode("utf-16-le", "ignore")
     return text
