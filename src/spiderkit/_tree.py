@@ -65,22 +65,32 @@ def build_tree(html: str) -> Element:
     return _BoundedParser(html, report_errors=False).run()
 
 
-def select(tree: Element, selector: str) -> list[Element]:
-    """The elements that match a CSS selector, in document order."""
+def select(tree: Element, selector: str, within: Element | None = None) -> list[Element]:
+    """The elements that match a CSS selector, in document order: all, or those inside `within`."""
     cssselect2 = MissingExtra.load("cssselect2", "css")
     if not isinstance(selector, str):
         raise UsageError(f"selector must be a string, not {selector!r}")
     try:
         compiled = cssselect2.compile_selector_list(selector)
     except cssselect2.SelectorError as error:
+        if "pseudo-element" in str(error.args[-1]):
+            raise _no_pseudo_elements(selector) from error
         raise UsageError(f"{selector!r} is not a valid CSS selector: {error.args[-1]}") from error
     if any(each.pseudo_element for each in compiled):
-        raise UsageError(
-            f"{selector!r} has a pseudo-element, but only elements can be selected: "
-            'use "".join(element.itertext()) or element.get(name) on the result'
-        )
-    root = cssselect2.ElementWrapper.from_html_root(tree)
-    return [found.etree_element for found in root.query_all(*compiled)]
+        raise _no_pseudo_elements(selector)
+    if within is not None and not hasattr(within, "tag"):
+        raise UsageError(f"within must be an element of the page's tree, not {within!r}")
+    # Matching from the element itself keeps a loop over a page's many cards linear.
+    root = cssselect2.ElementWrapper.from_html_root(tree if within is None else within)
+    found = (each.etree_element for each in root.query_all(*compiled))
+    return [element for element in found if element is not within]
+
+
+def _no_pseudo_elements(selector: str) -> UsageError:
+    return UsageError(
+        f"{selector!r} has a pseudo-element, but only elements can be selected: "
+        'use "".join(element.itertext()) or element.get(name) on the result'
+    )
 
 
 class _PastLimit(Exception):

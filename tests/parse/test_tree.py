@@ -24,9 +24,15 @@ def test_css_gives_elements_in_order():
     assert page_of(None).css("p") == []
 
 
-@pytest.mark.parametrize("selector", ["", "p >", "a[", "p:nonsense", "a::text", "a::attr(x)", 1])
+@pytest.mark.parametrize("selector", ["", "p >", "a[", "p:nonsense", 1])
 def test_a_bad_selector_is_refused(selector):
-    with pytest.raises(UsageError, match=r"selector|pseudo-element"):
+    with pytest.raises(UsageError, match="selector"):
+        page_of("<p>").css(selector)
+
+
+@pytest.mark.parametrize("selector", ["a::text", "a::attr(href)", "a::before"])
+def test_a_pseudo_element_is_refused_with_the_way_to_get_text(selector):
+    with pytest.raises(UsageError, match="itertext"):
         page_of("<p>").css(selector)
 
 
