@@ -333,6 +333,25 @@ def test_a_crawl_that_is_broken_off_anywhere_loses_nothing(tmp_path):
     assert len(items(site)) == 60
 
 
+def test_a_refresh_submits_the_choices_that_a_form_has_gained(tmp_path):
+    site = Site({"/": BY_KIND, "/s": by_kind}, default="item")
+    run(site, state=tmp_path / "crawl.db")
+    site["/"] = BY_KIND.replace("</select>", "<option>extra</select>")
+    pages, _ = run(site, state=tmp_path / "crawl.db", refresh=True)
+    new = {page.url.removeprefix(site.url("/")) for page in pages if page.change == "new"}
+    assert new == {"s?kind=extra", "item/extra-a", "item/extra-b"}
+
+
+def test_a_resume_without_bodies_warns_and_a_refresh_goes_on(tmp_path, caplog):
+    site = Site({"/": BY_KIND, "/s": by_kind}, default="item")
+    state = spiderkit.SQLiteState(tmp_path / "crawl.db", bodies=False)
+    run(site, state=state, max_pages=2)
+    run(site, state=state)
+    assert caplog.text.count("bodies=False") == 1
+    run(site, state=state, refresh=True)
+    assert len(items(site)) == 2 * len(KINDS)
+
+
 def test_a_parser_can_serve_a_second_crawl():
     parser = FormParser()
     for _ in range(2):

@@ -2,6 +2,7 @@
 
 import asyncio
 import json
+import logging
 from collections import Counter
 from collections.abc import Iterator, Mapping, Sequence
 from contextlib import AbstractAsyncContextManager
@@ -36,6 +37,10 @@ from spiderkit.forms._table import RANKINGS, Rank, ValueTable
 MAX_FORMS = 50
 _THREAD_FROM_SIZE = 100_000  # characters, whose tree would hold up other hosts' responses
 _REMEMBERED_SKETCHES = 100_000
+_NO_BODIES = (
+    "FormParser cannot read a form from pages stored with bodies=False, so it makes no further "
+    "submissions until a page with the form is downloaded again"
+)
 
 
 class FormParser:
@@ -93,6 +98,7 @@ class FormParser:
         self._met: set[int] = set()
         self._shapes: Counter[int] = Counter()
         self._taken: dict[str, Search] = {}
+        self._warned = False
         self._unchanged: WeakSet[Document] = WeakSet()  # parsed here, with nothing to add
 
     async def __aenter__(self) -> Self:
@@ -121,7 +127,7 @@ class FormParser:
         page = Page(key=link.url, link=link, response=response, document=document)
         if not page.ok:
             return document
-        if self._has_new_form(page):
+        if self._has_new_form(page) or self._is_source(page):
             large = len(page.html or "") >= _THREAD_FROM_SIZE
             self._meet(
                 await asyncio.to_thread(find_forms, page) if large else find_forms(page), page
@@ -146,6 +152,9 @@ class FormParser:
                 self._meet(find_forms(page), page)
             self._note_carried(page)
         if search := self._search_of(page.link):
+            if search.form is None and page.html is None and page.text and not self._warned:
+                self._warned = True
+                logging.getLogger("spiderkit.forms").warning(_NO_BODIES)
             search.observe_answer(page)
             return
         for search in self._by_origin.get(origin_of(page.url), ()):
@@ -174,12 +183,18 @@ class FormParser:
         html = None if HINT in page.link.hints else page.html
         return sum(self._is_news(each, page.url) for each in sketches(html or "")) > 0
 
+    def _is_source(self, page: Page) -> bool:
+        """A form was taken from this page, and on a revisit it may offer other choices."""
+        searches = self._by_origin.get(origin_of(page.url), ())
+        sources = (each.form.source for each in searches if each.form)
+        return HINT not in page.link.hints and page.url in sources
+
     def _meet(self, forms: list[Form], page: Page) -> None:
         for form in forms:
             for field, options in choices_of(form):
                 self._table.learn(field.label, [o.label for o in options if not means_any(o)])
             if form.is_search and method_of(form) in self._methods:
-                self._take(form, page)
+                self._take(form, page, forms)
 
     def _is_news(self, sketch: Sketch, url: str) -> bool:
         """Whether a form is worth a tree, which costs many times what the rest of parsing does."""
@@ -197,11 +212,12 @@ class FormParser:
         self._shapes[shape] += 1
         return True
 
-    def _take(self, form: Form, page: Page) -> None:
+    def _take(self, form: Form, page: Page, on_page: list[Form]) -> None:
         identities = list(_identities(form))
         known = next((self._taken[each] for each in identities if each in self._taken), None)
         if known is not None:
-            if known.suspended:
+            changed = known.form and known.form.source == form.source and known.form not in on_page
+            if known.suspended or changed:
                 known.begin(form, page)
         elif len(self._by_origin.get(origin_of(form.source), ())) < MAX_FORMS:
             search = self._search(identities[0])

@@ -74,6 +74,7 @@ class Search:
 
     def begin(self, form: Form, page: Page) -> None:
         self.form, self.depth, self.suspended = form, page.depth + 1, False
+        self._table_version = -1
         self._destinations.add(form.source)
         self.log.note_form_page(read_listing(page.document, form.source, {}))
         if keyword_box(form) is None:
@@ -120,7 +121,7 @@ class Search:
         if which in submission.arrived:
             return
         target = page.redirect_to
-        if page.ok and page.body:
+        if page.ok and (page.body or page.text):
             self.read_results(page)
         elif target is not None and target not in self._destinations:
             # One that was reached before, such as /no-results, will not be fetched again.
