@@ -1,22 +1,14 @@
 import re
-import subprocess
-import sys
-from pathlib import Path
 
 from spiderkit.testing import Site
 
-RECIPES = Path(__file__).parents[2] / "docs" / "recipes"
+
+def paths(lines):
+    return [re.sub(r"http://[\d.:]+", "", line) for line in lines]
 
 
-def run(name, folder, *arguments, status=0):
-    command = [sys.executable, RECIPES / name, *arguments]
-    done = subprocess.run(command, cwd=folder, capture_output=True, text=True)
-    assert done.returncode == status, done.stderr
-    return re.sub(r"http://[\d.:]+", "", done.stdout).splitlines()
-
-
-def test_check_links(tmp_path):
-    assert run("check_links.py", tmp_path) == [
+def test_check_links(output_of):
+    assert paths(output_of("check_links.py")) == [
         "/pot.png - 404 Not Found",
         "    /tea, line 2: 'A pot'",
         "/tea#cost - no anchor",
@@ -26,13 +18,14 @@ def test_check_links(tmp_path):
     ]
 
 
-def test_check_links_fails_a_build(tmp_path):
+def test_check_links_fails_a_build(output_of):
     with Site({"/": '<a href="#lost">x</a>'}).serve() as site:
-        assert run("check_links.py", tmp_path, site.url("/"), status=1)[0] == "/#lost - no anchor"
+        printed = output_of("check_links.py", site.url("/"), status=1)
+    assert paths(printed)[0] == "/#lost - no anchor"
 
 
-def test_site_report(tmp_path):
-    assert run("site_report.py", tmp_path) == [
+def test_site_report(output_of, tmp_path):
+    assert output_of("site_report.py") == [
         "Wrote report.html",
         "Broken targets: 1",
         "HTML errors: 1",

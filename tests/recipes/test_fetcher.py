@@ -1,14 +1,5 @@
-import subprocess
-import sys
-from pathlib import Path
-
-RECIPE = Path(__file__).parents[2] / "docs" / "recipes" / "own_fetcher.py"
-
-
-def test_the_second_crawl_comes_from_the_cache(tmp_path):
-    run = subprocess.run([sys.executable, RECIPE], cwd=tmp_path, capture_output=True, text=True)
-    assert run.stderr == ""
-    assert run.stdout.splitlines() == [
+def test_the_second_crawl_comes_from_the_cache(output_of):
+    assert output_of("own_fetcher.py") == [
         "first crawl: ['Home', 'Tea'], 3 downloads",
         "second crawl: ['Home', 'Tea'], 0 downloads",
     ]

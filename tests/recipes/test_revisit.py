@@ -1,17 +1,6 @@
-import subprocess
-import sys
-from pathlib import Path
-
-RECIPES = Path(__file__).parents[2] / "docs/recipes"
-
-
-def run(name, folder):
-    command = [sys.executable, RECIPES / name]
-    return subprocess.check_output(command, cwd=folder, text=True, timeout=60)
-
-
-def test_nightly_watch(tmp_path):
-    first, second = run("nightly_watch.py", tmp_path).split("Second night\n")
+def test_nightly_watch(output_of, tmp_path):
+    printed = "\n".join([*output_of("nightly_watch.py"), ""])
+    first, second = printed.split("Second night\n")
     assert first.count("new http") == 4
     reports = [line for line in second.splitlines() if not line.startswith(" ")]
     assert {line.rpartition("/")[2]: line.split()[0] for line in reports} == {
@@ -23,5 +12,5 @@ def test_nightly_watch(tmp_path):
     assert not list(tmp_path.iterdir())
 
 
-def test_news(tmp_path):
-    assert run("news.py", tmp_path).splitlines() == [f"new Story {n}" for n in (1, 2, 3)]
+def test_news(output_of):
+    assert output_of("news.py") == [f"new Story {n}" for n in (1, 2, 3)]
