@@ -4,6 +4,7 @@ from itertools import count
 import pytest
 
 import spiderkit
+from spiderkit.revisit import statistics
 from spiderkit.testing import Reply, Site
 
 DAY = 86_400
@@ -281,3 +282,24 @@ def test_over_a_real_connection(tmp_path):
             crawl = spiderkit.crawl(site.url("/"), state=tmp_path / "db", refresh=True, delay=0)
             seen += [(page.status, page.change, page.text) for page in crawl]
     assert seen == [(200, "new", "one"), (304, "same", "one"), (200, "modified", "two")]
+
+
+def test_a_page_whose_revisit_failed_has_not_appeared_again(world):
+    world.site["/"] = "one"
+    world.refresh()
+    assert statistics(world.stored().values()).appeared == 1
+    world.site["/"] = Reply(status=500)
+    world.refresh()
+    assert statistics(world.stored().values()).appeared == 0
+
+
+def test_a_later_lastmod_is_not_taken_for_a_change(world):
+    def sitemap(date):
+        entry = f"<url><loc>{world.site.url('/a')}</loc><lastmod>{date}</lastmod></url>"
+        return Reply(f"<urlset>{entry}</urlset>", content_type="application/xml")
+
+    world.site["/a"], world.site["/sitemap.xml"] = "one", sitemap("2024-03-01")
+    world.refresh(sitemaps=True)
+    world.site["/sitemap.xml"] = sitemap("2024-04-01")
+    page = world.refresh(sitemaps=True)["/a"]
+    assert (page.change, page.modified) == ("same", 1709251200)

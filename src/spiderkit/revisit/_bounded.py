@@ -22,9 +22,7 @@ from spiderkit.revisit._policies import Ranking, checked_weight
 from spiderkit.revisit._rates import DAY
 from spiderkit.revisit._timetable import Timetable, advance
 
-_MARGIN = (
-    1.1  # by which a candidate must outrank a member, so that near equals do not swap for ever
-)
+_MARGIN = 1.1  # by which a candidate must outrank a member, lest near equals swap for ever
 _BATCH = 0.1  # of the members: how many candidates a round asks for
 _SMALLEST_BATCH = 16
 _PATIENCE = 3600.0  # seconds to wait for a candidate, and the most by which a round is put off

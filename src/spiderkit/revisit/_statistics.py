@@ -63,7 +63,7 @@ class _Tally:
         self.pages += 1
         self.changed += changed
         if since is None:
-            self.appeared += page.change == "new"
+            self.appeared += page.change == "new" and visit.seen_at == visit.at
         else:
             self.appeared += (visit.first_seen_at or 0) >= since
         if rate is not None:
