@@ -121,6 +121,9 @@ def parse(
 ) -> Document:
     """Read a body that you already have, in any format that `MimeParser` knows.
 
+    The body counts as a seed's, so its links have depth 1. Inside a `Parser`, where the depth
+    matters, await a `MimeParser`'s `parse` instead.
+
     Args:
         body: Its bytes, or text that is already decoded.
         url: Where it came from, against which its links are resolved.
