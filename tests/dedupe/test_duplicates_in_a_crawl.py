@@ -31,6 +31,15 @@ def test_a_duplicate_is_marked_with_its_original(duplicates, expected):
     }
 
 
+def test_near_duplicates_of_pages_stored_without_bodies_are_found(tmp_path):
+    site = Site({"/a": f"<p>{ARTICLE}", "/copy": f"<p>{ARTICLE}"})
+    state = spiderkit.SQLiteState(tmp_path / "crawl.db", bodies=False)
+    options = {"fetcher": site, "delay": 0, "state": state, "duplicates": "near"}
+    spiderkit.crawl(site.url("/a"), **options).run()
+    [copy] = spiderkit.crawl(site.url("/copy"), **options)
+    assert copy.duplicate_of == site.url("/a")
+
+
 def test_real_pages_with_the_same_menus_are_not_duplicates(debian_site):
     """PostgreSQL's pages on the information schema are short and follow one pattern."""
     files = sorted(debian_site("postgresql-doc-15").glob("infoschema-*.html"))

@@ -29,12 +29,13 @@ class DuplicateIndex:
     def original_of(self, url: str, text: str, body: bytes) -> str | None:
         """Record a page, and return the URL of the earlier page that it repeats, if any.
 
-        `text` is only read if `near` is set. A page without a body repeats nothing.
+        `text` is only read if `near` is set. It stands in for a body that was not stored.
         """
         self._forget(url)
-        if not body:
+        content = body or (text.encode(errors="replace") if self._near else b"")
+        if not content:
             return None
-        digest = sha256(body).digest()[:16]
+        digest = sha256(content).digest()[:16]
         if original := self._by_digest.get(digest):
             return original
         if self._near and (signature := signature_of(text)):
