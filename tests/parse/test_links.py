@@ -2,6 +2,7 @@ import copy
 import pickle
 
 import pytest
+from attrs import evolve
 
 from spiderkit import Link, Links, parse
 
@@ -184,6 +185,14 @@ def test_references_in_styles_come_last_and_count_from_the_start():
     assert links_of(markup)[1].kind == links_of(markup)[-1].kind == "css"
     assert links_of('<p style="a:url(/s)">')
     assert not links_of("<p>")
+
+
+def test_links_are_whole_frozen_records_however_they_are_reached():
+    links = links_of('<a href="a#b">a</a>\n<img src=i alt=x>\n<p style="background:url(c)">')
+    assert list(links) == [links[at] for at in (2, 1, 0)][::-1] == [evolve(each) for each in links]
+    assert [each.line for each in links] == [1, 2, 3]
+    with pytest.raises(AttributeError):
+        links[0].url = URL
 
 
 def test_a_document_can_be_pickled_and_copied():

@@ -24,6 +24,14 @@ def test_css_gives_elements_in_order():
     assert page_of(None).css("p") == []
 
 
+def test_css_selects_inside_an_element():
+    page = page_of("<div class=card><b class='x price'>1</b><div>a</div></div><b class=price>2</b>")
+    [card] = page.css(".card")
+    assert [each.text for each in page.css(".price, div", within=card)] == ["1", "a"]
+    with pytest.raises(UsageError, match="within"):
+        page.css("b", within=[card])
+
+
 @pytest.mark.parametrize("selector", ["", "p >", "a[", "p:nonsense", 1])
 def test_a_bad_selector_is_refused(selector):
     with pytest.raises(UsageError, match="selector"):
