@@ -1,14 +1,10 @@
-import subprocess
-import sys
-from pathlib import Path
-
 import pytest
 
-RECIPES = Path(__file__).parents[2] / "docs" / "recipes"
+from tests.recipes.running import run_recipe
 
 
 @pytest.mark.parametrize("recipe", ["all_cores.py", "dask_cluster.py"])
 def test_a_recipe_crawls_its_demo_sites(url, tmp_path, recipe):
-    command = [sys.executable, RECIPES / recipe, url]
-    run = subprocess.run(command, cwd=tmp_path, stdout=subprocess.PIPE, text=True, check=True)
-    assert run.stdout.splitlines()[-1] == "8 pages, finished"
+    done = run_recipe(recipe, url, folder=tmp_path)
+    assert done.returncode == 0, done.stderr
+    assert done.stdout.splitlines()[-1] == "8 pages, finished"
