@@ -68,7 +68,7 @@ class Rendering:
             self._warnings.clear()
             response = self._failed("render_timeout", f"it was still busy after {self._limit()}")
         except Exception as error:
-            if self._is_dead() or self._tab.is_closed():
+            if await self._is_dead() or self._tab.is_closed():
                 raise BrowserDied(first_line(error)) from error
             if not isinstance(error, Error):
                 raise
@@ -106,7 +106,7 @@ class Rendering:
             try:
                 await self._settings.interact(tab)
             except Exception as error:
-                if self._is_dead():
+                if await self._is_dead():
                     raise BrowserDied(first_line(error)) from error
                 self._hook_error = error
             else:
@@ -119,14 +119,14 @@ class Rendering:
             await self._traffic.idle()
             activity = self._traffic.activity
             try:
-                parsed = await self._tab.evaluate(_scripts.WAIT_UNTIL_STILL)
+                loaded = await self._tab.evaluate(_scripts.WAIT_UNTIL_STILL)
             except Error:
-                if self._is_dead() or self._tab.is_closed():
+                if await self._is_dead() or self._tab.is_closed():
                     raise
                 # A navigation has cut the script short, or the page has broken what it calls.
                 await asyncio.sleep(0.5)
-                parsed = True
-            if parsed and activity == self._traffic.activity:
+                loaded = True
+            if loaded and activity == self._traffic.activity:
                 return
 
     async def _read(self) -> Response:
@@ -182,9 +182,13 @@ class Rendering:
     def _note_parsed(self, tab: playwright.Page) -> None:
         self._parsed = True
 
-    def _is_dead(self) -> bool:
-        browser = self._profile.browser
-        return self._crashed or browser is None or not browser.is_connected()
+    async def _is_dead(self) -> bool:
+        try:
+            # `is_connected` stays true when it is Playwright's driver that has died.
+            await asyncio.wait_for(self._profile.cookies(), _TIME_TO_READ)
+        except Exception:
+            return True
+        return self._crashed
 
 
 def _place(url: str) -> tuple[str, str]:

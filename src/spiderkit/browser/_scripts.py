@@ -2,6 +2,7 @@
 
 # Ends once the page has not changed for half a second, or has kept changing for two seconds.
 # A page with nothing to read is given the two seconds, as it may be waiting for a timer.
+# Gives whether the page has loaded.
 WAIT_UNTIL_STILL = """async () => {
     let changed = true;
     const observer = new MutationObserver(() => { changed = true; });
@@ -11,7 +12,7 @@ WAIT_UNTIL_STILL = """async () => {
         await new Promise(resolve => setTimeout(resolve, 500));
     }
     observer.disconnect();
-    return document.readyState !== "loading";
+    return document.readyState === "complete";
 }"""
 
 # Gives null if the markup is longer than the limit. The copy is inert: it runs and loads nothing.

@@ -44,8 +44,8 @@ class Traffic:
         self._loader = loader
         self._kinds = _NEEDED | _VISIBLE if visible else _NEEDED
         self._on_error = on_error
-        self._loading: set[asyncio.Task[Response | None]] = set()
-        self._awaited: set[asyncio.Task[Response | None]] = set()
+        self._loading: set[asyncio.Task[bool]] = set()
+        self._awaited: set[asyncio.Task[bool]] = set()
         self._times_asked: Counter[int] = Counter()
         self._stopped = False
         self.destinations: dict[str, None] = {}
@@ -57,20 +57,19 @@ class Traffic:
         from playwright.async_api import Error
 
         asked = route.request
-        response = None
-        if not self._is_top_level(asked):
-            response = await self._subrequest(asked)
-        elif self._document is not None:
-            response, self._document = self._document, None
-        elif asked.method == "GET":
-            self.note_destination(asked.url)
-        else:
-            self._warn(asked.url, "the page submitted a form to it")
         with suppress(Error):  # the tab may have closed
-            if response is None:
-                await route.abort("aborted")  # any other reason replaces the page with an error
+            if not self._is_top_level(asked):
+                if await self._subrequest(route):
+                    return
+            elif self._document is not None:
+                document, self._document = self._document, None
+                await self._loader.fulfil(route, document)
+                return
+            elif asked.method == "GET":
+                self.note_destination(asked.url)
             else:
-                await self._loader.fulfil(route, response)
+                self._warn(asked.url, "the page submitted a form to it")
+            await route.abort("aborted")  # any other reason replaces the page with an error
 
     def note_destination(self, url: str) -> None:
         if len(self.destinations) < _MAX_DESTINATIONS:
@@ -95,16 +94,18 @@ class Traffic:
         except Error:  # a popup has no frame yet
             return True
 
-    async def _subrequest(self, asked: playwright.Request) -> Response | None:
+    async def _subrequest(self, route: playwright.Route) -> bool:
+        """Whether it was fulfilled."""
+        asked = route.request
         speculative = "prefetch" in asked.headers.get("sec-purpose", "")
         if self._stopped or speculative or asked.resource_type not in self._kinds:
-            return None
+            return False
         try:
             self._loader.check_allowance()
         except NotLoaded as reason:
             self._warn(asked.url, str(reason))
-            return None
-        task = asyncio.create_task(self._load(asked))
+            return False
+        task = asyncio.create_task(self._load(route))
         self._loading.add(task)
         same = hash((asked.url, asked.post_data_buffer))
         self._times_asked[same] += 1
@@ -115,21 +116,22 @@ class Traffic:
         self.activity += awaited
         self._loading.discard(task)
         self._awaited.discard(task)
-        return None if task.cancelled() else task.result()
+        return not task.cancelled() and task.result()
 
-    async def _load(self, asked: playwright.Request) -> Response | None:
+    async def _load(self, route: playwright.Route) -> bool:
         from playwright.async_api import Error
 
         try:
-            return await self._loader.load(asked)
+            await self._loader.fulfil(route, await self._loader.load(route.request))
+            return True
         except NotLoaded as reason:
-            self._warn(asked.url, str(reason))
+            self._warn(route.request.url, str(reason))
         except Error:
-            pass  # the browser has died, which the tab finds out for itself
+            pass  # the page has dropped the request, or the browser has died
         except Exception as error:
             self.error = self.error or error
             self._on_error()
-        return None
+        return False
 
     def _warn(self, url: str, reason: str) -> None:
         if len(self.warnings) < _MAX_WARNINGS:
