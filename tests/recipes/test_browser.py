@@ -1,19 +1,14 @@
-import subprocess
-import sys
-from pathlib import Path
-
 import pytest
 
-pytest.importorskip("playwright")
+from tests.recipes.running import run_recipe
 
-RECIPES = Path(__file__).parents[2] / "docs" / "recipes"
+pytest.importorskip("playwright")
 
 
 @pytest.fixture
 def output_of(tmp_path, unavailable):
     def run(name):
-        command = [sys.executable, RECIPES / name]
-        result = subprocess.run(command, cwd=tmp_path, capture_output=True, text=True)
+        result = run_recipe(name, folder=tmp_path)
         if "no Chromium was found" in result.stderr:
             unavailable("Chromium is not installed")
         assert result.stderr == ""
