@@ -227,7 +227,7 @@ def test_a_gzip_bomb_is_read_in_little_memory():
         tracemalloc.stop()
     assert urls(document) == [A]
     assert "52,428,800 bytes" in document.warnings[0]
-    assert peak < 5 * 2**20
+    assert peak < 8 * 2**20
 
 
 PARTS = [

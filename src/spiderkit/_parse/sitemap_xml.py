@@ -86,10 +86,9 @@ class XmlEntries:
         parser.StartElementHandler = self._start
         parser.EndElementHandler = self._end
         parser.CharacterDataHandler = self._text.append
-        stalled = 0
+        stalled = position = 0
         try:
             for piece in _repaired(self._pieces):
-                position = parser.CurrentByteIndex
                 parser.Parse(piece, False)
                 yield from self._ready
                 self._ready.clear()
@@ -97,8 +96,10 @@ class XmlEntries:
                     return
                 if not self._entry_depth and not self._field_depth:
                     self._text.clear()
-                # expat before 2.6 scans an unfinished token again with every piece.
-                stalled = stalled + len(piece) if parser.CurrentByteIndex == position else 0
+                # expat before 2.6 scans an unfinished token again with every piece. Later ones
+                # put that off, and have no index meanwhile.
+                stalled = stalled + len(piece) if parser.CurrentByteIndex <= position else 0
+                position = max(position, parser.CurrentByteIndex)
                 if stalled > MAX_TOKEN:
                     raise Damaged("too_large", f"a tag or comment is over {MAX_TOKEN:,} characters")
                 if len(names) > MAX_NAMES:

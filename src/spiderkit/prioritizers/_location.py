@@ -49,6 +49,7 @@ class Location(Prioritizer):
             raise UsageError(f"types must name MIME types such as 'image/png', not {wrong[0]!r}")
         # Python's own table, so that the order does not depend on the machine's.
         self._extensions = mimetypes.MimeTypes().types_map[True]
+        self._extensions.pop(".php", None)  # Python 3.14 knows it as source code; it serves pages.
 
     def score(self, link: Link, /) -> float:
         """1 for a home page to which no factor applies."""
