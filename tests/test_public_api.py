@@ -20,7 +20,16 @@ NAMESPACES = [
     "testing",
 ]
 NOT_MADE_BY_USERS = {spiderkit.Crawl}
-SPECIAL = {"__add__", "__aenter__", "__aiter__", "__call__", "__enter__", "__iter__", "__len__"}
+SPECIAL = {
+    "__add__",
+    "__aenter__",
+    "__aiter__",
+    "__call__",
+    "__contains__",
+    "__enter__",
+    "__iter__",
+    "__len__",
+}
 
 
 class Shown(str):
@@ -66,7 +75,8 @@ def describe(name, thing):
         yield from describe_class(name, thing)
     else:
         required = "required " * getattr(thing, "__isabstractmethod__", False)
-        yield f"{required}{'async ' * inspect.iscoroutinefunction(thing)}def {name}{signature(thing)}"
+        kind = "async def" if inspect.iscoroutinefunction(thing) else "def"
+        yield f"{required}{kind} {name}{signature(thing)}"
 
 
 def public_api():

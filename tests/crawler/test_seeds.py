@@ -51,6 +51,25 @@ def test_a_bad_seed_raises_at_once(seed):
         spiderkit.crawl(seed)
 
 
+@pytest.mark.parametrize(
+    ("seed", "message"),
+    [
+        ("seeds.txt", r"pass open\(path\)"),
+        ("a.test\nb.test\n", "splitlines"),
+        ("htp://a.test", "^the seed, 'htp://a.test', is not an http or https URL: its scheme"),
+    ],
+)
+def test_the_error_says_what_to_do(seed, message):
+    with pytest.raises(InvalidURL, match=message):
+        spiderkit.crawl(seed)
+
+
+def test_data_is_not_taken_for_a_form():
+    with pytest.raises(UsageError, match="give the fields as form"):
+        Request("http://example.test/", method="POST", data={"user": "me"})
+    assert Request("http://example.test/", form={}, data=7).method == "POST"
+
+
 def test_the_error_names_the_line_and_hides_the_password():
     with pytest.raises(InvalidURL, match=r"seed 3, 'http://\.\.\.@\[x'") as caught:
         spiderkit.crawl(io.StringIO("a.test\n\nhttp://me:s3cret@[x\n"))
@@ -113,6 +132,10 @@ def test_sitemaps_are_found_and_bypass_include():
         ({"per_host": 0}, "per_host"),
         ({"concurrency": 0}, "concurrency"),
         ({"max_page": 3}, "max_page"),
+        ({"maxpages": 3}, "did you mean 'max_pages'"),
+        ({"timeout": 5}, r"write fetcher=HttpxFetcher\(timeout="),
+        ({"include": "/docs/"}, r"write scope=Scope\(include="),
+        ({"scope": spiderkit.Scope}, r"Scope\(\)"),
         ({"scope": "example.test"}, "scope"),
         ({"retry": 3}, "retry must be a Retry"),
         ({"prioritizer": lambda link: 0}, "with the methods score"),

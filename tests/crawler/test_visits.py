@@ -240,3 +240,24 @@ def test_an_observer_sees_a_page_before_its_links_and_can_rescore():
     site = star(5)
     assert paths(start(site, prioritizer=Promotes())) == ["/", "/1", "/4", "/2", "/3"]
     assert calls[:3] == [("score", site.url()), ("observe", site.url()), ("score", site.url("/1"))]
+
+
+def test_one_status_or_kind_to_retry_needs_no_list():
+    assert Retry(statuses=503, kinds="timeout") == Retry(statuses=[503], kinds=["timeout"])
+    with pytest.raises(spiderkit.UsageError, match="statuses"):
+        Retry(statuses=["503"])
+
+
+def test_selecting_within_an_element():
+    (page,) = start(Site({"/": "<li><b>1</b></li><li><b>2</b></li>"}))
+    assert [page.css("b", within=item)[0].text for item in page.css("li")] == ["1", "2"]
+
+
+def test_in_looks_for_a_url(tmp_path):
+    site, store, seed = Site({"/": ""}), spiderkit.MemoryStore(), "http://example.test/?b=1&a=2"
+    start(site, seed, store=store).run()
+    start(site, seed, state=tmp_path / "c.db").run()
+    with spiderkit.open(tmp_path / "c.db") as collection:
+        for pages in (store, collection):
+            assert seed in pages
+            assert site.url("/other") not in pages

@@ -1,11 +1,11 @@
-"""`Crawler` and `crawl`: check the caller's options and wire the parts together."""
+"""`Crawler`: checks the caller's options and wires the parts together."""
 
 import asyncio
 import threading
-from collections.abc import AsyncIterator, Callable, Mapping
+from collections.abc import AsyncIterator, Callable
 from contextlib import AbstractAsyncContextManager, AsyncExitStack, asynccontextmanager
 from functools import partial
-from typing import TYPE_CHECKING, Literal, TypedDict, TypeVar, Unpack
+from typing import Literal, TypeVar
 
 from spiderkit._clock import Clock, SystemClock
 from spiderkit._crawler.engine import Engine
@@ -20,7 +20,7 @@ from spiderkit._crawler.stats import Tally
 from spiderkit._errors import UsageError
 from spiderkit._fetch import HttpxFetcher
 from spiderkit._frontier import MemoryFrontier
-from spiderkit._options import check_count, check_seconds
+from spiderkit._options import check_count, check_flag, check_seconds
 from spiderkit._parse import MimeParser
 from spiderkit._politeness import Polite
 from spiderkit._protocols import (
@@ -38,9 +38,6 @@ from spiderkit._urls import Traps, key_of
 from spiderkit._urls import url_key as default_url_key
 from spiderkit._version import __version__
 from spiderkit.prioritizers import BreadthFirst
-
-if TYPE_CHECKING:
-    import httpx
 
 T = TypeVar("T")
 
@@ -65,8 +62,8 @@ class Crawler:
         store: By default none, or a `MemoryStore` if there is a `revisit` policy.
         state: The path of a SQLite file, a `postgresql://` URL, or a `SQLiteState` or
             `PostgresState`. It is both frontier and store.
-        scope: A `Scope`, or a function that narrows the default one by judging each link. If
-            there is none, the `Scope` of an earlier run holds.
+        scope: A `Scope`, or a function that narrows the default one by judging each link and
+            redirect. If there is none, the `Scope` of an earlier run holds.
         user_agent: Sent with every request, and matched against robots.txt.
         allow_private: Whether private addresses may be reached. By default only under the hosts
             that a seed or `Scope.hosts` names. Use False for seeds that strangers supply.
@@ -117,6 +114,8 @@ class Crawler:
         if not isinstance(user_agent, str) or not user_agent.strip():
             raise UsageError(f"user_agent must be a name, not {user_agent!r}")
         Headers({"User-Agent": user_agent})
+        if isinstance(scope, type):
+            raise UsageError(f"scope must be an instance: write {scope.__name__}()")
         link_filter = None if isinstance(scope, Scope) else scope
         functions = {"url_key": url_key, "wants_body": wants_body, "fingerprint": fingerprint}
         for name, function in {**functions, "scope": link_filter}.items():
@@ -178,7 +177,7 @@ class Crawler:
         check_count("max_depth", max_depth, optional=True)
         check_seconds("max_seconds", max_seconds, optional=True)
         for name, flag in {"sitemaps": sitemaps, "refresh": refresh, "progress": progress}.items():
-            _check_choice(name, flag, (True, False))
+            check_flag(name, flag)
         if refresh and self._parts.store is None:
             raise UsageError("refresh needs pages to compare with: give a state or a store")
         options = RunOptions(
@@ -242,75 +241,3 @@ def _checked(name: str, given: T, kind: type) -> T:
 def _check_choice(name: str, value: object, choices: tuple[object, ...]) -> None:
     if value not in choices:
         raise UsageError(f"{name} must be one of {', '.join(map(repr, choices))}, not {value!r}")
-
-
-class CrawlerOptions(TypedDict, total=False):
-    frontier: Frontier | None
-    fetcher: Fetcher | None
-    politeness: Politeness | None
-    parser: Parser | None
-    prioritizer: Prioritizer | None
-    store: Store | None
-    state: State | None
-    scope: Scope | Callable[[Link], bool] | None
-    user_agent: str
-    allow_private: bool | None
-    concurrency: int
-    retry: Retry
-    url_key: Callable[[str], str]
-    revisit: RevisitPolicy | None
-    clock: Clock | None
-    wants_body: Callable[[Response], bool] | None
-    traps: Traps | None
-    duplicates: Literal["exact", "near"] | None
-    fingerprint: Callable[[Page], str | bytes] | None
-
-
-def crawl(
-    seeds: Seeds = (),
-    *,
-    delay: float = 1.0,
-    per_host: int = 1,
-    headers: Mapping[str, str] | None = None,
-    cookies: Mapping[str, str] | bool | None = None,
-    auth: "tuple[str, str] | httpx.Auth | None" = None,
-    max_pages: int | None = None,
-    max_depth: int | None = None,
-    max_seconds: float | None = None,
-    sitemaps: bool = False,
-    refresh: bool = False,
-    progress: bool = False,
-    **options: Unpack[CrawlerOptions],
-) -> Crawl:
-    """Make a crawler and prepare one run of it. It takes the options of `Crawler` and its `crawl`.
-
-    Args:
-        seeds: A URL, a `Request`, or any finite iterable of them, such as an open text file.
-        delay: Seconds between two requests to one host. 0 leaves only what the site asks for.
-        per_host: The most requests under way to one host.
-        headers: Headers for the seeds' origins.
-        cookies: Cookies for the seeds' origins. False turns cookies off.
-        auth: A user and password, or an `httpx.Auth`, for the seeds' origins.
-    """
-    if unknown := sorted(options.keys() - CrawlerOptions.__annotations__.keys()):
-        raise UsageError(f"crawl() has no option named {unknown[0]!r}")
-    if options.get("politeness") is None:
-        options["politeness"] = Polite(delay, per_host)
-    elif (delay, per_host) != (1.0, 1):
-        raise UsageError("delay and per_host set up the default politeness: give them to yours")
-    if headers and "user-agent" in (given := Headers(headers)):
-        options.setdefault("user_agent", given["user-agent"])  # robots.txt must hear the same name
-        headers = {name: value for name, value in headers.items() if name.lower() != "user-agent"}
-    if options.get("fetcher") is None:
-        options["fetcher"] = HttpxFetcher(headers=headers, cookies=cookies, auth=auth)
-    elif headers or cookies is not None or auth is not None:
-        raise UsageError("headers, cookies and auth set up the default fetcher: give them to yours")
-    return Crawler(**options).crawl(
-        seeds,
-        max_pages=max_pages,
-        max_depth=max_depth,
-        max_seconds=max_seconds,
-        sitemaps=sitemaps,
-        refresh=refresh,
-        progress=progress,
-    )

@@ -1,12 +1,29 @@
 """Which failures are worth another try, and when."""
 
+from collections.abc import Iterable
+
 from attrs import field, frozen
 
+from spiderkit._errors import UsageError
 from spiderkit._options import check_count, check_seconds
 from spiderkit._records import Response
 
 _SAFE_METHODS = frozenset({"GET", "HEAD", "OPTIONS"})
 _NOT_PROCESSED = frozenset({"dns", "connect", 429, 503})
+
+
+def _statuses(given: int | Iterable[int]) -> frozenset[int]:
+    statuses = frozenset(given if isinstance(given, Iterable) else [given])
+    if not all(isinstance(status, int) for status in statuses):
+        raise UsageError(f"statuses must be numbers, such as [503], not {given!r}")
+    return statuses
+
+
+def _kinds(given: str | Iterable[str]) -> frozenset[str]:
+    kinds = frozenset([given] if isinstance(given, str) else given)
+    if not all(isinstance(kind, str) for kind in kinds):
+        raise UsageError(f"kinds must be names, such as ['timeout'], not {given!r}")
+    return kinds
 
 
 @frozen(kw_only=True)
@@ -26,13 +43,13 @@ class Retry:
     attempts: int = 3
     backoff: float = 1.0
     statuses: frozenset[int] = field(
-        default=frozenset({408, 425, 429, 500, 502, 503, 504}), converter=frozenset
+        default=frozenset({408, 425, 429, 500, 502, 503, 504}), converter=_statuses
     )
     kinds: frozenset[str] = field(
         default=frozenset(
             {"browser", "connect", "dns", "incomplete", "network", "proxy", "timeout"}
         ),
-        converter=frozenset,
+        converter=_kinds,
     )
 
     def __attrs_post_init__(self) -> None:

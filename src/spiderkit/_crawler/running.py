@@ -45,6 +45,8 @@ class Crawl:
     def add(self, seeds: Seeds) -> None:
         """Add seeds, from any thread. They widen the scope as the first ones did.
 
+        The crawl's headers, cookies and auth still go only to the origins of the first ones.
+
         Raises:
             UsageError: The crawl has ended.
         """

@@ -23,6 +23,7 @@ _DOMAIN = re.compile(r"https://[^/?#@.]+\.[^/?#@]+(?:[/?#]|$)")
 _HOSTNAME = re.compile(r"[a-z0-9._-]+|\[.*\]")
 _COMMENT = re.compile(r"(?:^|\s)#.*", re.DOTALL)
 _SECOND_URL = re.compile(r"\s(?:https?://|www\.)|\t", re.IGNORECASE)
+_FILE_NAME = re.compile(r"[^:]*\.(?:txt|csv|tsv|lst)", re.IGNORECASE)
 _USERINFO = re.compile(r"[^/]*@")
 
 
@@ -62,6 +63,8 @@ def _request(seed: object, label: str) -> Request:
 def _url(typed: str, label: str) -> str:
     text = _tidy(typed)
     try:
+        if "\n" in text:
+            raise InvalidURL("it holds several lines; pass the open file, or text.splitlines()")
         if _SECOND_URL.search(text):
             raise InvalidURL("it holds more than one column; give one URL a line")
         bare = not _SCHEME.match(text)
@@ -70,10 +73,12 @@ def _url(typed: str, label: str) -> str:
             text = ("http://" if local else "https://") + text.removeprefix("//")
         url = normalize_url(text)
         hostname = hostname_of(url)
+        if bare and _FILE_NAME.fullmatch(hostname):
+            raise InvalidURL("it looks like a file's name; to read seeds from it, pass open(path)")
         if (bare and not (local or _DOMAIN.match(text))) or not _HOSTNAME.fullmatch(hostname):
             raise InvalidURL("it does not start with a host name, as in https://example.org/")
     except InvalidURL as error:
         shown = _USERINFO.sub("...@", typed.strip()[:200])
-        reason = "" if "@" in typed else f": {error}"
+        reason = "" if "@" in typed else ": " + str(error).rpartition("https URL: ")[2]
         raise InvalidURL(f"{label}, {shown!r}, is not an http or https URL{reason}") from None
     return url

@@ -223,11 +223,16 @@ class Page:
 
         return build_tree(self.html or "")
 
-    def css(self, selector: str) -> list[Element]:
-        """The elements of `tree` that match a CSS selector. Needs the `css` extra."""
+    def css(self, selector: str, *, within: Element | None = None) -> list[Element]:
+        """The elements of `tree` that match a CSS selector. Needs the `css` extra.
+
+        Args:
+            selector: Such as `"article h2 > a"`.
+            within: An element of `tree`. Only the matches inside it are given.
+        """
         from spiderkit._tree import select
 
-        return select(self.tree, selector)
+        return select(self.tree, selector, within)
 
     @property
     def complete(self) -> bool:

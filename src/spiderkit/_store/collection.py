@@ -15,8 +15,8 @@ _CANDIDATES = 200  # how many of the best matches by text importance may reorder
 class Collection(ABC):
     """The pages of a stored crawl, read without an event loop. `spiderkit.open` gives one.
 
-    It can be read while the crawl runs. Iterating over it is `pages()`, and `len` counts them. It
-    is a context manager, but need not be closed.
+    It can be read while the crawl runs. Iterating over it is `pages()`, `len` counts them, and `in`
+    looks for a URL. It is a context manager, but need not be closed.
     """
 
     @abstractmethod
@@ -80,6 +80,9 @@ class Collection(ABC):
     @abstractmethod
     def _search(self, phrases: Sequence[Phrase], limit: int) -> list[Match]:
         """Update the index, and give the best pages that hold all the phrases, best first."""
+
+    def __contains__(self, url: str) -> bool:
+        return self.get(url) is not None
 
     def __iter__(self) -> Iterator[Page]:
         return self.pages()

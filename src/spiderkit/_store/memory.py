@@ -4,10 +4,14 @@ from collections.abc import AsyncIterator, Iterator, Sequence
 
 from spiderkit._protocols import Store
 from spiderkit._records import Page
+from spiderkit._urls import url_key
 
 
 class MemoryStore(Store):
-    """Keeps pages as they are, for as long as the object lasts. It has `len` and plain `for`."""
+    """Keeps pages as they are, for as long as the object lasts.
+
+    It has `len`, plain `for`, and `in` for a key, or a URL that has the default `url_key`.
+    """
 
     def __init__(self) -> None:
         self._pages: dict[str, Page] = {}
@@ -26,6 +30,9 @@ class MemoryStore(Store):
     async def scan(self) -> AsyncIterator[Page]:
         for page in self:
             yield page
+
+    def __contains__(self, url: str) -> bool:
+        return url in self._pages or url_key(url) in self._pages
 
     def __iter__(self) -> Iterator[Page]:
         # A copy, so that a crawl can go on meanwhile.
