@@ -261,3 +261,20 @@ def test_in_looks_for_a_url(tmp_path):
         for pages in (store, collection):
             assert seed in pages
             assert site.url("/other") not in pages
+
+
+@pytest.mark.parametrize("per_host", [1, 2])
+def test_the_next_page_keeps_its_distance_from_the_last_subrequest(per_host):
+    clock = VirtualClock()
+    site = Site({"/": links("/next")}, default="", clock=clock)
+
+    class Renders:
+        async def fetch(self, request, context):
+            response = await site.fetch(request, context)
+            if request.url == site.url():
+                await context.subfetch(Request(site.url("/app.js")), site)
+            return response
+
+    start(Renders(), site.url(), clock=clock, delay=5, per_host=per_host).run()
+    assert site.paths == ["/robots.txt", "/", "/app.js", "/next"]
+    assert [hit.at - site.hits[0].at for hit in site.hits] == [0, 5, 10, 15]

@@ -13,7 +13,7 @@ from spiderkit._crawler.parts import Parts
 from spiderkit._crawler.sending import Sender
 from spiderkit._errors import InvalidURL
 from spiderkit._protocols import Fetcher
-from spiderkit._records import Failure, Request, Response
+from spiderkit._records import Failure, Pace, Request, Response
 from spiderkit._urls import host_of, normalize_url, split_userinfo
 
 _REMEMBERED_HOSTS = 10_000
@@ -37,6 +37,9 @@ class Subrequests:
         if pace := self._sender.paces.get(host):
             queue = self._queue(host)
             queue.ready_at = max(queue.ready_at, self._parts.clock.now() + pace.interval)
+
+    def wait_for(self, host: str) -> float:
+        return self._queue(host).ready_at - self._parts.clock.now()
 
     async def fetch(self, request: Request, fetcher: Fetcher, any_host: bool) -> Response:
         try:
@@ -99,16 +102,23 @@ class Subrequests:
 class PageSubrequests:
     """The `Subfetch` of one page."""
 
-    __slots__ = ("_host", "_subrequests")
+    __slots__ = ("_host", "_subrequests", "_used")
 
     def __init__(self, subrequests: Subrequests, host: str) -> None:
         self._subrequests = subrequests
-        self._host: str | None = host
+        self._host = host
+        self._used = False
 
     async def __call__(
         self, request: Request, fetcher: Fetcher, /, *, any_host: bool = False
     ) -> Response:
-        if self._host is not None:
+        if not self._used:
             self._subrequests.pause(self._host)
-            self._host = None
+            self._used = True
         return await self._subrequests.fetch(request, fetcher, any_host)
+
+    def pace_after(self, pace: Pace) -> Pace:
+        """The host's next page also keeps its distance from this page's last subrequest."""
+        if not self._used:
+            return pace
+        return evolve(pace, wait=max(pace.wait, self._subrequests.wait_for(self._host)))

@@ -126,15 +126,16 @@ class Visitor:
     ) -> Response:
         if stored is not None and request.method == "GET":
             request = evolve(request, headers=request.headers.updated(validators(stored)))
+        subfetch = PageSubrequests(self._subrequests, entry.host)
         response, pace = await self._sender.send(
             request,
             entry.host,
             self._parts.fetcher,
             entry,
             _no_body if external else self._parts.wants_body and self._wants_body,
-            PageSubrequests(self._subrequests, entry.host),
+            subfetch,
         )
-        self._ledger.release(entry, pace)
+        self._ledger.release(entry, subfetch.pace_after(pace))
         self._wake()  # the host is free now, however long parsing takes
         if self._admission.secrets.missing(entry):
             return evolve(
