@@ -89,7 +89,7 @@ class Request:
                 "this POST has nothing to send: give the fields as form, or form={} if there are "
                 "none; data is not sent, but stored and returned as page.data"
             )
-        self.__attrs_init__(url, method, as_headers(headers), body, content_type, data)  # type: ignore[attr-defined]
+        self.__attrs_init__(url, method, as_headers(headers), body, content_type, data)  # type: ignore[attr-defined, unused-ignore]
 
 
 @frozen(kw_only=True)
