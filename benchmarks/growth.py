@@ -24,18 +24,27 @@ def crawl_seconds(**shape):
     return median(times)
 
 
-def import_seconds(module):
-    script = (
-        f"import time; t = time.process_time(); import {module}; print(time.process_time() - t)"
-    )
+def import_seconds(statement):
+    script = f"import time; t = time.process_time(); {statement}; print(time.process_time() - t)"
     environment = {**os.environ, "PYTHONDONTWRITEBYTECODE": ""}
     command = [sys.executable, "-c", script]
-    return median(float(subprocess.check_output(command, env=environment)) for _ in range(15))
+    return median(float(subprocess.check_output(command, env=environment)) for _ in range(9))
 
 
-small = crawl_seconds(**SMALL)
-for name, count in SMALL.items():
-    large = crawl_seconds(**{**SMALL, name: 10 * count})
-    print(f"Ten times the {name}: {large / (10 * small):.2f} times the CPU time for each")
-ours, theirs = import_seconds("spiderkit"), import_seconds("httpx")
-print(f"import spiderkit: {ours * 1e3:.0f} ms, {ours / theirs:.2f} times import httpx")
+def report_growth():
+    small = crawl_seconds(**SMALL)
+    for name, count in SMALL.items():
+        large = crawl_seconds(**{**SMALL, name: 10 * count})
+        print(f"Ten times the {name}: {large / (10 * small):.2f} times the CPU time for each")
+
+
+def report_imports():
+    peer = import_seconds("import httpx")
+    for statement in ("import spiderkit", "from spiderkit import crawl"):
+        ours = import_seconds(statement)
+        print(f"{statement}: {ours * 1e3:.0f} ms, {ours / peer:.2f} times import httpx")
+
+
+if __name__ == "__main__":
+    report_growth()
+    report_imports()

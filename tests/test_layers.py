@@ -56,7 +56,7 @@ def test_every_module_is_in_a_layer():
 
 def test_importing_loads_no_optional_or_heavy_library():
     public = ", ".join(f"spiderkit.{name}" for name in LEVEL if not name.startswith("_"))
-    script = f"import sys, spiderkit; {public}; print(*sys.modules)"
+    script = f"import sys, spiderkit; from spiderkit import *; {public}; print(*sys.modules)"
     loaded = set(subprocess.check_output([sys.executable, "-c", script], text=True).split())
     heavy = "cssselect2 html5lib httpx playwright psycopg pypdf sharepoint2text tqdm warcio"
     assert loaded & set(heavy.split()) == set()

@@ -11,52 +11,81 @@ for page in spiderkit.crawl("https://example.org/", max_pages=100):
 import importlib
 from typing import TYPE_CHECKING
 
-from spiderkit._clock import Clock
-from spiderkit._crawler import Crawl, Crawler, Retry, Scope, Stats, crawl, open
-from spiderkit._dedupe import BloomFilter
-from spiderkit._errors import InvalidURL, MissingExtra, SpiderkitError, StateError, UsageError
-from spiderkit._fetch import HttpxFetcher
-from spiderkit._frontier import MemoryFrontier
-from spiderkit._parse import DocumentParser, MimeParser, parse, rewrite_links
-from spiderkit._politeness import Polite, Robots
-from spiderkit._protocols import (
-    FetchContext,
-    Fetcher,
-    Frontier,
-    Observer,
-    Parser,
-    Politeness,
-    Prioritizer,
-    SharedStore,
-    Store,
-    Subfetch,
-)
-from spiderkit._records import (
-    Changes,
-    Document,
-    Done,
-    Entry,
-    Failure,
-    Headers,
-    Heading,
-    Leases,
-    Link,
-    Links,
-    Observation,
-    Pace,
-    Page,
-    Release,
-    Request,
-    Response,
-    Status,
-    Verdict,
-    Visit,
-)
-from spiderkit._sqlite import SQLiteState
-from spiderkit._store import Collection, MemoryStore, SearchHit
-from spiderkit._tree import HtmlError, html_errors
-from spiderkit._urls import Traps, normalize_url, url_key
 from spiderkit._version import __version__ as __version__
+
+if TYPE_CHECKING:
+    from spiderkit import audit as audit
+    from spiderkit import browser as browser
+    from spiderkit import export as export
+    from spiderkit import forms as forms
+    from spiderkit import postgres as postgres
+    from spiderkit import prioritizers as prioritizers
+    from spiderkit import revisit as revisit
+    from spiderkit import testing as testing
+    from spiderkit._clock import Clock
+    from spiderkit._crawler import Crawl, Crawler, Retry, Scope, Stats, crawl, open
+    from spiderkit._dedupe import BloomFilter
+    from spiderkit._errors import InvalidURL, MissingExtra, SpiderkitError, StateError, UsageError
+    from spiderkit._fetch import HttpxFetcher
+    from spiderkit._frontier import MemoryFrontier
+    from spiderkit._parse import DocumentParser, MimeParser, parse, rewrite_links
+    from spiderkit._politeness import Polite, Robots
+    from spiderkit._protocols import (
+        FetchContext,
+        Fetcher,
+        Frontier,
+        Observer,
+        Parser,
+        Politeness,
+        Prioritizer,
+        SharedStore,
+        Store,
+        Subfetch,
+    )
+    from spiderkit._records import (
+        Changes,
+        Document,
+        Done,
+        Entry,
+        Failure,
+        Headers,
+        Heading,
+        Leases,
+        Link,
+        Links,
+        Observation,
+        Pace,
+        Page,
+        Release,
+        Request,
+        Response,
+        Status,
+        Verdict,
+        Visit,
+    )
+    from spiderkit._sqlite import SQLiteState
+    from spiderkit._store import Collection, MemoryStore, SearchHit
+    from spiderkit._tree import HtmlError, html_errors
+    from spiderkit._urls import Traps, normalize_url, url_key
+else:
+    # Each name loads on first use, with no layer above its own. So a program that wants only
+    # `normalize_url`, or a document worker, does not pay for the crawler.
+    _HOMES = "errors clock records protocols urls dedupe tree frontier politeness fetch parse"
+    _HOMES += " store sqlite crawler"
+    _NAMESPACES = "audit browser export forms postgres prioritizers revisit testing"
+
+    def __getattr__(name):
+        if name in _NAMESPACES.split():
+            return importlib.import_module(f"spiderkit.{name}")
+        if name in __all__:
+            homes = (importlib.import_module(f"spiderkit._{home}") for home in _HOMES.split())
+            globals()[name] = next(getattr(home, name) for home in homes if hasattr(home, name))
+            return globals()[name]
+        raise AttributeError(f"module 'spiderkit' has no attribute {name!r}")
+
+    def __dir__():
+        return [*__all__, *_NAMESPACES.split()]
+
 
 __all__ = [
     "BloomFilter",
@@ -120,20 +149,3 @@ __all__ = [
     "rewrite_links",
     "url_key",
 ]
-
-if TYPE_CHECKING:
-    from spiderkit import audit as audit
-    from spiderkit import browser as browser
-    from spiderkit import export as export
-    from spiderkit import forms as forms
-    from spiderkit import postgres as postgres
-    from spiderkit import prioritizers as prioritizers
-    from spiderkit import revisit as revisit
-    from spiderkit import testing as testing
-else:
-
-    def __getattr__(name):
-        # The public namespaces load on first use, which keeps `import spiderkit` quick.
-        if name in ("audit", "browser", "export", "forms", "postgres", "revisit", "testing"):
-            return importlib.import_module(f"spiderkit.{name}")
-        raise AttributeError(f"module 'spiderkit' has no attribute {name!r}")
