@@ -1,6 +1,7 @@
 """What the fetcher remembers is bounded, however many hosts. No socket or thread is used."""
 
 import asyncio
+import gc
 import sys
 
 import pytest
@@ -56,10 +57,12 @@ async def growth(visit, hosts):
     """Objects gained over the last three quarters of the hosts, for each of them."""
     for number in range(hosts):
         if number == hosts // 4:
+            gc.collect()
             early = sys.getallocatedblocks()
         await visit(f"site{number}.test")
         if number % 100 == 0:
             await asyncio.sleep(0)
+    gc.collect()
     return (sys.getallocatedblocks() - early) / hosts
 
 
