@@ -1,6 +1,7 @@
 """A web of many hosts behind one loopback port, and a worker process that crawls it."""
 
 import random
+import signal
 import subprocess
 import sys
 import time
@@ -101,4 +102,5 @@ def start_worker(*arguments):
 
 
 if __name__ == "__main__":
+    signal.signal(signal.SIGINT, signal.default_int_handler)  # a background job ignores it
     print(make_crawl(*sys.argv[1:]).run().stop_reason)
