@@ -5,7 +5,7 @@ from collections.abc import AsyncIterator, Sequence
 from typing import Self
 
 from spiderkit._errors import UsageError
-from spiderkit._options import check_seconds
+from spiderkit._options import check_flag, check_seconds
 from spiderkit._protocols import Frontier, SharedStore
 from spiderkit._records import Changes, Leases, Page, Status
 from spiderkit._store import Collection
@@ -44,8 +44,7 @@ class PostgresState(Frontier, SharedStore):
         bodies: bool = True,
         lease_seconds: float = 30.0,
     ) -> None:
-        if not isinstance(bodies, bool):
-            raise UsageError(f"bodies must be True or False, not {bodies!r}")
+        check_flag("bodies", bodies)
         check_seconds("lease_seconds", lease_seconds)
         if not 1 <= lease_seconds <= 86_400:
             raise UsageError(f"lease_seconds must be from 1 to 86400, not {lease_seconds!r}")
