@@ -31,6 +31,9 @@ if TYPE_CHECKING:
     from spiderkit._parse import DocumentParser, MimeParser, parse, rewrite_links
     from spiderkit._politeness import Polite, Robots
     from spiderkit._protocols import (
+        Checkpoint,
+        Checkpointable,
+        CheckpointStore,
         FetchContext,
         Fetcher,
         Frontier,
@@ -67,11 +70,12 @@ if TYPE_CHECKING:
     from spiderkit._store import Collection, MemoryStore, SearchHit
     from spiderkit._tree import HtmlError, html_errors
     from spiderkit._urls import Traps, normalize_url, url_key
+    from spiderkit._wrappers import Composite, Wrapper
 else:
     # Each name loads on first use, with no layer above its own. So a program that wants only
     # `normalize_url`, or a document worker, does not pay for the crawler.
-    _HOMES = "errors clock records protocols urls dedupe tree frontier politeness fetch parse"
-    _HOMES += " store sqlite crawler"
+    _HOMES = "errors clock records protocols wrappers urls dedupe tree frontier politeness fetch"
+    _HOMES += " parse store sqlite crawler"
     _NAMESPACES = "audit browser export forms postgres prioritizers revisit testing"
 
     def __getattr__(name):
@@ -90,8 +94,12 @@ else:
 __all__ = [
     "BloomFilter",
     "Changes",
+    "Checkpoint",
+    "CheckpointStore",
+    "Checkpointable",
     "Clock",
     "Collection",
+    "Composite",
     "Crawl",
     "Crawler",
     "Document",
@@ -141,6 +149,7 @@ __all__ = [
     "UsageError",
     "Verdict",
     "Visit",
+    "Wrapper",
     "crawl",
     "html_errors",
     "normalize_url",

@@ -13,9 +13,9 @@ These hold for every part:
 
 from abc import abstractmethod
 from collections.abc import AsyncIterator, Callable, Mapping, Sequence
-from typing import Protocol, runtime_checkable
+from typing import Any, Protocol, runtime_checkable
 
-from attrs import frozen
+from attrs import field, frozen
 
 from spiderkit._records import (
     Changes,
@@ -180,8 +180,33 @@ class Observer(Protocol):
 
         It is shown every page, failures and redirects too: first those that earlier runs stored,
         then each new one, and those of other workers. So it needs no storage of its own, but the
-        same URL may come more than once.
+        same URL may come more than once. One that is also `Checkpointable` resumes sooner.
         """
+
+
+@runtime_checkable
+class Checkpointable(Protocol):
+    """An observer or revisit policy whose model, all that it has learned, can be saved as bytes.
+
+    A run on a `CheckpointStore` restores the latest model, and shows only the pages stored since.
+    A subclass that overrides `observe` and not `save_model` is shown every stored page instead.
+    The parts inside a `Composite` are saved separately, so a model leaves them out.
+    """
+
+    @abstractmethod
+    def model_options(self) -> Mapping[str, Any] | None:
+        """The version of the model's format and the options that it depends on, as JSON values.
+
+        A model that was saved under other options is not used. None turns checkpoints off.
+        """
+
+    @abstractmethod
+    def save_model(self) -> bytes:
+        """The model as it stands. Visits may be under way, and a crash may lose their pages."""
+
+    @abstractmethod
+    def restore_model(self, model: bytes, /) -> None:
+        """Replace all that was learned. Called after the part is entered, before any page."""
 
 
 @runtime_checkable
@@ -191,6 +216,49 @@ class SharedStore(Store, Protocol):
     @abstractmethod
     def arrivals(self) -> AsyncIterator[Page]:
         """The pages that others have put since `scan` or this method was last called."""
+
+
+@frozen(kw_only=True)
+class Checkpoint:
+    """A saved model, as a store keeps it.
+
+    Attributes:
+        options: Names the version and options that the model was saved under.
+        position: The model has seen every stored page up to here.
+        model: The compressed model.
+    """
+
+    options: str
+    position: int
+    model: bytes = field(repr=False)
+
+
+@runtime_checkable
+class CheckpointStore(Store, Protocol):
+    """A store that keeps checkpoints, and can read on from where one was taken.
+
+    A position is a number that grows as pages are put; 0 is before the first. It may err on the
+    early side, so that some pages are read twice, but reading on from it never misses one.
+    """
+
+    @abstractmethod
+    def scan_after(self, position: int, /) -> AsyncIterator[tuple[int, Page]]:
+        """Like `scan`, for the pages put after `position`, each with the position to go on from.
+
+        The crawl may put pages meanwhile. A `SharedStore` leaves no gap before its `arrivals`.
+        """
+
+    @abstractmethod
+    async def position(self) -> int:
+        """The position of a reader that has seen all that was scanned, has arrived or was put."""
+
+    @abstractmethod
+    async def get_checkpoint(self, name: str, /) -> Checkpoint | None:
+        """The latest checkpoint of this name, if there is one."""
+
+    @abstractmethod
+    async def put_checkpoint(self, name: str, checkpoint: Checkpoint, /) -> None:
+        """Replace a checkpoint, whole or not at all, and not before earlier writes are on disk."""
 
 
 @runtime_checkable

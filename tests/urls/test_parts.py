@@ -1,6 +1,13 @@
 import pytest
 
-from spiderkit._urls import host_of, hostname_of, origin_of, split_host, split_userinfo, target_of
+from spiderkit._urls import (
+    host_of,
+    hostname_of,
+    origin_of,
+    path_and_query,
+    split_host,
+    split_userinfo,
+)
 
 
 @pytest.mark.parametrize("scheme", ["http", "https"])
@@ -18,6 +25,6 @@ def test_parts(scheme, userinfo, credentials, host, name, port):
         assert host_of(url) == host
         assert hostname_of(url) == name
         assert origin_of(url) == f"{scheme}://{host}"
-        assert target_of(url) == target
+        assert path_and_query(url) == target
         assert split_userinfo(url) == (f"{scheme}://{host}{target}", credentials)
     assert split_host(host) == (name, port)

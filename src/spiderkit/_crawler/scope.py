@@ -9,7 +9,7 @@ from attrs import asdict, field, frozen
 
 from spiderkit._errors import InvalidURL, UsageError
 from spiderkit._options import check_count, check_flag
-from spiderkit._urls import hostname_of, normalize_url, target_of
+from spiderkit._urls import hostname_of, normalize_url, path_and_query
 
 _PORT = re.compile(r":(\d+)/?$")
 
@@ -23,7 +23,7 @@ def _hosts(names: str | Iterable[str]) -> tuple[str, ...]:
 def _host(name: str) -> str:
     try:
         url = normalize_url(name if "://" in name else "http://" + name.strip().lstrip("."))
-        if target_of(url) == "/" and "*" not in url:
+        if path_and_query(url) == "/" and "*" not in url:
             # Normalizing drops a default port, and a name without one stands for every port.
             port = _PORT.search(name.strip())
             return hostname_of(url) + (f":{int(port[1])}" if port else "")

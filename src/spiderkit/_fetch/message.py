@@ -3,7 +3,7 @@
 from base64 import b64encode
 from typing import TypeAlias
 
-from spiderkit._urls import host_of, normalize_url, split_host, split_userinfo, target_of
+from spiderkit._urls import host_of, normalize_url, path_and_query, split_host, split_userinfo
 
 RawHeader: TypeAlias = tuple[bytes, bytes]
 
@@ -25,7 +25,7 @@ class Destination:
         self.url = url
         self.secure = url.startswith("https:")
         self.host = host_of(url)
-        self.target = target_of(url)
+        self.target = path_and_query(url)
         self.origin = ("https://" if self.secure else "http://") + self.host
         hostname, port = split_host(self.host)
         self.hostname = hostname.strip("[]")

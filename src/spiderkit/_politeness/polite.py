@@ -10,7 +10,7 @@ from spiderkit._politeness.pacing import retry_after
 from spiderkit._politeness.robots_cache import GO
 from spiderkit._protocols import Politeness
 from spiderkit._records import Failure, Pace, Request, Response, Verdict
-from spiderkit._urls import host_of, origin_of, target_of
+from spiderkit._urls import host_of, origin_of, path_and_query
 
 _ERRAND_LOST_AFTER = 120.0
 _WAIT_FOR_ERRAND = 0.1
@@ -83,7 +83,7 @@ class Polite(Politeness):
                 errand = robots.prepare(agent, now)
                 self._rules_changed(host)
             if errand is None:
-                verdict = robots.judge(target_of(url))
+                verdict = robots.judge(path_and_query(url))
         if verdict.refuse is None:
             refusal = self._refusal(host, origin, now, has_rules=errand is None)
             if refusal is not None:

@@ -13,7 +13,7 @@ from attrs import Factory, define
 from spiderkit._errors import UsageError
 from spiderkit._politeness.agents import NAME, agent_name
 from spiderkit._politeness.rules import Rules
-from spiderkit._urls import normalize_url, target_of
+from spiderkit._urls import normalize_url, path_and_query
 
 MAX_BYTES = 500 * 1024  # The least that 2.5 allows.
 
@@ -105,7 +105,7 @@ class Robots:
         if rules is None:
             rules = self._rules[name] = self._file.rules_for(name)
         absolute = f"http://host{url}" if url.startswith("/") else url
-        return rules.allow(target_of(normalize_url(absolute)))
+        return rules.allow(path_and_query(normalize_url(absolute)))
 
     def crawl_delay(self, user_agent: str) -> float | None:
         """The seconds that the crawler is asked to leave between requests, if any."""

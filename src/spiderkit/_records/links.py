@@ -53,6 +53,20 @@ def request_suffix(request: Request | None) -> str:
     return f" {request.method} {blake2b(request.body, digest_size=16).hexdigest()}"
 
 
+def target_of(link: Link) -> str:
+    """What a link asks for: its URL, and for a request other than a GET, a digest of that."""
+    return link.url if link.request is None else link.url + request_suffix(link.request)
+
+
+def is_seed(link: Link) -> bool:
+    """Whether the link is a seed, or a hop of a seed's redirects."""
+    return link.depth == 0 and not is_sitemap_file(link)
+
+
+def is_sitemap_file(link: Link) -> bool:
+    return "sitemap" in link.rel
+
+
 class Links(Sequence[Link]):
     """The http and https links of a page, in order and with repeats.
 
@@ -81,7 +95,7 @@ class Links(Sequence[Link]):
         found: dict[str, int] = {}
         for index, link in enumerate(self):
             if (assets or not link.asset) and (nofollow or not link.nofollow):
-                target = link.url + request_suffix(link.request)
+                target = target_of(link)
                 if target not in found or (not link.nofollow and self[found[target]].nofollow):
                     found[target] = index
         return found

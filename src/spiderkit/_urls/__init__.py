@@ -7,9 +7,9 @@ from spiderkit._urls.parts import (
     host_of,
     hostname_of,
     origin_of,
+    path_and_query,
     split_host,
     split_userinfo,
-    target_of,
 )
 from spiderkit._urls.traps import DATE_STEPS, Traps
 from spiderkit._urls.whatwg import OtherScheme
@@ -24,9 +24,9 @@ __all__ = [
     "key_of",
     "normalize_url",
     "origin_of",
+    "path_and_query",
     "resolver",
     "split_host",
     "split_userinfo",
-    "target_of",
     "url_key",
 ]

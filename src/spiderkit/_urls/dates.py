@@ -7,7 +7,7 @@ month, or where the URL calls it one.
 import re
 from typing import NamedTuple
 
-from spiderkit._urls.parts import origin_of, target_of
+from spiderkit._urls.parts import origin_of, path_and_query
 
 _SECONDS_A_YEAR = 365.2425 * 86400
 
@@ -66,7 +66,7 @@ def year_of(timestamp: float) -> int:
 
 def find_date(url: str) -> Dated | None:
     """The date in the path or query of a normalized URL."""
-    target = target_of(url).lower()
+    target = path_and_query(url).lower()
     for escape, character in _ESCAPES.items():
         target = target.replace(escape, character)
     is_calendar = _NAMES_CALENDAR.search(target) is not None

@@ -10,7 +10,7 @@ import re
 from string import ascii_letters, digits
 
 from spiderkit._urls.normalize import normalize_url
-from spiderkit._urls.parts import origin_of, target_of
+from spiderkit._urls.parts import origin_of, path_and_query
 
 _IGNORED_PREFIXES = ("utm_", "mtm_", "hsa_", "aspsessionid")
 _IGNORED = frozenset(
@@ -54,7 +54,7 @@ def key_of(url: str) -> str:
         or "|" in url
     ):
         return url
-    path, _, query = _TWO_SPELLINGS.sub(_one_spelling, target_of(url)).partition("?")
+    path, _, query = _TWO_SPELLINGS.sub(_one_spelling, path_and_query(url)).partition("?")
     key = origin_of(url) + path
     if ";" in path:  # taking the session away can uncover a dot segment
         key = normalize_url(origin_of(url) + _PATH_SESSION.sub("", path))

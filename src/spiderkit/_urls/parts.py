@@ -29,7 +29,7 @@ def origin_of(url: str) -> str:
     return origin
 
 
-def target_of(url: str) -> str:
+def path_and_query(url: str) -> str:
     """The path and query."""
     return url[url.find("/", _AFTER_SCHEME) :]
 

@@ -8,7 +8,7 @@ from attrs import frozen
 
 from spiderkit._options import check_count
 from spiderkit._urls.dates import find_date, is_date_step, year_of
-from spiderkit._urls.parts import target_of
+from spiderkit._urls.parts import path_and_query
 
 if TYPE_CHECKING:
     from spiderkit._records import Link
@@ -102,7 +102,7 @@ def _repeats_path(url: str, repeats: int) -> bool:
     segments = url.split("/")
     if len(segments) - len(set(segments)) < repeats:
         return False
-    counts = Counter(target_of(url).partition("?")[0].split("/")[1:])
+    counts = Counter(path_and_query(url).partition("?")[0].split("/")[1:])
     # Numbers repeat innocently, in map tiles, versions and folders named after an id's digits.
     return any(
         count > (4 * repeats if segment.isdigit() else repeats) for segment, count in counts.items()

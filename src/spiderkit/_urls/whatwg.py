@@ -9,7 +9,7 @@ from urllib.parse import quote
 
 from spiderkit._errors import InvalidURL, UsageError
 from spiderkit._urls.hosts import parse_host
-from spiderkit._urls.parts import target_of
+from spiderkit._urls.parts import path_and_query
 
 
 class OtherScheme(InvalidURL):
@@ -64,7 +64,7 @@ def parse_url(url: str, base: str | None, encoding: str) -> str:
             raise InvalidURL(_refusal(url, str(error))) from None
     if not path:
         return base.partition("?")[0] + query if query else base
-    target = target_of(base)
+    target = path_and_query(base)
     if not path.startswith("/"):
         path = f"{target.partition('?')[0].rpartition('/')[0]}/{path}"
     return base[: -len(target)] + _path(path) + query
