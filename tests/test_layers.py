@@ -12,7 +12,7 @@ import spiderkit
 ROOT = Path(spiderkit.__file__).parent
 LAYERS = [
     "_version _errors _options _clock _records _protocols _hooks _wrappers _tree _html_rules"
-    " _urls _dedupe",
+    " _urls _dedupe _models",
     "_frontier _politeness _fetch _parse _store prioritizers revisit",
     "_sqlite postgres",
     "_crawler",
