@@ -1,8 +1,10 @@
+import pickle
+
 import pytest
 from attrs import evolve
 
 import spiderkit
-from spiderkit import Document, Link, MimeParser, Request, Response, UsageError, parse
+from spiderkit import Document, Link, MimeParser, Request, Response, UsageError, _hooks, parse
 from spiderkit._parse import mime, reparse
 from spiderkit.testing import Reply, Site
 
@@ -178,3 +180,27 @@ def test_a_store_keeps_what_a_wrapper_made_of_a_mislabelled_body(served_as, tmp_
     with spiderkit.open(state) as collection:
         [stored] = collection.pages()
         assert (stored.text, stored.links, stored.html) == ("Tea\nHome", live.links, live.html)
+
+
+class Watching(Named):
+    def observe(self, page):
+        self.events.append(page.url)
+
+
+def test_an_inner_parser_with_several_roles_is_entered_and_shown_each_page_once():
+    inner = Watching("inner")
+    parser = MimeParser({"text/html": inner, "image/*": spiderkit.Wrapper(inner)})
+    site = Site({"/": "<title>t</title>"})
+    [page] = spiderkit.crawl(site.url("/"), fetcher=site, parser=parser, delay=0)
+    assert inner.events == ["enter", page.url, "exit"]
+
+
+def test_without_an_inner_observer_it_is_none_and_can_be_pickled(monkeypatch):
+    assert not _hooks.has(MimeParser({"*/*": Named("n")}), "observe")
+    monkeypatch.setattr(mime, "documents_available", lambda: False)  # that parser holds a lock
+    assert isinstance(pickle.loads(pickle.dumps(MimeParser())), MimeParser)
+
+
+def test_a_wrapper_of_something_else_is_no_parser():
+    with pytest.raises(UsageError, match="parse method"):
+        MimeParser({"*/*": spiderkit.Wrapper(spiderkit.Polite())})

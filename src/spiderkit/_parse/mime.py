@@ -3,9 +3,8 @@
 import asyncio
 import re
 from collections.abc import Mapping
-from contextlib import AbstractAsyncContextManager, AsyncExitStack
-from typing import Any, Self
 
+from spiderkit import _hooks as hooks
 from spiderkit._errors import UsageError
 from spiderkit._parse.documents import (
     DOCUMENT_TYPES,
@@ -19,6 +18,7 @@ from spiderkit._parse.web import HTML_TYPES, read_css, read_html, read_text
 from spiderkit._protocols import Parser
 from spiderkit._records import Document, Link, Request, Response
 from spiderkit._urls import normalize_url
+from spiderkit._wrappers import Composite
 
 _TEXT_TYPES = frozenset({"text/plain", "text/markdown", "text/csv"})
 _SITEMAP_TYPES = frozenset(
@@ -55,7 +55,7 @@ _NO_EXTRA = (
 )
 
 
-class MimeParser:
+class MimeParser(Composite):
     """The default parser, which reads each body according to its MIME type.
 
     It reads HTML, CSS, plain text, sitemaps and feeds and, with the `documents` extra, PDF and
@@ -63,7 +63,7 @@ class MimeParser:
 
     Args:
         parsers: Your parsers, by MIME type or by a pattern such as `"image/*"`. They go before
-            the built-in ones. Those that are async context managers are entered with this one.
+            the built-in ones. They are entered with this one, and observers are shown each page.
         default_encoding: The encoding of a body that declares none, or a function that is given
             the body and returns its name.
         scripts: Also look for URLs in inline scripts and event handlers, without running them.
@@ -83,19 +83,8 @@ class MimeParser:
         self._scripts = scripts
         self._cache = URLCache()
         self._documents = DocumentParser() if documents_available() else None
-        self._entered: list[AsyncExitStack] = []
-
-    async def __aenter__(self) -> Self:
-        distinct = {id(parser): parser for parser in (*self._parsers.values(), self._documents)}
-        async with AsyncExitStack() as stack:
-            for parser in distinct.values():
-                if isinstance(parser, AbstractAsyncContextManager):
-                    await stack.enter_async_context(parser)
-            self._entered.append(stack.pop_all())
-        return self
-
-    async def __aexit__(self, *exc_info: Any) -> None:
-        await self._entered.pop().__aexit__(*exc_info)
+        inner = (*self._parsers.values(), self._documents)
+        super().__init__(*(parser for parser in inner if parser is not None))
 
     async def parse(self, response: Response, link: Link, /) -> Document:
         """Read the body with the parser for its type."""
@@ -211,6 +200,6 @@ def _checked(parsers: Mapping[str, Parser]) -> dict[str, Parser]:
     for pattern, parser in parsers.items():
         if not isinstance(pattern, str) or not _TYPE_PATTERN.fullmatch(pattern):
             raise UsageError(f'parsers: {pattern!r} is not a MIME type or a pattern like "image/*"')
-        if isinstance(parser, type) or not isinstance(parser, Parser):
+        if not hooks.implements(parser, Parser):
             raise UsageError(f"parsers[{pattern!r}] must be an object with a parse method")
     return {pattern.lower(): parser for pattern, parser in parsers.items()}
