@@ -12,7 +12,7 @@ import spiderkit
 ROOT = Path(spiderkit.__file__).parent
 LAYERS = [
     "_version _errors _options _clock _records _protocols _hooks _wrappers _tree _html_rules"
-    " _urls _dedupe _models",
+    " _urls _words _dedupe _models",
     "_frontier _politeness _fetch _parse _store prioritizers revisit",
     "_sqlite postgres",
     "_crawler",
@@ -20,6 +20,8 @@ LAYERS = [
 ]
 LEVEL = {name: level for level, names in enumerate(LAYERS) for name in names.split()}
 TOP = len(LAYERS) - 1
+# Forms split words as search does, and a word splitter is not worth a public name.
+SHARED_WITH_TOP = {("forms", "_words")}
 MODULES = sorted(path for path in ROOT.rglob("*.py") if path != ROOT / "__init__.py")
 
 
@@ -45,7 +47,7 @@ def test_imports_follow_the_layers(package):
             if top != "spiderkit" or names[:1] == [package]:
                 continue
             where = f"{path.relative_to(ROOT)} imports {'.'.join(names)}"
-            if LEVEL[package] == TOP:
+            if LEVEL[package] == TOP and (package, *names[:1]) not in SHARED_WITH_TOP:
                 assert not any(name[0] == "_" and name[-1] != "_" for name in names), where
             else:
                 assert names and LEVEL.get(names[0], TOP) <= LEVEL[package], where

@@ -10,6 +10,8 @@ import re
 from hashlib import blake2s
 from typing import NamedTuple
 
+from spiderkit._words import words
+
 _MIN_SHINGLES = 20
 _MAX_CHARACTERS = 1_000_000
 _BANDS = 12
@@ -19,10 +21,8 @@ _SKETCH_BITS = 2048
 _DIGEST_SIZE = 32
 _SIMHASH_BYTES = _BANDS * _BITS_A_BAND // 8
 
-# In scripts that are written without spaces, a character stands in for a word: Thai and Lao,
-# Tibetan and Burmese, Khmer, kana and Han.
-_UNSPACED = "\u0e00-\u109f\u1780-\u17ff\u3000-\u30ff\u3400-\u9fff\uf900-\ufaff\U00020000-\U0003ffff"
-_WORD = re.compile(rf"[^\s{_UNSPACED}]++|\S")
+# Dropped, so that a date, a time or an address counts as one changed word.
+_PUNCTUATION = re.compile(r"[!-/:-@\[-`{-~]+")
 
 
 class Signature(NamedTuple):
@@ -51,8 +51,8 @@ def signature_of(text: str) -> Signature | None:
     """None if the text is too short to say much about its page, or too long to compare."""
     if len(text) > _MAX_CHARACTERS:
         return None
-    words = text.lower().split() if text.isascii() else _WORD.findall(text.casefold())
-    shingles = set(map(" ".join, zip(words, words[1:], words[2:], strict=False)))
+    found = words(_PUNCTUATION.sub("", text))
+    shingles = set(map(" ".join, zip(found, found[1:], found[2:], strict=False)))
     if len(shingles) < _MIN_SHINGLES:
         return None
     digests = b"".join(

@@ -11,7 +11,7 @@ from attrs import frozen
 
 from spiderkit._errors import UsageError
 from spiderkit._records import Page
-from spiderkit._store.words import fold, words
+from spiderkit._words import fold, words
 
 Phrase: TypeAlias = tuple[str, ...]
 

@@ -6,10 +6,10 @@ from collections.abc import Iterator, Sequence
 from attrs import frozen
 
 from spiderkit.forms._fields import BUTTON_TYPES, TEXT_TYPES, TICKED_TYPES, Field, Option
+from spiderkit.forms._matching import any_of, plain
 from spiderkit.forms._model import Form
 from spiderkit.forms._safety import is_keyword_box
 from spiderkit.forms._table import ValueTable
-from spiderkit.forms._words import any_of, fold
 
 MAX_INPUTS = 12
 _MOST_TYPED = 50
@@ -58,7 +58,7 @@ def inputs_of(form: Form, table: ValueTable) -> list[Input]:
         given = table.given_for(field)
         learned = [] if is_keyword_box(field) else table.learned_for(field)
         # Of two spellings of one value, the caller's is kept.
-        values = {fold(value) or value: value for value in reversed([*given, *learned])}
+        values = {plain(value) or value: value for value in reversed([*given, *learned])}
         kept = frozenset(values.values())
         ordered = tuple(dict.fromkeys(each for each in [*given, *learned] if each in kept))
         found.append(Input(field=field, values=ordered, given=frozenset(given), typed=True))
@@ -86,15 +86,15 @@ def choices_of(form: Form) -> Iterator[tuple[Field, Sequence[Option]]]:
             option = Option(value=field.value, label=field.label, selected=field.checked)
             groups.setdefault(field.name, (whole, []))[1].append(option)
     for field, options in groups.values():
-        about = (fold(field.name), fold(field.label))
-        ordering = sum(bool(_DIRECTION.search(fold(f"{o.value} {o.label}"))) for o in options)
+        about = (plain(field.name), plain(field.label))
+        ordering = sum(bool(_DIRECTION.search(plain(f"{o.value} {o.label}"))) for o in options)
         presents = 2 * ordering >= len(options) or any(map(_PRESENTATION.search, about))
         if len(options) > 1 and not presents:
             yield field, options
 
 
 def means_any(option: Option) -> bool:
-    return not option.value.strip() or bool(_ANY.search(fold(option.label)))
+    return not option.value.strip() or bool(_ANY.search(plain(option.label)))
 
 
 def _usable(form: Form) -> list[Field]:
@@ -114,8 +114,8 @@ def _chosen(field: Field, options: Sequence[Option], table: ValueTable) -> Input
     selected = [each for each in options if each.selected]
     narrows = len(selected) == 1 and not means_any(selected[0])
     others = [each for each in options if each.value.strip() and [each] != selected]
-    wanted = set(map(fold, table.given_for(field)))
-    given = [each.value for each in others if {fold(each.label), fold(each.value)} & wanted]
+    wanted = set(map(plain, table.given_for(field)))
+    given = [each.value for each in others if {plain(each.label), plain(each.value)} & wanted]
     values = [each.value for each in others]
     # The first values tried stand for the rest, and a list's ends are seldom typical of it.
     typical = [values[len(values) * third // 3] for third in (1, 2)] if values else []

@@ -11,7 +11,7 @@ from xml.etree.ElementTree import Element
 
 from spiderkit.forms._fields import BUTTON_TYPES, TICKED_TYPES, type_of
 from spiderkit.forms._markup import CONTROLS
-from spiderkit.forms._words import collapse
+from spiderkit.forms._matching import collapse
 
 _UNSEEN = frozenset({"script", "style", "template", "head", "datalist", "iframe"})
 _INLINE = frozenset(

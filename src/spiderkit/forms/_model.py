@@ -9,8 +9,8 @@ from spiderkit import Request, UsageError, normalize_url
 from spiderkit.forms import _encoding
 from spiderkit.forms._encoding import Entry
 from spiderkit.forms._fields import BUTTON_TYPES, SUBMIT_TYPES, TICKED_TYPES, Field
+from spiderkit.forms._matching import plain, similarity
 from spiderkit.forms._safety import is_search
-from spiderkit.forms._words import fold, similarity
 
 Value: TypeAlias = str | int | bool | Sequence[str | int]
 
@@ -134,7 +134,7 @@ class Form:
             if each is wanted or wanted in (each.label, each.value, each.name):
                 return each
         for each in buttons:
-            if isinstance(wanted, str) and fold(wanted) == fold(each.label):
+            if isinstance(wanted, str) and plain(wanted) == plain(each.label):
                 return each
         known = ", ".join(repr(each.label) for each in buttons)
         raise UsageError(f"the form has no button {wanted!r}; it has {known or 'none'}")
@@ -180,7 +180,7 @@ def _choose(wanted: str, offered: Sequence[tuple[str, str]], key: str) -> str:
     if any(value == wanted for value, _ in offered):
         return wanted
     for value, label in offered:
-        if label == wanted or fold(label) == (fold(wanted) or None):
+        if label == wanted or plain(label) == (plain(wanted) or None):
             return value
     known = ", ".join(repr(label) for _, label in offered[:20])
     raise UsageError(f"the field {key!r} has no choice {wanted!r}; it has {known}")

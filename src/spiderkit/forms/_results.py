@@ -9,10 +9,10 @@ from attrs import evolve, frozen
 
 from spiderkit import Document, InvalidURL, Link, Page, normalize_url, url_key
 from spiderkit.forms._fields import SUBMIT_TYPES
+from spiderkit.forms._matching import any_of, plain
 from spiderkit.forms._model import Form
 from spiderkit.forms._reading import find_forms
 from spiderkit.forms._safety import only_turns_pages, search_button
-from spiderkit.forms._words import any_of, fold
 
 _NEXT = any_of("""
     ^(?:next|more|older|load_more|show_more|weiter|nächste|suivante?|siguiente|próxim[ao])>
@@ -65,8 +65,8 @@ def read_listing(document: Document, url: str, values: Mapping[str, str]) -> Lis
             more.add(link.url)
         elif not _is_another_view(link.url, url, values):
             links.add(_without(link.url, values))
-    echoed = {word for value in values.values() for word in fold(value).split()}
-    lines = [fold(line) for line in document.text.splitlines()]
+    echoed = {word for value in values.values() for word in plain(value).split()}
+    lines = [plain(line) for line in document.text.splitlines()]
     return Listing(
         links=frozenset(links),
         lines=frozenset(_digest(line, echoed) for line in lines if line),
@@ -106,7 +106,7 @@ def next_button(page: Page, search: Form) -> Link | None:
 
 
 def _is_next(caption: str) -> bool:
-    words = fold(caption[:100])
+    words = plain(caption[:100])
     return len(words.split()) <= 3 and bool(_NEXT.search(words))
 
 
@@ -116,7 +116,7 @@ def _turns_page(link: Link, stem: str, *, keeps_search: bool) -> bool:
     if not link.url.startswith(stem) or not (keeps_search or "?" not in link.url):
         return False
     text = link.text
-    return _is_next(text) or bool(_OTHER_PAGE.search(fold(text)) or _ARROWS.fullmatch(text))
+    return _is_next(text) or bool(_OTHER_PAGE.search(plain(text)) or _ARROWS.fullmatch(text))
 
 
 def _is_another_view(target: str, url: str, values: Mapping[str, str]) -> bool:

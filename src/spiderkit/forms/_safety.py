@@ -12,7 +12,7 @@ from typing import TYPE_CHECKING
 from urllib.parse import unquote, urlsplit
 
 from spiderkit.forms._fields import BUTTON_TYPES, SUBMIT_TYPES, TEXT_TYPES, TICKED_TYPES, Field
-from spiderkit.forms._words import any_of, fold
+from spiderkit.forms._matching import any_of, plain
 
 if TYPE_CHECKING:
     from spiderkit.forms._model import Form
@@ -20,9 +20,9 @@ if TYPE_CHECKING:
 SEARCH = any_of("""
     (?<!re)search srch <find look_up <filt(?:er|r) keyword <query> <browse>
     <such(?:e|en)?> suchbegriff suchwort <finden recherch cherch trouver busca busqu pesquis procur
-    <cerca ricerca <trova zoek szuka hled hľad keres <sök <søg <søk <haku> <hae> <ara> arama caut
-    <cari> tim_kiem поиск найти искать пошук знайти търс αναζητ 搜 查询 查詢 查找 検索 검색
-    بحث جستجو חיפוש חפש ค้นหา खोज
+    <cerca ricerca <trova zoek szuka hled hľad keres <sök <søg(?:>|e|ning) <haku> <hae> <ara> arama
+    caut <cari> tim_kiem поиск найти искать пошук знайти търс αναζητ 搜 查询 查詢 查找 検索
+    검색 بحث جستجو חיפוש חפש ค้นหา खोज
 """)
 QUERY_NAME = any_of("^(?:q|s|k|kw|qs|qt|wd|key|terms?|words?|text|phrase|what)$")
 
@@ -87,9 +87,9 @@ def is_search(form: Form) -> bool:
 
     button = search_button(form)
     buttons = [button] if button else [each for each in shown if each.type == "button"]
-    captions = _folded(each.label for each in buttons)
+    captions = _joined(each.label for each in buttons)
     address = _address(form, button)
-    identity = _folded(form.attributes.get(name, "") for name in _FORM_NAMES)
+    identity = _joined(form.attributes.get(name, "") for name in _FORM_NAMES)
     deeds = [captions, address, identity, _commands(form), *map(_names, buttons)]
     if any(map(_ACTS.search, deeds)) or any(map(_asks_too_much, inputs)):
         return False
@@ -125,7 +125,7 @@ def search_button(form: Form) -> Field | None:
     """The button to press: the one that says that it searches, or else the first."""
     buttons = [each for each in form.fields if each.type in SUBMIT_TYPES and not each.disabled]
     for each in buttons:
-        label = fold(each.label)
+        label = plain(each.label)
         if SEARCH.search(label) and not any(p.search(label) for p in (_ACTS, _SENDS, _CLEARS)):
             return each
     return buttons[0] if buttons else None
@@ -135,41 +135,43 @@ def is_keyword_box(field: Field) -> bool:
     """It takes any words, rather than the value of one property."""
     if field.type not in {*TEXT_TYPES, "textarea"}:
         return False
-    said = SEARCH.search(fold(field.name)) or QUERY_NAME.search(fold(field.name))
+    said = SEARCH.search(plain(field.name)) or QUERY_NAME.search(plain(field.name))
     if field.type == "textarea":
-        return bool(said) and fold(field.name) in ("q", "search")
+        return bool(said) and plain(field.name) in ("q", "search")
     return bool(said or field.type == "search" or SEARCH.search(_about(field)))
 
 
 def _asks_too_much(field: Field) -> bool:
     if field.type in TICKED_TYPES:
-        return bool(_ACTS.search(fold(field.name))) and not SEARCH.search(fold(field.name))
-    about = fold(field.name) if field.type == "select" else _about(field)
+        return bool(_ACTS.search(plain(field.name))) and not SEARCH.search(plain(field.name))
+    about = plain(field.name) if field.type == "select" else _about(field)
     return bool(_PERSONAL.search(about)) or "@" in field.value + _hint(field)
 
 
 def _offers_to_act(field: Field) -> bool:
     """As in a list with a search box, a "bulk action" menu and a Delete button in one form."""
     if field.type in BUTTON_TYPES:
-        label = fold(field.label)
+        label = plain(field.label)
         return bool(_DESTROYS.search(label)) and not SEARCH.search(label)
     choices = [(each.value, each.label) for each in field.options]
     if field.type in TICKED_TYPES:
         choices = [(field.value, field.label)]
-    if _DISPATCHERS.search(fold(field.name)):
-        return any(_ACTS.search(_folded(choice)) for choice in choices)
-    return any(_COMMAND.search(fold(text)) for choice in choices for text in choice)
+    if _DISPATCHERS.search(plain(field.name)):
+        return any(_ACTS.search(_joined(choice)) for choice in choices)
+    return any(_COMMAND.search(plain(text)) for choice in choices for text in choice)
 
 
 def _has_doubts(form: Form, typed: list[Field], captions: str, *, sure: bool) -> bool:
     if any(_IDENTIFYING.search(_about(each)) and not is_keyword_box(each) for each in typed):
         return True
-    if any(each.type == "hidden" and _HIDDEN_ORDER.search(fold(each.name)) for each in form.fields):
+    if any(
+        each.type == "hidden" and _HIDDEN_ORDER.search(plain(each.name)) for each in form.fields
+    ):
         return True
     if sure and any(map(is_keyword_box, typed)):
         return False
-    others = _folded(each.label for each in form.fields if each.type in BUTTON_TYPES)
-    return bool(_SENDS.search(captions) or _ACTS.search(f"{others} | {fold(form.text)}"))
+    others = _joined(each.label for each in form.fields if each.type in BUTTON_TYPES)
+    return bool(_SENDS.search(captions) or _ACTS.search(f"{others} | {plain(form.text)}"))
 
 
 def _address(form: Form, button: Field | None) -> str:
@@ -179,22 +181,22 @@ def _address(form: Form, button: Field | None) -> str:
     host = parts.hostname or ""
     # The site's own name says nothing of the form, but "search." or a mailing service does.
     service = host if host != urlsplit(form.source).hostname else ""
-    return _folded([service, unquote(parts.path), unquote(parts.query), unquote(own)])
+    return _joined([service, unquote(parts.path), unquote(parts.query), unquote(own)])
 
 
 def _commands(form: Form) -> str:
     hidden = (each for each in form.fields if each.type == "hidden")
-    return _folded(
+    return _joined(
         "delete" if each.value.upper() in ("PUT", "PATCH") else each.value
         for each in hidden
-        if _DISPATCHERS.search(fold(each.name))
+        if _DISPATCHERS.search(plain(each.name))
     )
 
 
 def _names(field: Field) -> str:
     own = field.attributes
     image = own.get("src", "").rpartition("/")[2]
-    return _folded(
+    return _joined(
         [field.name, own.get("id", ""), own.get("class", ""), own.get("title", ""), image]
     )
 
@@ -205,8 +207,8 @@ def _hint(field: Field) -> str:
 
 def _about(field: Field) -> str:
     kind = "search" if field.type == "search" else ""
-    return _folded([_names(field), field.label, field.value, _hint(field), kind])
+    return _joined([_names(field), field.label, field.value, _hint(field), kind])
 
 
-def _folded(texts: Iterable[str]) -> str:
-    return " | ".join(fold(text[:300]) for text in texts)
+def _joined(texts: Iterable[str]) -> str:
+    return " | ".join(plain(text[:300]) for text in texts)

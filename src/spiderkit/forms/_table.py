@@ -8,8 +8,8 @@ from statistics import fmean
 from typing import Literal, TypeAlias
 
 from spiderkit.forms._fields import Field
+from spiderkit.forms._matching import plain, similarity
 from spiderkit.forms._model import MATCHING_LABEL
-from spiderkit.forms._words import fold, similarity
 
 Rank: TypeAlias = Literal["fuzzy", "average", "probabilistic"]
 Ranking: TypeAlias = Callable[[Sequence[float]], float]
@@ -40,7 +40,7 @@ class ValueTable:
         self.version = 0
 
     def learn(self, label: str, values: Sequence[str]) -> None:
-        label = fold(label)
+        label = plain(label)
         if label and (label in self._learned or len(self._learned) < MAX_LABELS):
             known = self._learned.setdefault(label, {})
             new = [value for value in values if value not in known]

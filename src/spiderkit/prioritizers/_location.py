@@ -8,7 +8,8 @@ from urllib.parse import urlsplit
 from spiderkit._errors import UsageError
 from spiderkit._protocols import Prioritizer
 from spiderkit._records import Link, Page
-from spiderkit.prioritizers._words import words_in, words_in_url
+from spiderkit._words import words as words_in
+from spiderkit._words import words_in_url
 
 DEFAULT_TYPES = {"text/html": 1.0, "application/xhtml+xml": 1.0, "*/*": 0.25}
 TYPICAL_KIB = 30

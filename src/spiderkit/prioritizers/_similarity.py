@@ -6,9 +6,10 @@ from collections import Counter
 
 from spiderkit._errors import UsageError
 from spiderkit._records import Link, Page
+from spiderkit._words import words as words_in
+from spiderkit._words import words_in_url
 from spiderkit.prioritizers._known import FIRST, goes_first, target_of
 from spiderkit.prioritizers._rescoring import LINKS_PER_SLICE, Rescoring
-from spiderkit.prioritizers._words import words_in, words_in_url
 
 DECAY = 0.5  # the share of a page's relevance that survives each dull page after it
 MATERIAL_GAIN = 1.05

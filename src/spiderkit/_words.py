@@ -1,11 +1,14 @@
-"""Text as the words that search compares. Pages and queries go the same way, in every back end.
+"""Splits text into words, for search, prioritizers, near duplicates and forms.
 
 Case and accents are folded. In scripts that put no space between words, each character counts
 as a word, so that any run of them can be found as a phrase.
+
+Stored search indexes hold these words, so a change to them needs a migration.
 """
 
 import re
 import unicodedata
+from urllib.parse import unquote
 
 _ACCENTS = re.compile("[\u0300-\u036f\u0591-\u05bd\u05bf-\u05c2\u064b-\u0652\u00ad\u200c\u200d]+")
 # Letters with a stroke and ligatures have no decomposition.
@@ -18,6 +21,7 @@ _UNSPACED = (
 )
 _INDIC_MARKS = "\u0900-\u0963\u0981-\u0dff"  # vowel signs are not \w, but belong to their word
 _WORD = re.compile(rf"[{_UNSPACED}]|(?:[^\W_{_UNSPACED}]|[{_INDIC_MARKS}])++")
+_RUN = re.compile(rf"(?:[^\W_]|[{_UNSPACED}{_INDIC_MARKS}])++")
 _ASCII_WORD = re.compile("[a-z0-9]+")
 
 
@@ -28,6 +32,12 @@ def fold(text: str) -> str:
     return unicodedata.normalize("NFC", _NOT_PLAIN.sub(lambda match: _PLAIN[match[0]], bare))
 
 
-def words(text: str) -> list[str]:
+def words(text: str, *, whole_runs: bool = False) -> list[str]:
+    """With `whole_runs`, a run of characters in a script without spaces stays one word."""
     folded = fold(text)
-    return (_ASCII_WORD if folded.isascii() else _WORD).findall(folded)
+    return (_ASCII_WORD if folded.isascii() else _RUN if whole_runs else _WORD).findall(folded)
+
+
+def words_in_url(url: str) -> list[str]:
+    """The words of the path and the query."""
+    return words(unquote(url.partition("://")[2].partition("/")[2]))
