@@ -6,19 +6,25 @@ its replacement has arrived.
 """
 
 import heapq
+import json
 import math
-from collections.abc import Callable, Iterator
+from collections.abc import Callable, Iterator, Mapping
+from typing import Any, NamedTuple
 
-from attrs import define, evolve
+from attrs import evolve
+from typing_extensions import override
 
+from spiderkit import _hooks as hooks
 from spiderkit._errors import UsageError
 from spiderkit._options import check_count
-from spiderkit._protocols import RevisitPolicy
+from spiderkit._protocols import Checkpointable, RevisitPolicy
 from spiderkit._records import Link, Page, Plan
-from spiderkit._records.links import request_suffix
-from spiderkit.revisit._budget import FIRST_RETRY, check_positive
+from spiderkit._records.links import is_seed, is_sitemap_file, target_of
+from spiderkit._store.codec import LINK, dumps
+from spiderkit._wrappers import Composite
+from spiderkit.revisit._budget import FIRST_RETRY, check_positive, checked_weight
 from spiderkit.revisit._pages import is_dead, is_refused, visit_of
-from spiderkit.revisit._policies import Ranking, checked_weight
+from spiderkit.revisit._policies import Ranking, importance_of
 from spiderkit.revisit._rates import DAY
 from spiderkit.revisit._timetable import Timetable, advance
 
@@ -28,22 +34,18 @@ _SMALLEST_BATCH = 16
 _PATIENCE = 3600.0  # seconds to wait for a candidate, and the most by which a round is put off
 
 
-@define
-class _Member:
+class _Member(NamedTuple):
+    """A page that the collection keeps."""
+
     link: Link
     visited_at: float
 
 
-def _target(link: Link) -> str:
-    return link.url + request_suffix(link.request)
-
-
 def _is_pinned(link: Link) -> bool:
-    """A seed, where it redirects, or a sitemap file."""
-    return link.depth == 0 or "sitemap" in link.rel
+    return is_seed(link) or is_sitemap_file(link)
 
 
-class Bounded(RevisitPolicy):
+class Bounded(Composite, RevisitPolicy, Checkpointable):
     """Keeps only the most important pages in the store, replacing the weakest as better are found.
 
     Seeds are kept before all others. A page is also dropped on 410, a second 404 or a refusal by
@@ -68,32 +70,38 @@ class Bounded(RevisitPolicy):
         *,
         sweep_interval: float = 30 * DAY,
     ) -> None:
-        if isinstance(policy, type) or not isinstance(policy, RevisitPolicy):
+        if not hooks.implements(policy, RevisitPolicy):
             raise UsageError(f"policy must be a revisit policy, not {policy!r}")
         check_count("max_pages", max_pages, 1)
         check_positive("sweep_interval", sweep_interval)
-        self._importance = importance.importance if isinstance(importance, Ranking) else importance
-        if isinstance(importance, type) or not callable(self._importance):
+        rate_url = importance_of(importance) or importance
+        if isinstance(importance, type) or not callable(rate_url):
             raise UsageError(
                 f"importance must be a function or have importance(url), not {importance!r}"
             )
+        super().__init__(policy)
         self._policy = policy
+        self._importance = rate_url
         self._max_pages = max_pages
         self._sweep_interval = sweep_interval
+        self._clear()
+
+    def _clear(self) -> None:
         self._members: dict[str, _Member] = {}  # by key
         self._weakest: list[tuple[float, str]] = []  # a heap; scores and keys may be outdated
         self._candidates: dict[str, Link] = {}  # by target, as are the next four
-        self._asked: dict[str, float] = {}
+        self._asked: dict[str, tuple[Link, float]] = {}  # with the time of asking
         self._fetched: set[str] = set()
         self._failed: dict[str, tuple[Link, float]] = {}  # with the seconds until the next try
         self._retries = Timetable()
         self._dropped: dict[str, None] = {}  # keys
+        self._evicted: list[str] = []  # by the last plan, and so perhaps still in the store
+        self._resumed_at: float | None = -math.inf  # None from a restore until the next plan
         self._wanted: list[Link] = []
         self._round: Iterator[None] | None = None
         self._ranked_at = -math.inf
-        self._news = 0  # changed pages and new links since the last round
+        self._updates = 0  # changed pages and new links since the last round
         self._urgent = False  # a candidate has arrived, or one is likely to deserve a place
-        self._latest_visit = -math.inf
         self._swept_at: float | None = None
         self._to_explore = 0
 
@@ -101,21 +109,21 @@ class Bounded(RevisitPolicy):
         """Let a seed through, and hold any other link back as a candidate."""
         if _is_pinned(link):
             return True
-        if _target(link) not in self._fetched and getattr(self._policy, "admit", bool)(link):
-            self._candidates.setdefault(_target(link), link)
-            self._news += 1
+        if target_of(link) not in self._fetched and hooks.admit(self._policy, link):
+            self._candidates.setdefault(target_of(link), link)
+            self._updates += 1
             if self._weakest and not self._urgent:
                 self._urgent = self._score(link) > _MARGIN * self._weakest[0][0]
         return False
 
+    @override
     def observe(self, page: Page, /) -> None:
         """Take a page in, or mark it to be dropped."""
-        target, visit = _target(page.link), visit_of(page)
+        target, visit = target_of(page.link), visit_of(page)
         self._fetched.add(target)
         self._candidates.pop(target, None)
         self._urgent |= self._asked.pop(target, None) is not None
-        self._latest_visit = max(self._latest_visit, visit.at)
-        self._news += page.change != "same" or page.key not in self._members
+        self._updates += page.change != "same" or page.key not in self._members
 
         _, waited = self._failed.pop(target, (None, FIRST_RETRY / 2))
         lost = is_refused(page) or is_dead(visit)
@@ -131,20 +139,26 @@ class Bounded(RevisitPolicy):
             heapq.heappush(self._weakest, (self._score(page.link), page.key))
         self._members[page.key] = _Member(page.link, visit.at)
         self._dropped.pop(page.key, None)
-        self._policy.observe(page)
+        hooks.observe(self._policy, page)
 
+    @hooks.passes_on
     def paced(self, host: str, seconds: float, /) -> None:
         """Pass a host's pace on to the policy."""
-        if paced := getattr(self._policy, "paced", None):
-            paced(host, seconds)
+        hooks.paced(self._policy, host, seconds)
 
+    def forget(self, key: str, /) -> None:
+        """Give up a page's place, and tell the policy."""
+        self._members.pop(key, None)
+        hooks.forget(self._policy, key)
+
+    @override
     def plan(self, now: float, /) -> Plan:
         """Evict what is too much, ask for what is missing, and name the pages that are due."""
         self._evict()
         overdue = self._sweep(now)
         for target in self._retries.take(now):
             self._candidates[target] = self._failed[target][0]
-            self._news += 1
+            self._updates += 1
         if self._round is None and self._needs_round(now):
             self._round = self._rank(now)
         self._round = advance(self._round)
@@ -153,20 +167,69 @@ class Bounded(RevisitPolicy):
         for key in inner.evict:
             self._drop(key)
         for link in inner.add:
-            self._candidates.setdefault(_target(link), link)
-            self._news += 1
-        due = {key: at for key, at in inner.revisit.items() if key in self._members}
+            self._candidates.setdefault(target_of(link), link)
+            self._updates += 1
+        due = overdue | {key: at for key, at in inner.revisit.items() if key in self._members}
+        # A restored member may have been visited and evicted after the checkpoint. The frontier
+        # then knows of a later visit, and would ignore the time of the one that was saved.
+        if self._resumed_at is None:
+            self._resumed_at = now
+        due = {key: max(at, self._resumed_at) for key, at in due.items()}
         add, self._wanted = self._wanted, []
-        evict, self._dropped = list(self._dropped), {}
+        self._evicted, self._dropped = list(self._dropped), {}
 
         next_sweep = (now // self._sweep_interval + 1) * self._sweep_interval
         times = [inner.next_at, self._retries.next_at(), next_sweep]
         if self._round is not None or self._needs_round(now):
             times.append(now)
-        elif self._news or self._asked:
+        elif self._updates or self._asked:
             times.append(self._ranked_at + _PATIENCE)
         next_at = min(time for time in times if time is not None)
-        return evolve(inner, revisit=overdue | due, add=add, evict=evict, next_at=next_at)
+        return evolve(inner, revisit=due, add=add, evict=self._evicted, next_at=next_at)
+
+    @override
+    def model_options(self) -> Mapping[str, Any] | None:
+        """None if the policy or a subclass has an `admit`, which may now choose other links."""
+        if hooks.has(self._policy, "admit") or type(self).admit is not Bounded.admit:
+            return None
+        return {"version": 1, "sweep_interval": self._sweep_interval}
+
+    @override
+    def save_model(self) -> bytes:
+        """The members and candidates, without scores, as if the last plans had been lost."""
+        candidates = [*(link for link, _ in self._asked.values()), *self._candidates.values()]
+        model = {
+            "members": {key: (LINK.encode(link), at) for key, (link, at) in self._members.items()},
+            "candidates": list(map(LINK.encode, candidates)),
+            "fetched": list(self._fetched),
+            "failed": [
+                (LINK.encode(link), wait, self._retries.get(target))
+                for target, (link, wait) in self._failed.items()
+            ],
+            "dropped": [
+                key for key in (*self._evicted, *self._dropped) if key not in self._members
+            ],
+        }
+        return dumps(model).encode()
+
+    @override
+    def restore_model(self, model: bytes, /) -> None:
+        """Take up a saved model. The next `plan` ranks it, and evicts what is too much."""
+        self._clear()
+        saved = json.loads(model)
+        for key, (link, visited_at) in saved["members"].items():
+            self._members[key] = _Member(LINK.decode(link), visited_at)
+        self._resumed_at = None
+        self._weakest = [(0.0, key) for key in sorted(self._members)]
+        self._candidates = {target_of(link): link for link in map(LINK.decode, saved["candidates"])}
+        self._fetched = set(saved["fetched"])
+        for plain, wait, retry_at in saved["failed"]:
+            link = LINK.decode(plain)
+            self._failed[target_of(link)] = link, wait
+            if retry_at is not None:
+                self._retries.set(target_of(link), retry_at)
+        self._dropped = dict.fromkeys(saved["dropped"])
+        self._updates = len(self._members) + len(self._candidates)
 
     def _score(self, link: Link) -> float:
         if _is_pinned(link):
@@ -174,10 +237,8 @@ class Bounded(RevisitPolicy):
         return checked_weight("importance", link.url, self._importance(link.url))
 
     def _drop(self, key: str) -> None:
-        self._members.pop(key, None)
         self._dropped[key] = None
-        if forget := getattr(self._policy, "forget", None):
-            forget(key)
+        self.forget(key)
 
     def _evict(self) -> None:
         while len(self._members) > self._max_pages:
@@ -188,37 +249,39 @@ class Bounded(RevisitPolicy):
                     heapq.heappush(self._weakest, (score, key))
                 else:
                     self._drop(key)
-                    self._candidates[_target(link)] = link
+                    self._candidates[target_of(link)] = link
 
     def _sweep(self, now: float) -> dict[str, float]:
         """Sweeps fall on multiples of the interval, so that a restart does not put them off."""
         if self._swept_at is None:
-            self._swept_at = self._latest_visit if self._members else now
+            self._swept_at = max((m.visited_at for m in self._members.values()), default=now)
         start = now // self._sweep_interval * self._sweep_interval
         if self._swept_at >= start:
             return {}
         self._swept_at = now
         self._to_explore = self._max_pages
         self._ranked_at = -math.inf
-        self._news += 1
+        self._updates += 1
         before = start - self._sweep_interval
         return {key: m.visited_at for key, m in self._members.items() if m.visited_at < before}
 
     def _needs_round(self, now: float) -> bool:
         if now >= self._ranked_at + _PATIENCE:
-            return bool(self._news or self._asked)
+            return bool(self._updates or self._asked)
         if self._asked:
             return self._urgent and len(self._asked) <= self._batch() // 2
         has_room = len(self._members) < self._max_pages
-        return self._urgent or self._news > (0 if has_room else self._batch())
+        return self._urgent or self._updates > (0 if has_room else self._batch())
 
     def _batch(self) -> int:
         return max(_SMALLEST_BATCH, int(_BATCH * len(self._members)))
 
     def _rank(self, now: float) -> Iterator[None]:
         """One round. Pages come and go between its steps."""
-        self._ranked_at, self._news, self._urgent = now, 0, False
-        self._asked = {target: at for target, at in self._asked.items() if at + _PATIENCE > now}
+        self._ranked_at, self._updates, self._urgent = now, 0, False
+        self._asked = {
+            t: (link, at) for t, (link, at) in self._asked.items() if at + _PATIENCE > now
+        }
         best: list[tuple[float, int, str]] = []
         for order, (target, link) in enumerate(list(self._candidates.items())):
             heapq.heappush(best, (-self._score(link), order, target))
@@ -255,7 +318,7 @@ class Bounded(RevisitPolicy):
                 continue
             else:
                 self._to_explore -= 1
-            self._asked[target] = now
-            self._wanted.append(self._candidates.pop(target))
+            self._wanted.append(link := self._candidates.pop(target))
+            self._asked[target] = link, now
             yield
         self._to_explore = 0

@@ -9,20 +9,24 @@
 
 import math
 import zlib
-from abc import abstractmethod
-from collections import Counter
-from collections.abc import Iterator, Mapping, Sequence
+from array import array
+from collections import Counter, defaultdict
+from collections.abc import Callable, Iterator, Mapping, Sequence
+from operator import attrgetter
+from typing import Any
 
 from attrs import Factory, define
+from typing_extensions import override
 
+from spiderkit import _hooks as hooks
 from spiderkit._errors import UsageError
-from spiderkit._options import check_seconds
-from spiderkit._protocols import RevisitPolicy
+from spiderkit._models import from_strings, pack, to_array, to_strings, unpack
+from spiderkit._protocols import Checkpointable, RevisitPolicy
 from spiderkit._records import Page, Plan, Visit
 from spiderkit._urls import host_of
 from spiderkit.revisit._pages import is_dead, is_refused, visit_of
-from spiderkit.revisit._rates import DAY, Population, estimate, likelihood, vague_prior
-from spiderkit.revisit._sharing import Frequencies, Kind, spending
+from spiderkit.revisit._rates import DAY, RATES, GroupRates, estimate, likelihood, vague_prior
+from spiderkit.revisit._sharing import Frequencies, Kind, Rule, share, spending
 from spiderkit.revisit._timetable import SLICE, Timetable, advance
 
 LONGEST_INTERVAL = 8  # the default `max_interval`, in mean intervals
@@ -31,40 +35,50 @@ _DRIFT = 0.03  # of the budget
 FIRST_RETRY = 600.0  # seconds, doubled at each further failure of a page that was never seen
 _HORIZON = 0.5  # mean intervals: how far ahead a page's estimated rate must be right
 _DORMANT = Kind(1.0, 0.0)
+_SAVED_NUMBERS = ("visited_at", "first_seen_at", "last_interval", "weight", "phase", "retry")
 
 
 @define(eq=False)
-class _Host:
-    rates: Population = Factory(Population)
+class _HostState:
+    """A host's change rates, and the visits a day that it gets and can take."""
+
+    name: str
+    rates: GroupRates = Factory(GroupRates)
     pages: int = 0
-    spending: float = 0.0  # visits a day
+    spending: float = 0.0
     capacity: float = math.inf
     frequencies: Frequencies | None = None  # its own, if its capacity holds it back
 
 
 @define(eq=False)
-class Row:
-    """All that is kept of a page."""
+class PageState:
+    """What was learned from a page's last visit and, from `kind` on, how the page is scheduled."""
 
     key: str
     url: str
-    host: _Host
+    host: _HostState
+    likelihood: "array[float] | None"
+    dormant: bool  # dead, refused or external, so visited as rarely as allowed
     visited_at: float
     first_seen_at: float
-    chances: Sequence[float] | None
     last_interval: float  # in days
     weight: float
-    dormant: bool
-    since: float  # the last visit, or when the page was last named
-    phase: float  # the part of an interval to wait from then
+    phase: float  # the part of an interval to wait after the visit
     retry: float  # the most seconds to wait
     kind: Kind = _DORMANT
     frequency: float = 0.0
+    named_at: float | None = None  # when `plan` last said that it was due
 
 
 def check_positive(name: str, value: object) -> None:
     if isinstance(value, bool) or not isinstance(value, int | float) or not 1e-9 < value < 1e18:
         raise UsageError(f"{name} must be a number above zero, not {value!r}")
+
+
+def checked_weight(name: str, url: str, value: float) -> float:
+    if not isinstance(value, int | float) or not 0 <= value < math.inf:
+        raise UsageError(f"the {name} of {url} must be a number, zero or more, not {value!r}")
+    return value
 
 
 def _rounded(value: float, steps: int) -> float:
@@ -80,7 +94,7 @@ def _phase(key: str, visit: Visit) -> float:
     return (zlib.crc32(key.encode("utf-8", "replace")) * 2654435761 % 2**32 + 1) / 2**32
 
 
-def _retry(visit: Visit, known: Row | None) -> float:
+def _retry(visit: Visit, known: PageState | None) -> float:
     """A page that has only failed so far has no copy at all, so it is tried again soon."""
     if visit.seen_at is not None:
         return math.inf
@@ -89,177 +103,247 @@ def _retry(visit: Visit, known: Row | None) -> float:
     return known.retry if known.visited_at == visit.at else 2 * known.retry
 
 
-class BudgetPolicy(RevisitPolicy):
-    """A subclass says how a budget is shared among kinds of pages."""
+class BudgetPolicy(RevisitPolicy, Checkpointable):
+    """Owns each page's state and due time. A subclass says how the budget is shared."""
 
+    _rule: Rule
     _rate_steps = 4  # kinds for each doubling of the change rate; 0 if rates do not matter
+    _weight: Callable[[Page], float] | None = None  # asked at each visit
+    _importance: Callable[[str], float] | None = None  # asked whenever the budget is shared
 
     def __init__(self, fetches_per_day: float, *, max_interval: float | None = None) -> None:
         check_positive("fetches_per_day", fetches_per_day)
-        check_seconds("max_interval", max_interval, optional=True)
         if max_interval is not None:
             check_positive("max_interval", max_interval)
         self._fetches_per_day = fetches_per_day
         self._max_interval = max_interval
-        self._rows: dict[str, Row] = {}
-        self._hosts: dict[str, _Host] = {}
-        self._rates = Population()
+        self._clear()
+
+    def _clear(self) -> None:
+        self._states: dict[str, PageState] = {}
+        self._hosts: dict[str, _HostState] = {}
+        self._rates = GroupRates()
         self._timetable = Timetable()
-        self._unplanned: dict[str, Row] = {}
+        self._unplanned: dict[str, PageState] = {}
         self._horizon = math.inf
-        self._prior = vague_prior(fetches_per_day)
+        self._prior = vague_prior(self._fetches_per_day)
         self._frequencies: Frequencies | None = None
         self._replanning: Iterator[None] | None = None
         self._replanned_at = -math.inf
-        self._news = 0  # pages observed or forgotten since then
+        self._updates = 0  # pages observed or forgotten since then
         self._planned = self._spending = 0.0  # visits a day, then and now
 
-    @abstractmethod
     def _share(self, pages: Mapping[Kind, int], budget: float, floor: float) -> Frequencies:
         """Divide `budget` visits a day among pages, giving each at least `floor`."""
+        return share(self._rule, pages, budget, floor)
 
-    def _budget(self, rows: Sequence[Row], now: float) -> float:
+    def _budget(self, states: Sequence[PageState], now: float) -> float:
         return self._fetches_per_day
 
     def _weigh(self, page: Page) -> float:
-        return 1.0
+        return checked_weight("weight", page.url, self._weight(page)) if self._weight else 1.0
 
-    def _current_weight(self, row: Row) -> float:
-        return row.weight
-
+    @override
     def observe(self, page: Page, /) -> None:
         """Learn from a page's history."""
         visit = visit_of(page)
-        known = self._rows.get(page.key)
+        known = self._states.get(page.key)
         if known is not None and known.visited_at > visit.at:
             return
         dormant = page.external or is_dead(visit) or is_refused(page)
-        row = Row(
+        state = PageState(
             key=page.key,
             url=page.url,
             host=self._host(host_of(page.url)),
             visited_at=visit.at,
             first_seen_at=visit.first_seen_at or 0.0,
-            chances=likelihood(page) if self._rate_steps and not dormant else None,
+            likelihood=likelihood(page) if self._rate_steps and not dormant else None,
             last_interval=visit.observations[-1].interval / DAY if visit.observations else math.inf,
             # What failed or vanished has no content to weigh.
             weight=known.weight if known is not None and not page.ok else self._weigh(page),
             dormant=dormant,
-            since=visit.at,
             phase=_phase(page.key, visit),
             retry=math.inf if dormant else _retry(visit, known),
         )
         if known is not None:
             self._count(known, -1)
-        self._count(row, +1)
-        self._rows[page.key] = self._unplanned[page.key] = row
+        self._count(state, +1)
+        self._states[page.key] = self._unplanned[page.key] = state
         self._timetable.remove(page.key)
-        self._news += 1
+        self._updates += 1
 
     def forget(self, key: str, /) -> None:
         """Stop revisiting a page."""
-        row = self._rows.pop(key, None)
-        if row is not None:
-            self._count(row, -1)
+        state = self._states.pop(key, None)
+        if state is not None:
+            self._count(state, -1)
             self._unplanned.pop(key, None)
             self._timetable.remove(key)
-            self._news += 1
+            self._updates += 1
 
     def paced(self, host: str, seconds: float, /) -> None:
         """Hear the least time between requests to a host, so as to plan no more than it allows."""
         record = self._host(host)
         capacity = _rounded(DAY / seconds, 16) if seconds > 0 else math.inf
         if capacity != record.capacity and (record.frequencies or record.spending > capacity):
-            self._news += record.pages
+            self._updates += record.pages
         record.capacity = capacity
 
+    @override
     def plan(self, now: float, /) -> Plan:
         """Name the pages that are due."""
         for _ in range(min(len(self._unplanned), SLICE) if self._frequencies else 0):
-            _, row = self._unplanned.popitem()
-            self._classify(row, row.host.rates.prior(self._prior))
-            self._schedule(row)
+            _, state = self._unplanned.popitem()
+            self._classify(state, state.host.rates.prior(self._prior))
+            self._schedule(state)
         if self._replanning is None and self._is_outdated(now):
             self._replanning = self._replan(now)
         self._replanning = advance(self._replanning)
 
         revisit = {}
         for key in self._timetable.take(now):
-            row = self._rows[key]
-            revisit[key] = row.visited_at
-            # It is named again later if the visit is never seen.
-            row.since, row.phase = now, 1.0
-            self._schedule(row)
+            state = self._states[key]
+            revisit[key] = state.visited_at
+            state.named_at = now  # It is named again later if the visit is never seen.
+            self._schedule(state)
         unfinished = self._replanning or self._unplanned
         return Plan(revisit=revisit, next_at=now if unfinished else self._timetable.next_at())
 
-    def _host(self, name: str) -> _Host:
-        return self._hosts.get(name) or self._hosts.setdefault(name, _Host())
+    @override
+    def model_options(self) -> Mapping[str, Any] | None:
+        """None if a weight function or a subclass's `admit` has to see the stored pages again."""
+        if self._weight or hooks.has(self, "admit"):
+            return None
+        return {"version": 1, "rates": bool(self._rate_steps)}
 
-    def _count(self, row: Row, sign: int) -> None:
-        self._spending += sign * row.frequency
-        row.host.spending += sign * row.frequency
-        row.host.pages += sign
-        row.host.rates.count(row.chances, sign)
-        self._rates.count(row.chances, sign)
+    @override
+    def save_model(self) -> bytes:
+        """What was learned from the pages, but no schedule, so that a lost plan is made again."""
+        states = list(self._states.values())
+        likelihoods = array("f")
+        for state in states:
+            likelihoods.extend(state.likelihood or ())
+        return pack(
+            from_strings(self._states),
+            from_strings(["" if state.url == state.key else state.url for state in states]),
+            from_strings([state.host.name for state in states]),
+            bytes([state.likelihood is not None for state in states]),
+            likelihoods,
+            bytes([state.dormant for state in states]),
+            *(array("d", map(attrgetter(name), states)) for name in _SAVED_NUMBERS),
+        )
+
+    @override
+    def restore_model(self, model: bytes, /) -> None:
+        """Take up a saved model. The next `plan` shares the present budget among its pages."""
+        self._clear()
+        keys, urls, hosts, has_likelihood, packed, dormant, *numbers = unpack(model)
+        flat, size = to_array("f", packed), len(RATES)
+        likelihoods = (flat[start : start + size] for start in range(0, len(flat), size))
+        names = to_strings(keys)
+        states = map(
+            PageState,
+            names,
+            [url or key for url, key in zip(to_strings(urls), names, strict=True)],
+            map(self._host, to_strings(hosts)),
+            [next(likelihoods) if known else None for known in has_likelihood],
+            map(bool, dormant),
+            *(to_array("d", column) for column in numbers),
+        )
+        by_host = defaultdict(list)
+        for state in states:
+            self._states[state.key] = state
+            state.host.pages += 1
+            if state.likelihood:
+                by_host[state.host].append(state.likelihood)
+        for host, known in by_host.items():
+            sums = list(map(sum, zip(*known, strict=True)))
+            host.rates.count(sums, +1)
+            self._rates.count(sums, +1)
+        self._updates = len(self._states)
+
+    def _host(self, name: str) -> _HostState:
+        return self._hosts.get(name) or self._hosts.setdefault(name, _HostState(name))
+
+    def _count(self, state: PageState, sign: int) -> None:
+        self._spending += sign * state.frequency
+        state.host.spending += sign * state.frequency
+        state.host.pages += sign
+        state.host.rates.count(state.likelihood, sign)
+        self._rates.count(state.likelihood, sign)
 
     def _is_outdated(self, now: float) -> bool:
-        if not self._rows or not self._news:
+        if not self._states or not self._updates:
             return False
         if abs(self._spending - self._planned) > _DRIFT * self._planned:
             return True
-        return self._news >= _REPLAN_AFTER * len(self._rows) or now > self._replanned_at + 7 * DAY
+        return (
+            self._updates >= _REPLAN_AFTER * len(self._states) or now > self._replanned_at + 7 * DAY
+        )
 
-    def _classify(self, row: Row, prior: Sequence[float]) -> None:
-        if not row.dormant:
+    def _classify(self, state: PageState, prior: Sequence[float]) -> None:
+        if not state.dormant:
             steps = self._rate_steps
-            days = min(self._horizon, row.last_interval)
-            rate = _rounded(estimate(row.chances, prior, days), steps) if steps else 1.0
-            row.kind = Kind(rate, _rounded(self._current_weight(row), 2))
+            days = min(self._horizon, state.last_interval)
+            rate = _rounded(estimate(state.likelihood, prior, days), steps) if steps else 1.0
+            weight = state.weight
+            if self._importance:
+                weight = checked_weight("importance", state.url, self._importance(state.url))
+            state.kind = Kind(rate, _rounded(weight, 2))
 
-    def _schedule(self, row: Row) -> None:
-        frequencies = row.host.frequencies or self._frequencies
+    def _schedule(self, state: PageState) -> None:
+        frequencies = state.host.frequencies or self._frequencies
         assert frequencies is not None
-        frequency = frequencies(row.kind)
-        self._spending += frequency - row.frequency
-        row.host.spending += frequency - row.frequency
-        row.frequency = frequency
-        wait = min(row.phase * DAY / frequency, row.retry)
-        self._timetable.set(row.key, row.since + max(wait, 0.001))
+        frequency = frequencies(state.kind)
+        self._spending += frequency - state.frequency
+        state.host.spending += frequency - state.frequency
+        state.frequency = frequency
+        since, phase = (
+            (state.visited_at, state.phase) if state.named_at is None else (state.named_at, 1)
+        )
+        wait = min(phase * DAY / frequency, state.retry)
+        self._timetable.set(state.key, since + max(wait, 0.001))
 
     def _replan(self, now: float) -> Iterator[None]:
-        self._news, self._replanned_at = 0, now
-        rows = list(self._rows.values())
-        budget = self._budget(rows, now)
-        mean = budget / len(rows)
+        self._updates, self._replanned_at = 0, now
+        states = list(self._states.values())
+        budget = self._budget(states, now)
+        mean = budget / len(states)
         self._horizon = _HORIZON / mean
         self._prior = self._rates.prior(vague_prior(mean))
 
-        priors: dict[_Host, Sequence[float]] = {}
-        kinds: dict[_Host, Counter[Kind]] = {}
+        priors: dict[_HostState, Sequence[float]] = {}
+        kinds: dict[_HostState, Counter[Kind]] = {}
         total: Counter[Kind] = Counter()
-        for row in rows:
-            if row.host not in priors:
-                priors[row.host], kinds[row.host] = row.host.rates.prior(self._prior), Counter()
-            self._classify(row, priors[row.host])
-            kinds[row.host][row.kind] += 1
-            total[row.kind] += 1
+        for state in states:
+            if state.host not in priors:
+                priors[state.host], kinds[state.host] = (
+                    state.host.rates.prior(self._prior),
+                    Counter(),
+                )
+            self._classify(state, priors[state.host])
+            kinds[state.host][state.kind] += 1
+            total[state.kind] += 1
             yield
 
         floor = DAY / self._max_interval if self._max_interval else mean / LONGEST_INTERVAL
         yield from self._share_within_capacity(kinds, total, budget, floor)
-        for row in rows:
-            if self._rows.get(row.key) is row:
-                self._unplanned.pop(row.key, None)
-                self._schedule(row)
+        for state in states:
+            if self._states.get(state.key) is state:
+                self._unplanned.pop(state.key, None)
+                self._schedule(state)
             yield
         self._planned = self._spending
 
     def _share_within_capacity(
-        self, kinds: Mapping[_Host, Counter[Kind]], free: Counter[Kind], budget: float, floor: float
+        self,
+        kinds: Mapping[_HostState, Counter[Kind]],
+        free: Counter[Kind],
+        budget: float,
+        floor: float,
     ) -> Iterator[None]:
         """A host that cannot take its share gets what it can take, and the others get the rest."""
-        held_back: dict[_Host, Frequencies] = {}
+        held_back: dict[_HostState, Frequencies] = {}
         while True:
             frequencies = self._share(free, budget, floor)
             settled = len(held_back)

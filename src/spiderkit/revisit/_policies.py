@@ -1,12 +1,12 @@
 """Four ways to share a budget of revisits."""
 
-import math
 from collections.abc import Callable, Mapping, Sequence
-from typing import Literal, Protocol, runtime_checkable
+from typing import Literal, Protocol, cast
 
+from spiderkit import _hooks as hooks
 from spiderkit._errors import UsageError
 from spiderkit._records import Page
-from spiderkit.revisit._budget import BudgetPolicy, Row, check_positive
+from spiderkit.revisit._budget import BudgetPolicy, PageState, check_positive
 from spiderkit.revisit._rates import DAY
 from spiderkit.revisit._sharing import (
     Frequencies,
@@ -22,7 +22,6 @@ _GOALS = {"freshness": for_freshness, "age": for_age}
 _VISITS_PER_CHANGE = 10  # keeps a page 95% fresh; the news lane spends no more than that
 
 
-@runtime_checkable
 class Ranking(Protocol):
     """Rates URLs, and may change its mind as the crawl goes on, like `PageRank`."""
 
@@ -30,10 +29,9 @@ class Ranking(Protocol):
         """A number of zero or more. Higher is more important."""
 
 
-def checked_weight(name: str, url: str, value: float) -> float:
-    if not isinstance(value, int | float) or not 0 <= value < math.inf:
-        raise UsageError(f"the {name} of {url} must be a number, zero or more, not {value!r}")
-    return value
+def importance_of(ranking: object) -> Callable[[str], float] | None:
+    """The `importance` method of a `Ranking`. None for anything else."""
+    return cast(Ranking, ranking).importance if hooks.has(ranking, "importance") else None
 
 
 class Uniform(BudgetPolicy):
@@ -45,10 +43,8 @@ class Uniform(BudgetPolicy):
             default eight times the mean interval. Dead links are revisited this rarely.
     """
 
+    _rule = staticmethod(evenly)
     _rate_steps = 0
-
-    def _share(self, pages: Mapping[Kind, int], budget: float, floor: float) -> Frequencies:
-        return share(evenly, pages, budget, floor)
 
 
 class Proportional(BudgetPolicy):
@@ -62,8 +58,7 @@ class Proportional(BudgetPolicy):
         max_interval: As for `Uniform`.
     """
 
-    def _share(self, pages: Mapping[Kind, int], budget: float, floor: float) -> Frequencies:
-        return share(in_proportion, pages, budget, floor)
+    _rule = staticmethod(in_proportion)
 
 
 class Adaptive(BudgetPolicy):
@@ -93,29 +88,13 @@ class Adaptive(BudgetPolicy):
         if not isinstance(goal, str) or goal not in _GOALS:
             raise UsageError(f'goal must be "freshness" or "age", not {goal!r}')
         self._rule = _GOALS[goal]
-        self._ranking: Ranking | None = None
-        self._weight: Callable[[Page], float] | None = None
-        if isinstance(weight, type):
-            raise UsageError(f"weight must be a function or an instance, not the class {weight!r}")
-        if isinstance(weight, Ranking):
-            self._ranking = weight
-        elif weight is None or callable(weight):
-            self._weight = weight
-        else:
+        self._importance = importance_of(weight)
+        if isinstance(weight, type) or not (weight is None or self._importance or callable(weight)):
             raise UsageError(
-                f"weight must be a function of a page, or have importance(url), not {weight!r}"
+                f"weight must be a function or an instance with importance(url), not {weight!r}"
             )
-
-    def _weigh(self, page: Page) -> float:
-        return checked_weight("weight", page.url, self._weight(page)) if self._weight else 1.0
-
-    def _current_weight(self, row: Row) -> float:
-        if self._ranking is None:
-            return row.weight
-        return checked_weight("importance", row.url, self._ranking.importance(row.url))
-
-    def _share(self, pages: Mapping[Kind, int], budget: float, floor: float) -> Frequencies:
-        return share(self._rule, pages, budget, floor)
+        if callable(weight) and not self._importance:
+            self._weight = weight
 
 
 class Buckets(BudgetPolicy):
@@ -150,8 +129,8 @@ class Buckets(BudgetPolicy):
         self._news_rate = news_rate
         self._news_share = news_share
 
-    def _budget(self, rows: Sequence[Row], now: float) -> float:
-        found = sum(row.first_seen_at > now - DAY for row in rows)
+    def _budget(self, states: Sequence[PageState], now: float) -> float:
+        found = sum(state.first_seen_at > now - DAY for state in states)
         return max(self._fetches_per_day - found, self._fetches_per_day / 2)
 
     def _share(self, pages: Mapping[Kind, int], budget: float, floor: float) -> Frequencies:

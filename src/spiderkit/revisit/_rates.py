@@ -8,7 +8,7 @@ from array import array
 from collections import Counter
 from collections.abc import Sequence
 from functools import cache
-from operator import mul
+from operator import add, mul
 
 from spiderkit._records import Observation, Page
 
@@ -89,7 +89,7 @@ def _shares(logs: Sequence[float]) -> list[float]:
     return [chance / total for chance in chances]
 
 
-def likelihood(page: Page) -> Sequence[float] | None:
+def likelihood(page: Page) -> "array[float] | None":
     """How well each of `RATES` explains the page, summing to 1. None if nothing is known."""
     observations = page.visit.observations if page.visit else ()
     hinted = _CHANGEFREQ.get(str(page.link.hints.get("changefreq")))
@@ -97,17 +97,15 @@ def likelihood(page: Page) -> Sequence[float] | None:
         return None
     quiet, dated, undated = _evidence(observations)
     logs = [dated * log - rate * quiet for rate, log in zip(RATES, _LOG_RATES, strict=True)]
-    terms = [
-        (count, _log_chance_of_change(step))
-        for step, count in Counter(round(math.log(days) * _STEPS) for days in undated).items()
-    ]
-    for count, term in terms + ([(1, tuple(_log_bell(hinted, _HINT_SPREAD)))] if hinted else []):
-        logs = [log + count * more for log, more in zip(logs, term, strict=True)]
+    for step, count in Counter(round(math.log(days) * _STEPS) for days in undated).items():
+        logs = [a + count * b for a, b in zip(logs, _log_chance_of_change(step), strict=True)]
+    if hinted:
+        logs = list(map(add, logs, _log_bell(hinted, _HINT_SPREAD)))
     return array("f", _shares(logs))
 
 
-class Population:
-    """The rates of a group of pages. It depends on who is in it, not on the order they came in."""
+class GroupRates:
+    """The summed likelihoods of a group of pages, which do not depend on the pages' order."""
 
     __slots__ = ("_sums",)
 

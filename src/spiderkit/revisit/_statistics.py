@@ -4,8 +4,9 @@ import math
 import time
 from collections import defaultdict
 from collections.abc import Iterable, Mapping
+from typing import Any
 
-from attrs import define, field, frozen
+from attrs import field, frozen
 
 from spiderkit._options import check_seconds
 from spiderkit._records import Page
@@ -13,6 +14,8 @@ from spiderkit._records.page import GONE_STATUSES
 from spiderkit._urls import host_of
 from spiderkit.revisit._pages import visit_of
 from spiderkit.revisit._rates import DAY, change_rate
+
+_MEANS = ("change_rate", "freshness", "age")
 
 
 @frozen(kw_only=True)
@@ -42,51 +45,28 @@ class Statistics:
     hosts: Mapping[str, "Statistics"] = field(factory=dict, repr=False, hash=False)
 
 
-@define
-class _Tally:
-    pages: int = 0
-    revisited: int = 0
-    changed: int = 0
-    appeared: int = 0
-    vanished: int = 0
-    rates: float = 0.0
-    freshness: float = 0.0
-    ages: float = 0.0
+def _figures_of(page: Page, now: float, since: float | None) -> dict[str, float]:
+    """What one page adds to each field of `Statistics`."""
+    visit = visit_of(page)
+    changed = visit.changed_at is not None and visit.changed_at >= (since or 0)
+    if not 200 <= (visit.status or 0) < 300:
+        return {"vanished": changed and visit.status in GONE_STATUSES}
+    if since is None:
+        appeared = page.change == "new" and visit.seen_at == visit.at
+    else:
+        appeared = (visit.first_seen_at or 0) >= since
+    figures: dict[str, float] = {"pages": 1, "changed": changed, "appeared": appeared}
+    if (rate := change_rate(page)) is not None:
+        unseen = max(0.0, now - (visit.seen_at or visit.at))
+        changes = rate * unseen / DAY
+        age = unseen * (1 + math.expm1(-changes) / changes) if changes else 0.0
+        figures.update(revisited=1, change_rate=rate, freshness=math.exp(-changes), age=age)
+    return figures
 
-    def add(self, page: Page, rate: float | None, now: float, since: float | None) -> None:
-        visit = visit_of(page)
-        changed = visit.changed_at is not None and visit.changed_at >= (since or 0)
-        if visit.status in GONE_STATUSES:
-            self.vanished += changed
-        if not 200 <= (visit.status or 0) < 300:
-            return
-        self.pages += 1
-        self.changed += changed
-        if since is None:
-            self.appeared += page.change == "new" and visit.seen_at == visit.at
-        else:
-            self.appeared += (visit.first_seen_at or 0) >= since
-        if rate is not None:
-            unseen = max(0.0, now - (visit.seen_at or visit.at))
-            changes = rate * unseen / DAY
-            self.revisited += 1
-            self.rates += rate
-            self.freshness += math.exp(-changes)
-            self.ages += unseen * (1 + math.expm1(-changes) / changes) if changes else 0.0
 
-    def result(self, hosts: Mapping[str, Statistics]) -> Statistics:
-        count = self.revisited
-        return Statistics(
-            pages=self.pages,
-            revisited=count,
-            changed=self.changed,
-            appeared=self.appeared,
-            vanished=self.vanished,
-            change_rate=self.rates / count if count else None,
-            freshness=self.freshness / count if count else None,
-            age=self.ages / count if count else None,
-            hosts=hosts,
-        )
+def _from_sums(sums: Mapping[str, Any], hosts: Mapping[str, Statistics]) -> Statistics:
+    means = {name: sums[name] / sums["revisited"] for name in _MEANS if name in sums}
+    return Statistics(**{**sums, **means}, hosts=hosts)
 
 
 def statistics(
@@ -103,11 +83,12 @@ def statistics(
     check_seconds("now", now, optional=True)
     check_seconds("since", since, optional=True)
     now = time.time() if now is None else now
-    total = _Tally()
-    hosts: defaultdict[str, _Tally] = defaultdict(_Tally)
+    total: dict[str, float] = defaultdict(int)
+    hosts: dict[str, dict[str, float]] = defaultdict(lambda: defaultdict(int))
     for page in pages:
         if not page.external:
-            rate = change_rate(page)
-            total.add(page, rate, now, since)
-            hosts[host_of(page.url)].add(page, rate, now, since)
-    return total.result({host: hosts[host].result({}) for host in sorted(hosts)})
+            host = hosts[host_of(page.url)]
+            for name, value in _figures_of(page, now, since).items():
+                total[name] += value
+                host[name] += value
+    return _from_sums(total, {name: _from_sums(hosts[name], {}) for name in sorted(hosts)})

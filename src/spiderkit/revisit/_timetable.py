@@ -24,6 +24,9 @@ class Timetable:
                 self._heap = [(due, key) for key, due in self._due.items()]
                 heapq.heapify(self._heap)
 
+    def get(self, key: str) -> float | None:
+        return self._due.get(key)
+
     def remove(self, key: str) -> None:
         self._due.pop(key, None)
 
