@@ -64,8 +64,8 @@ async def test_another_program_s_database_is_left_alone(path, script):
 async def test_a_newer_format_is_left_alone(path):
     async with SQLiteState(path):
         pass
-    sql(path, "PRAGMA user_version = 2")
-    await refused(path, "format 2, from a newer spiderkit")
+    sql(path, "PRAGMA user_version = 3")
+    await refused(path, "format 3, from a newer spiderkit")
 
 
 async def test_a_file_that_was_cut_short_is_named_as_damaged(path):

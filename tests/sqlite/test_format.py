@@ -64,11 +64,12 @@ def test_format_1_is_refreshed_within_its_old_scope(path):
     assert "/private" not in pages
 
 
-def test_a_new_file_has_the_schema_of_the_latest_format(path):
+def test_a_migrated_file_has_the_schema_of_a_new_one(path):
     def schema(path):
         with closing(sqlite3.connect(path)) as connection:
             version = connection.execute("PRAGMA user_version").fetchone()
             return version, set(connection.execute("SELECT sql FROM sqlite_master"))
 
     spiderkit.crawl(state=path.with_name("new.db")).run()
+    spiderkit.crawl(state=path, fetcher=Site({}), max_pages=1).run()
     assert schema(path.with_name("new.db")) == schema(path)

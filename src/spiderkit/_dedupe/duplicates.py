@@ -6,7 +6,7 @@ small changes cannot chain unlike pages together.
 
 from hashlib import sha256
 
-from spiderkit._dedupe.simhash import Signature, signature_of
+from spiderkit._dedupe.simhash import are_near, bands_of, signature_of
 
 # Pages that are mostly menus crowd into the same few buckets. Their other bands still find them.
 _MAX_BUCKET = 16
@@ -23,7 +23,7 @@ class DuplicateIndex:
         self._near = near
         self._digests: dict[str, bytes] = {}
         self._by_digest: dict[bytes, str] = {}
-        self._signatures: dict[str, Signature] = {}
+        self._signatures: dict[str, bytes] = {}
         self._by_band: dict[int, tuple[str, ...]] = {}
 
     def original_of(self, url: str, text: str, body: bytes) -> str | None:
@@ -42,7 +42,7 @@ class DuplicateIndex:
             if original := self._near_to(signature):
                 return original
             self._signatures[url] = signature
-            for band in signature.bands():
+            for band in bands_of(signature):
                 bucket = self._by_band.get(band, ())
                 if len(bucket) < _MAX_BUCKET:
                     self._by_band[band] = (*bucket, url)
@@ -50,10 +50,10 @@ class DuplicateIndex:
         self._by_digest[digest] = url
         return None
 
-    def _near_to(self, signature: Signature) -> str | None:
-        for band in signature.bands():
+    def _near_to(self, signature: bytes) -> str | None:
+        for band in bands_of(signature):
             for url in self._by_band.get(band, ()):
-                if signature.is_near(self._signatures[url]):
+                if are_near(signature, self._signatures[url]):
                     return url
         return None
 
@@ -61,6 +61,6 @@ class DuplicateIndex:
         if digest := self._digests.pop(url, None):
             del self._by_digest[digest]
         if signature := self._signatures.pop(url, None):
-            for band in signature.bands():
+            for band in bands_of(signature):
                 if rest := tuple(other for other in self._by_band.pop(band, ()) if other != url):
                     self._by_band[band] = rest

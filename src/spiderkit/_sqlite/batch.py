@@ -3,6 +3,7 @@
 import sqlite3
 from typing import NamedTuple, TypeAlias
 
+from spiderkit._dedupe.index import MemoryIndex
 from spiderkit._records import Entry
 from spiderkit._sqlite.writer import execute_rows
 from spiderkit._store import encode_entry
@@ -21,6 +22,9 @@ INSERT INTO entries VALUES {} ON CONFLICT (id) DO UPDATE SET
     depth = excluded.depth, visited_at = excluded.visited_at, entry = excluded.entry
 """
 _WRITE_PAGES = "REPLACE INTO pages (key, alias, url, status, meta, body, content) VALUES {}"
+# Not REPLACE, which would skip the trigger that empties the old record's buckets.
+_DELETE_CONTENTS = "DELETE FROM spiderkit_contents WHERE key IN (VALUES {})"
+_WRITE_CONTENTS = "INSERT OR FAIL INTO spiderkit_contents SELECT NULL, * FROM (VALUES {})"
 
 
 class PageRow(NamedTuple):
@@ -37,6 +41,7 @@ class Pending:
     def __init__(self) -> None:
         self.size = 0
         self.pages: dict[str, PageRow | None] = {}
+        self.contents = MemoryIndex()
         self.entries: dict[str, EntryRow] = {}
         self.counts: dict[str, int] = {}
         self.notes: dict[str, str] = {}
@@ -48,6 +53,10 @@ class Pending:
         execute_rows(connection, "DELETE FROM pages WHERE key IN (VALUES {})", deleted)
         pages = [row[:-1] + row.packing.finish() for row in self.pages.values() if row]
         execute_rows(connection, _WRITE_PAGES, pages)
+        records = self.contents.records
+        execute_rows(connection, _DELETE_CONTENTS, [(key,) for key in records])
+        contents = [(*each[:-1], dumps(each.buckets)) for each in records.values() if each]
+        execute_rows(connection, _WRITE_CONTENTS, contents)
         entries = [row[:-1] + _encoded(row[-1]) for row in self.entries.values()]
         execute_rows(connection, _WRITE_ENTRIES, entries)
         execute_rows(connection, "REPLACE INTO counts VALUES {}", list(self.counts.items()))

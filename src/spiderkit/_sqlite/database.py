@@ -10,11 +10,9 @@ from urllib.parse import quote
 from spiderkit._errors import StateError
 
 APPLICATION_ID = int.from_bytes(b"spdk")
-FORMAT_VERSION = 1
 BUSY_SECONDS = 60.0
 
-_SCHEMA = f"""
-BEGIN IMMEDIATE;
+_FORMAT_1 = f"""
 CREATE TABLE entries (
     id INTEGER PRIMARY KEY,
     key TEXT NOT NULL UNIQUE,
@@ -44,9 +42,42 @@ CREATE TABLE pages (
 );
 CREATE INDEX pages_alias ON pages (alias) WHERE alias IS NOT NULL;
 PRAGMA application_id = {APPLICATION_ID};
-PRAGMA user_version = {FORMAT_VERSION};
-COMMIT;
 """
+# Format 1 lets users add tables, so newer ones have a prefix.
+_FORMAT_2 = """
+CREATE TABLE spiderkit_checkpoints (
+    name TEXT NOT NULL,
+    part INTEGER NOT NULL,
+    options TEXT NOT NULL,
+    position INTEGER NOT NULL,
+    model BLOB NOT NULL,
+    PRIMARY KEY (name, part)
+);
+CREATE TABLE spiderkit_contents (
+    id INTEGER PRIMARY KEY,
+    key TEXT NOT NULL UNIQUE,
+    url TEXT NOT NULL,
+    checksum TEXT NOT NULL,
+    digest BLOB NOT NULL,
+    duplicate_of TEXT,
+    signature BLOB,
+    buckets TEXT NOT NULL
+);
+CREATE INDEX spiderkit_duplicates ON spiderkit_contents (duplicate_of)
+    WHERE duplicate_of IS NOT NULL;
+CREATE TABLE spiderkit_buckets (
+    bucket INTEGER, content INTEGER, PRIMARY KEY (bucket, content)
+) WITHOUT ROWID;
+CREATE TRIGGER spiderkit_content_added AFTER INSERT ON spiderkit_contents BEGIN
+    INSERT INTO spiderkit_buckets SELECT value, new.id FROM json_each(new.buckets);
+END;
+CREATE TRIGGER spiderkit_content_removed AFTER DELETE ON spiderkit_contents BEGIN
+    DELETE FROM spiderkit_buckets
+    WHERE bucket IN (SELECT value FROM json_each(old.buckets)) AND content = old.id;
+END;
+"""
+_MIGRATIONS = [_FORMAT_1, _FORMAT_2]  # Each makes its format from the one before.
+FORMAT_VERSION = len(_MIGRATIONS)
 
 _WRITER_SETTINGS = """
 PRAGMA journal_mode = WAL;
@@ -72,12 +103,14 @@ def translated(path: Path, doing: str) -> Iterator[None]:
 
 
 def open_for_writing(path: Path) -> sqlite3.Connection:
-    """Open a crawl's file, or make it. Any other file is refused before it is written to."""
+    """Open a crawl's file in the latest format, or make it. Any other file is refused untouched."""
     with translated(path, "open"), _closed_on_error(_connect(path, "mode=rwc")) as connection:
-        is_new = not _holds_a_crawl(connection, path)
+        version = _format_of(connection, path)
         connection.executescript(_WRITER_SETTINGS)
-        if is_new:
-            connection.executescript(_SCHEMA)
+        if steps := "".join(_MIGRATIONS[version:]):
+            connection.executescript(
+                f"BEGIN IMMEDIATE; {steps} PRAGMA user_version = {FORMAT_VERSION}; COMMIT;"
+            )
         return connection
 
 
@@ -89,7 +122,7 @@ def open_for_reading(path: Path) -> sqlite3.Connection:
     is_archive = not os.access(path.parent, os.W_OK) and not Path(f"{path}-wal").exists()
     options = "immutable=1" if is_archive else "mode=rw"
     with translated(path, "open"), _closed_on_error(_connect(path, options)) as connection:
-        if not _holds_a_crawl(connection, path):
+        if not _format_of(connection, path):
             raise StateError(f"no crawl is stored at {path}: the file is empty")
         return connection
 
@@ -124,15 +157,15 @@ def _closed_on_error(connection: sqlite3.Connection) -> Iterator[sqlite3.Connect
         raise
 
 
-def _holds_a_crawl(connection: sqlite3.Connection, path: Path) -> bool:
-    """True for a file of ours, and False for an empty one. Anything else raises."""
+def _format_of(connection: sqlite3.Connection, path: Path) -> int:
+    """The format of a crawl's file, or 0 for an empty file. Anything else raises."""
     application, version, tables = connection.execute(
         "SELECT application_id, user_version, (SELECT count(*) FROM sqlite_master)"
         " FROM pragma_application_id, pragma_user_version"
     ).fetchone()
     # SQLite takes a file of one byte for an empty one.
     if not (application or version or tables) and path.stat().st_size != 1:
-        return False
+        return 0
     if application != APPLICATION_ID:
         raise _not_ours(path)
     if version > FORMAT_VERSION:
@@ -140,7 +173,7 @@ def _holds_a_crawl(connection: sqlite3.Connection, path: Path) -> bool:
             f"{path} is in format {version}, from a newer spiderkit; "
             f"this one reads up to format {FORMAT_VERSION}"
         )
-    return True
+    return int(version)
 
 
 def _not_ours(path: Path) -> StateError:

@@ -12,7 +12,6 @@ from concurrent.futures import Future
 from heapq import heappush
 from itertools import chain
 from math import inf
-from pathlib import Path
 
 from spiderkit._frontier import Record, Schedule
 from spiderkit._records import Changes, Leases, Status
@@ -26,7 +25,7 @@ from spiderkit._sqlite.writer import Writer
 CACHED_RECORDS = 30_000
 LONG_WAIT_SECONDS = 1.0  # A host's wait is stored if it is longer than this.
 _RECORD_BYTES = 1000
-_KEYS_A_QUERY = 100
+_KEYS_PER_QUERY = 100
 
 
 class DiskSchedule(Schedule):
@@ -35,13 +34,13 @@ class DiskSchedule(Schedule):
     queues: DiskQueues
 
     def __init__(
-        self, path: Path, reader: sqlite3.Connection, writer: Writer[Pending], opening: Opening
+        self, reader: sqlite3.Connection, writer: Writer[Pending], opening: Opening
     ) -> None:
         super().__init__()
         self.queues = DiskQueues(reader, self.records, room=CACHED_RECORDS // 2)
         self.added = opening.last_id
         self.notes = opening.notes
-        self._path, self._reader, self._writer = path, reader, writer
+        self._reader, self._writer = reader, writer
         self._seen = SeenFilter(reader, opening.last_id)
         self._unsent: dict[str, Record] = {}  # changed, and not yet handed to the writer
         self._trim_at = CACHED_RECORDS
@@ -57,7 +56,7 @@ class DiskSchedule(Schedule):
 
     async def lend(self, limit: int, now: float) -> Leases:
         await self._settle()
-        with translated(self._path, "read"):
+        with translated(self._writer.path, "read"):
             return self.lease(limit, now)
 
     async def commit(self, changes: Changes, now: float) -> None:
@@ -107,12 +106,12 @@ class DiskSchedule(Schedule):
         keys = [key for key in chain(changes.revisit, rescored) if key not in records]
         if not (new or keys):
             return
-        with translated(self._path, "read"):
+        with translated(self._writer.path, "read"):
             keys += self._seen.add(new)
-            for start in range(0, len(keys), _KEYS_A_QUERY):
+            for start in range(0, len(keys), _KEYS_PER_QUERY):
                 if start:
                     await asyncio.sleep(0)
-                some = keys[start : start + _KEYS_A_QUERY]
+                some = keys[start : start + _KEYS_PER_QUERY]
                 query = f"SELECT * FROM entries WHERE key IN ({','.join('?' * len(some))})"
                 self.queues.load(self._reader.execute(query, some).fetchall())
 

@@ -1,18 +1,14 @@
-"""The public face of the SQLite back end."""
+"""`SQLiteState`, and the session that holds its file open."""
 
-import asyncio
 import os
-from collections.abc import AsyncIterator, Sequence
+import sqlite3
 from contextlib import AsyncExitStack
 from pathlib import Path
-from typing import Self
 
-from attrs import define
+from typing_extensions import override
 
 from spiderkit._errors import UsageError
 from spiderkit._options import check_flag
-from spiderkit._protocols import Frontier, Store
-from spiderkit._records import Changes, Leases, Page, Status
 from spiderkit._sqlite.batch import Pending
 from spiderkit._sqlite.collection import SQLiteCollection
 from spiderkit._sqlite.database import open_for_reading
@@ -21,17 +17,25 @@ from spiderkit._sqlite.store import DiskStore
 from spiderkit._sqlite.sweeps import Opening
 from spiderkit._sqlite.writer import Writer
 from spiderkit._store import Collection
+from spiderkit._store.sessions import DatabaseState, Session
 
 
-@define
-class _Session:
-    frontier: DiskSchedule
-    store: DiskStore
-    cleanup: AsyncExitStack
-    depth: int = 0
+class _Session(DiskStore):
+    """The store, with the frontier's methods added."""
+
+    def __init__(
+        self, reader: sqlite3.Connection, writer: Writer[Pending], opening: Opening, *, bodies: bool
+    ) -> None:
+        super().__init__(reader, writer, bodies=bodies)
+        frontier = DiskSchedule(reader, writer, opening)
+        self.lease, self.commit, self.status = frontier.lend, frontier.commit, frontier.count
+
+    async def close(self) -> None:
+        self._reader.close()
+        await self._writer.close()
 
 
-class SQLiteState(Frontier, Store):
+class SQLiteState(DatabaseState[Session]):
     """A frontier and a store in one SQLite file, from which a crawl resumes after any stop.
 
     `Crawler(state=path)` makes one. Make your own to set an option, or to use it without a
@@ -50,67 +54,26 @@ class SQLiteState(Frontier, Store):
         if not isinstance(path, str | os.PathLike) or os.fspath(path) in ("", ":memory:"):
             raise UsageError(f"path must name a file, not {path!r}")
         check_flag("bodies", bodies)
+        super().__init__()
         self._path = Path(path).expanduser().resolve()
         self._bodies = bodies
-        # A crawl on another event loop is a second writer, and has to wait for the file's lock.
-        self._sessions: dict[asyncio.AbstractEventLoop, _Session] = {}
 
     def collection(self) -> Collection:
         """The stored pages, to read without an event loop. See `spiderkit.open`."""
         return SQLiteCollection(self._path)
 
-    async def __aenter__(self) -> Self:
-        loop = asyncio.get_running_loop()
-        if loop not in self._sessions:
-            self._sessions[loop] = await self._open()
-        self._sessions[loop].depth += 1
-        return self
-
-    async def __aexit__(self, *exc_info: object) -> None:
-        session = self._session()
-        session.depth -= 1
-        if not session.depth:
-            del self._sessions[asyncio.get_running_loop()]
-            await session.cleanup.aclose()
-
-    async def lease(self, limit: int, now: float, /) -> Leases:
-        return await self._session().frontier.lend(limit, now)
-
-    async def commit(self, changes: Changes, now: float, /) -> None:
-        await self._session().frontier.commit(changes, now)
-
-    async def status(self) -> Status:
-        return await self._session().frontier.count()
-
-    async def put(self, pages: Sequence[Page], /) -> None:
-        await self._session().store.put(pages)
-
-    async def get(self, key: str, /) -> Page | None:
-        return self._session().store.get(key)
-
-    async def delete(self, keys: Sequence[str], /) -> None:
-        await self._session().store.delete(keys)
-
-    def scan(self) -> AsyncIterator[Page]:
-        return self._session().store.scan()
-
     def __repr__(self) -> str:
         return f"SQLiteState({str(self._path)!r})"
 
-    async def _open(self) -> _Session:
-        path = self._path
-        async with AsyncExitStack() as cleanup:
-            writer = Writer(path, Pending)
-            cleanup.push_async_callback(writer.close)
-            opening = await writer.wait(writer.submit(Opening.read))
-            reader = open_for_reading(path)
-            cleanup.callback(reader.close)
-            frontier = DiskSchedule(path, reader, writer, opening)
-            store = DiskStore(path, reader, writer, bodies=self._bodies)
-            return _Session(frontier, store, cleanup.pop_all())
-
-    def _session(self) -> _Session:
-        session = self._sessions.get(asyncio.get_running_loop())
-        if session is None:
-            raise UsageError(f"{self!r} is not open: give it to a Crawler, or use `async with`")
-        return session
+    @override
+    async def _open_session(self) -> Session:
+        # A crawl on another event loop is a second writer, and has to wait for the file's lock.
+        async with AsyncExitStack() as on_error:
+            writer = Writer(self._path, Pending)
+            on_error.push_async_callback(writer.close)
+            opening = await writer.run(Opening.read)
+            reader = open_for_reading(self._path)
+            on_error.callback(reader.close)
+            session = _Session(reader, writer, opening, bodies=self._bodies)
+            on_error.pop_all()
+            return session

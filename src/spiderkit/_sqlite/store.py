@@ -1,22 +1,29 @@
 """The `pages` table. A page that is not yet written is read from the writer's batches."""
 
 import asyncio
+import itertools
 import sqlite3
 from collections.abc import AsyncIterator, Generator, Sequence
 from contextlib import closing
 from pathlib import Path
 from typing import Any
 
+from spiderkit._protocols import Checkpoint
 from spiderkit._records import Page
 from spiderkit._sqlite.batch import PageRow, Pending
+from spiderkit._sqlite.checkpoints import last_position, read_checkpoint, write_checkpoint
 from spiderkit._sqlite.database import open_for_reading, translated
+from spiderkit._sqlite.duplicates import DiskIndex
 from spiderkit._sqlite.writer import Writer
 from spiderkit._store import PackedPage, alias_of, unpack_page
 from spiderkit._store.packing import begin_packing
 
 SELECT_PAGES = "SELECT key, meta, body, content FROM pages"
+_NEXT_PAGE = """
+SELECT key, meta, body, content, seq FROM pages WHERE seq > ? AND seq <= ? ORDER BY seq LIMIT 1
+"""
 _LARGE_BODY = 256 << 10  # Packing more than this would hold up the event loop for milliseconds.
-_PAGES_A_TURN = 32
+_PAGES_PER_TURN = 32
 
 
 def page_from(row: tuple[Any, ...]) -> Page:
@@ -34,15 +41,16 @@ class DiskStore:
     """The store half of `SQLiteState`."""
 
     def __init__(
-        self, path: Path, reader: sqlite3.Connection, writer: Writer[Pending], *, bodies: bool
+        self, reader: sqlite3.Connection, writer: Writer[Pending], *, bodies: bool
     ) -> None:
-        self._path, self._reader, self._writer, self._bodies = path, reader, writer, bodies
+        self._reader, self._writer, self._bodies = reader, writer, bodies
+        self.duplicates = DiskIndex(reader, writer)
 
     async def put(self, pages: Sequence[Page]) -> None:
         self._writer.check()
         for page in pages:
             if not page.complete:
-                page = page.merge(self.get(page.key))
+                page = page.merge(await self.get(page.key))
             if len(page.body) > _LARGE_BODY:
                 packing = await asyncio.to_thread(begin_packing, page, bodies=self._bodies)
             else:
@@ -51,7 +59,7 @@ class DiskStore:
             self._send(page.key, row, sum(map(len, packing.packed)))
             await self._writer.keep_up()
 
-    def get(self, key: str) -> Page | None:
+    async def get(self, key: str) -> Page | None:
         writer = self._writer
         writer.check()
         with writer.lock:
@@ -59,7 +67,7 @@ class DiskStore:
         if key in newest:
             row = newest[key]
             return None if row is None else unpack_page(key, row.packing.finish())
-        with translated(self._path, "read"):
+        with translated(self._writer.path, "read"):
             rows = self._reader.execute(f"{SELECT_PAGES} WHERE key = ?", (key,)).fetchall()
         return page_from(rows[0]) if rows else None
 
@@ -67,15 +75,37 @@ class DiskStore:
         self._writer.check()
         for key in keys:
             self._send(key, None, 100 + len(key))
-        await self._writer.keep_up()
+        await self.duplicates.put(dict.fromkeys(keys))
 
     async def scan(self) -> AsyncIterator[Page]:
         await self._writer.flush()
-        with closing(read_pages(self._path)) as pages:
+        with closing(read_pages(self._writer.path)) as pages:
             for count, page in enumerate(pages, 1):
                 yield page
-                if count % _PAGES_A_TURN == 0:
+                if count % _PAGES_PER_TURN == 0:
                     await asyncio.sleep(0)
+
+    async def scan_after(self, position: int) -> AsyncIterator[tuple[int, Page]]:
+        # A query for each page, as an open one would keep the write-ahead log from being reused.
+        last = await self.position()
+        for count in itertools.count(1):
+            with translated(self._writer.path, "read"):
+                rows = self._reader.execute(_NEXT_PAGE, (position, last)).fetchall()
+            if not rows:
+                return
+            position = rows[0][-1]
+            yield position, page_from(rows[0][:-1])
+            if count % _PAGES_PER_TURN == 0:
+                await asyncio.sleep(0)
+
+    async def position(self) -> int:
+        return await self._writer.run(last_position)
+
+    async def get_checkpoint(self, name: str) -> Checkpoint | None:
+        return await self._writer.run(lambda connection: read_checkpoint(connection, name))
+
+    async def put_checkpoint(self, name: str, checkpoint: Checkpoint) -> None:
+        await self._writer.run(lambda connection: write_checkpoint(connection, name, checkpoint))
 
     def _send(self, key: str, row: PageRow | None, size: int) -> None:
         with self._writer.lock:

@@ -50,7 +50,7 @@ class Writer(Generic[B]):
         self.lock = threading.RLock()
         self.batch = new_batch()
         self.writing = new_batch()
-        self._path = path
+        self.path = path
         self._new_batch = new_batch
         self._tasks: list[tuple[Callable[[sqlite3.Connection], Any], Future[Any]]] = []
         self._wake = threading.Event()
@@ -72,7 +72,7 @@ class Writer(Generic[B]):
         with self.lock:
             self.check()
             if self._closing:
-                raise UsageError(f"{self._path} has been closed")
+                raise UsageError(f"{self.path} has been closed")
             self._tasks.append((task, result))
         self._wake.set()
         return result
@@ -84,8 +84,11 @@ class Writer(Generic[B]):
             self._reported = True
             raise
 
+    async def run(self, task: Callable[[sqlite3.Connection], T]) -> T:
+        return await self.wait(self.submit(task))
+
     async def flush(self) -> None:
-        await self.wait(self.submit(lambda connection: None))
+        await self.run(lambda connection: None)
 
     async def keep_up(self) -> None:
         """Hold the caller back if the disk has fallen behind."""
@@ -104,7 +107,7 @@ class Writer(Generic[B]):
             self.check()
 
     def _run(self) -> None:
-        path = self._path
+        path = self.path
         try:
             with translated(path, "write to"):
                 check_place(path)
@@ -136,7 +139,7 @@ class Writer(Generic[B]):
 
     def _fail(self, error: BaseException) -> None:
         if not isinstance(error, SpiderkitError):
-            cause, error = error, StateError(f"cannot write to {self._path}: {error!r}")
+            cause, error = error, StateError(f"cannot write to {self.path}: {error!r}")
             error.__cause__ = cause
         with self.lock:
             self._error = error
