@@ -23,7 +23,8 @@ if TYPE_CHECKING:
     from spiderkit import revisit as revisit
     from spiderkit import testing as testing
     from spiderkit._clock import Clock
-    from spiderkit._crawler import Crawl, Crawler, Retry, Scope, Stats, crawl, open
+    from spiderkit._crawler import Crawl, Crawler, Retry, Scope, Stats, open
+    from spiderkit._crawler.shortcut import crawl
     from spiderkit._dedupe import BloomFilter
     from spiderkit._errors import InvalidURL, MissingExtra, SpiderkitError, StateError, UsageError
     from spiderkit._fetch import HttpxFetcher

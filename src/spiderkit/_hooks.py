@@ -7,6 +7,7 @@ one `once()` block a part is called only once, however many roles it has and who
 from collections.abc import Callable, Iterable, Iterator, Mapping
 from contextlib import AbstractAsyncContextManager, AsyncExitStack, contextmanager
 from contextvars import ContextVar
+from inspect import iscoroutinefunction
 from typing import Any, Protocol, TypeGuard, TypeVar, cast
 
 from spiderkit._protocols import Checkpointable, CheckpointStore, Observer, Prioritizer, SharedStore
@@ -147,6 +148,15 @@ def is_shared(store: object) -> TypeGuard[SharedStore]:
 
 def keeps_checkpoints(store: object) -> TypeGuard[CheckpointStore]:
     return implements(store, CheckpointStore) and _written_for(store, "scan_after", "scan")
+
+
+def wrongly_async(part: object) -> str | None:
+    """A method, of this part or one inside, that is `async def` and would never be awaited."""
+    for each in with_inner_parts(part):
+        for name in ("score", "observe", "plan", "admit", "paced", "forget"):
+            if iscoroutinefunction(getattr(each, name, None)):
+                return f"{type(each).__name__}.{name}"
+    return None
 
 
 def models_in(part: object) -> list[Checkpointable] | None:

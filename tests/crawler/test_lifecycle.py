@@ -92,16 +92,19 @@ def test_seeds_added_in_the_loop_are_crawled_even_on_the_last_page():
 
 def test_a_slow_caller_slows_the_crawl():
     site = star(100)
+    ahead = []
     for count, _ in enumerate(start(site, per_host=4, concurrency=4), 1):
         if count == 2:
-            time.sleep(0.2)
-            assert len(requested(site)) <= 1 + 2 * 4
+            while len(requested(site)) < 1 + 2 * 4:
+                time.sleep(0.01)
+            time.sleep(0.1)
+        ahead.append(len(requested(site)) - count + 1)
+    assert (len(ahead), max(ahead)) == (100, 2 * 4)
 
 
 def test_a_page_is_stored_before_the_caller_has_it():
     store = MemoryStore()
-    for page in start(star(5), store=store):
-        assert page.key in [stored.key for stored in list(store)]
+    assert [page.key in store for page in start(star(5), store=store)] == [True] * 5
 
 
 def test_the_with_block_closes_an_iterator_that_is_still_held():

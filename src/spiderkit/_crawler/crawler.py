@@ -3,20 +3,21 @@
 import asyncio
 import threading
 from collections.abc import AsyncIterator, Callable
-from contextlib import AbstractAsyncContextManager, AsyncExitStack, asynccontextmanager
+from contextlib import AsyncExitStack, asynccontextmanager
 from functools import partial
 from typing import Literal, TypeVar
 
+from spiderkit import _hooks as hooks
 from spiderkit._clock import Clock, SystemClock
+from spiderkit._crawler.channel import CallerChannel
+from spiderkit._crawler.crawl import Crawl
 from spiderkit._crawler.engine import Engine
-from spiderkit._crawler.handoff import Handoff
-from spiderkit._crawler.parts import Parts, RunOptions
-from spiderkit._crawler.retry import Retry
-from spiderkit._crawler.running import Crawl
+from spiderkit._crawler.enqueue.seeds import Seeds
+from spiderkit._crawler.options import Parts, RunOptions, checked_part
 from spiderkit._crawler.scope import Scope
-from spiderkit._crawler.seeds import Seeds
 from spiderkit._crawler.state import State, durable_state
-from spiderkit._crawler.stats import Tally
+from spiderkit._crawler.stats import StatsCounter
+from spiderkit._crawler.visit.retry import Retry
 from spiderkit._errors import UsageError
 from spiderkit._fetch import HttpxFetcher
 from spiderkit._frontier import MemoryFrontier
@@ -44,7 +45,7 @@ T = TypeVar("T")
 USER_AGENT = f"spiderkit/{__version__}"
 _DEFAULT_RETRY = Retry()
 _DEFAULT_TRAPS = Traps()
-_PATIENCE_FOR_A_CLOSING_RUN = 30.0
+_CLOSING_RUN_TIMEOUT = 30.0
 
 
 class Crawler:
@@ -128,11 +129,11 @@ class Crawler:
             fetcher=_part("fetcher", fetcher, Fetcher, HttpxFetcher),
             parser=_part("parser", parser, Parser, MimeParser),
             prioritizer=_part("prioritizer", prioritizer, Prioritizer, BreadthFirst),
-            store=_checked("store", store, Store),
-            revisit=_checked("revisit", revisit, RevisitPolicy),
+            store=checked_part("store", store, Store),
+            revisit=checked_part("revisit", revisit, RevisitPolicy),
             clock=_part("clock", clock, Clock, SystemClock),
             retry=_part("retry", retry, Retry, lambda: Retry(attempts=1)),
-            traps=_checked("traps", traps, Traps),
+            traps=checked_part("traps", traps, Traps),
             scope=Scope() if callable(scope) else scope,
             link_filter=link_filter,
             user_agent=user_agent,
@@ -144,7 +145,7 @@ class Crawler:
             fingerprint=fingerprint,
         )
         self._busy = threading.Lock()
-        self._current: Handoff | None = None
+        self._current: CallerChannel | None = None
 
     def crawl(
         self,
@@ -189,34 +190,38 @@ class Crawler:
         )
         return Crawl(partial(self._run, options), seeds, progress)
 
-    async def _run(self, options: RunOptions, handoff: Handoff, tally: Tally) -> None:
-        handoff.open()
-        tally.start()
+    async def _run(
+        self, options: RunOptions, channel: CallerChannel, counter: StatsCounter
+    ) -> None:
+        channel.open()
+        counter.start()
         reason = "error"
         try:
-            async with self._alone(handoff), AsyncExitStack() as stack:
-                for part in self._parts.replaceable():
-                    if isinstance(part, AbstractAsyncContextManager):
-                        await stack.enter_async_context(part)
+            async with self._exclusive_run(channel), AsyncExitStack() as stack:
+                await hooks.enter(self._parts.replaceable(), stack)
                 status = await self._parts.frontier.status()
-                ending = await Engine(self._parts, options, status, handoff, tally).run()
+                ending = await Engine(self._parts, options, status, channel, counter).run()
             reason = ending
         except asyncio.CancelledError:
             reason = "stopped"
             raise
+        except TypeError as error:
+            if "await" in str(error) and (method := self._parts.plain_def()):
+                raise UsageError(f"{method} must be `async def`, not a plain `def`") from error
+            raise
         finally:
-            tally.end(reason)
+            counter.end(reason)
 
     @asynccontextmanager
-    async def _alone(self, handoff: Handoff) -> AsyncIterator[None]:
+    async def _exclusive_run(self, channel: CallerChannel) -> AsyncIterator[None]:
         loop = asyncio.get_running_loop()
-        give_up_at = loop.time() + _PATIENCE_FOR_A_CLOSING_RUN
+        give_up_at = loop.time() + _CLOSING_RUN_TIMEOUT
         while not self._busy.acquire(blocking=False):
             # After a `break` out of `async for`, the last run is still giving back its leases.
             if not (self._current and self._current.abandoned) or loop.time() > give_up_at:
                 raise UsageError("a Crawler runs one crawl at a time: make one for each crawl")
             await asyncio.sleep(0.005)
-        self._current = handoff
+        self._current = channel
         try:
             yield
         finally:
@@ -224,18 +229,8 @@ class Crawler:
 
 
 def _part(name: str, given: T | None, kind: type, default: Callable[[], T]) -> T:
-    part = _checked(name, given, kind)
+    part = checked_part(name, given, kind)
     return default() if part is None else part
-
-
-def _checked(name: str, given: T, kind: type) -> T:
-    if isinstance(given, type):
-        raise UsageError(f"{name} must be an instance: write {given.__name__}()")
-    if given is not None and not isinstance(given, kind):
-        methods = ", ".join(sorted(getattr(kind, "__abstractmethods__", ())))
-        wanted = f"a {kind.__name__}" + (f", with the methods {methods}" if methods else "")
-        raise UsageError(f"{name} must be {wanted}, not {type(given).__name__}")
-    return given
 
 
 def _check_choice(name: str, value: object, choices: tuple[object, ...]) -> None:

@@ -8,50 +8,49 @@ queued and the caller has asked for the next page, so a crash can repeat a page 
 import asyncio
 import math
 from collections import deque
-from collections.abc import AsyncIterator
-from contextlib import suppress
+from contextlib import aclosing, suppress
 from itertools import islice
 
-from attrs import evolve
+from spiderkit._crawler.batch import FrontierBatch
+from spiderkit._crawler.channel import CallerChannel
+from spiderkit._crawler.enqueue.links import LinkQueuer
+from spiderkit._crawler.enqueue.scope import ScopeState
+from spiderkit._crawler.observers import Observers
+from spiderkit._crawler.options import Parts, RunOptions
+from spiderkit._crawler.replay import Replay
+from spiderkit._crawler.stats import StatsCounter
+from spiderkit._crawler.visit.credentials import SeedCredentials
+from spiderkit._crawler.visit.visit import Result, Visitor
+from spiderkit._records import Done, Entry, Page, Status
 
-from spiderkit._crawler.admission import Admission
-from spiderkit._crawler.bounds import Bounds
-from spiderkit._crawler.handoff import Handoff
-from spiderkit._crawler.learning import Learning
-from spiderkit._crawler.ledger import Ledger
-from spiderkit._crawler.parts import Parts, RunOptions
-from spiderkit._crawler.stats import Tally
-from spiderkit._crawler.visiting import Result, Visitor
-from spiderkit._protocols import SharedStore
-from spiderkit._records import Changes, Done, Entry, Page, Status
-
-_SEEDS_A_COMMIT = 2_000
-_STORED_PAGES_A_COMMIT = 200
-_ARRIVALS_INTERVAL = 1.0
+_SEEDS_PER_COMMIT = 2_000
 _REFRESH_NOTE = "refresh"  # when the refresh began that may have yet to finish
 
 
 class Engine:
+    """Owns one run's visits and the order of its steps."""
+
     def __init__(
-        self, parts: Parts, options: RunOptions, status: Status, handoff: Handoff, tally: Tally
+        self,
+        parts: Parts,
+        options: RunOptions,
+        status: Status,
+        channel: CallerChannel,
+        counter: StatsCounter,
     ) -> None:
         self._parts = parts
         self._options = options
         self._refreshing = bool(status.notes.get(_REFRESH_NOTE))
         self._work_was_left = bool(status.waiting or status.leased)
-        self._handoff = handoff
-        self._tally = tally
-        self._ledger = ledger = Ledger()
-        self._bounds = bounds = Bounds(
-            parts.scope,
-            status.notes,
-            ledger,
-            max_depth=options.max_depth,
-            allow_private=parts.allow_private,
-        )
-        self._admission = Admission(parts, bounds, ledger, tally, sitemaps=options.sitemaps)
-        self._visitor = Visitor(parts, bounds, self._admission, ledger, tally, handoff.wake_engine)
-        self._learning = Learning(parts, self._admission, ledger)
+        self._channel = channel
+        self._counter = counter
+        credentials = SeedCredentials()
+        self._batch = batch = FrontierBatch(parts, counter)
+        self._scope = scope = ScopeState(parts, options, status.notes, batch)
+        self._queuer = queuer = LinkQueuer(parts, options, scope, credentials, batch, counter)
+        self._visitor = Visitor(parts, scope, queuer, credentials, batch, counter, channel)
+        self._observers = Observers(parts, scope, queuer)
+        self._replay = Replay(parts, self._observers, batch, self._interruption)
 
         self._visits: dict[str, asyncio.Task[None]] = {}
         self._results: list[Result] = []
@@ -65,79 +64,77 @@ class Engine:
         self._deadline = math.inf if limit is None else self._started_at + limit
         self._max_pages = math.inf if options.max_pages is None else options.max_pages
         self._plan_at = math.inf
-        shared = isinstance(parts.store, SharedStore) and self._learning.needs_stored_pages
-        self._arrivals_at = self._started_at if shared else math.inf
 
     async def run(self) -> str:
         """Crawl, and return the reason for stopping."""
-        try:
-            await self._begin()
-            reason = await self._loop()
-        except BaseException as error:
-            with suppress(Exception):  # the first failure is the one to report
-                await self._wind_down(wait_for_caller=isinstance(error, Exception))
-            raise
-        await self._wind_down(wait_for_caller=True)
-        nothing_left = not self._tally.pending and self._plan_at == math.inf
-        return "finished" if reason == "max_pages" and nothing_left else reason
+        async with aclosing(self._replay):
+            try:
+                await self._begin()
+                reason = self._interruption() or await self._loop()
+            except BaseException as error:
+                with suppress(Exception):  # the first failure is the one to report
+                    await self._wind_down(wait_for_caller=isinstance(error, Exception))
+                raise
+            await self._wind_down(wait_for_caller=True)
+            await self._replay.save_checkpoints()
+        more = self._counter.pending or self._plan_at < math.inf or self._replay.is_behind
+        return "finished" if reason == "max_pages" and not more else reason
+
+    async def _begin(self) -> None:
+        now = self._started_at
+        # A refresh that was cut short is carried on, not begun again.
+        carries_on = self._refreshing and self._work_was_left
+        if self._options.refresh and self._parts.revisit is None and not carries_on:
+            await self._batch.open(now, {_REFRESH_NOTE: repr(now)})
+            self._refreshing = True
+        else:
+            await self._batch.open(None, {})
+        await self._take_seeds()
+        for origin in sorted(self._scope.seed_origins):
+            self._queuer.guess_sitemap(origin)
+        await self._replay.begin(fetch_by=(now + self._deadline) / 2)
 
     async def _loop(self) -> str:
         while True:
             self._take_acknowledgements()
             await self._take_seeds()
-            await self._take_arrivals()
+            await self._replay.keep_up()
             await self._take_results()
-            await self._commit()
-            if reason := self._reason_to_stop():
+            await self._batch.commit()
+            if self._error is not None:
+                raise self._error
+            if self._acknowledged >= self._max_pages and not self._channel.stop_requested:
+                return "max_pages"
+            if reason := self._interruption():
                 return reason
             next_at = min(await self._start_visits(), self._plan_at)
-            if next_at == math.inf and self._ledger.settled and self._handoff.refuse_seeds():
+            is_idle = next_at == math.inf and self._batch.settled and not self._replay.is_behind
+            if is_idle and self._channel.close_seeds():
                 if self._refreshing:
-                    self._ledger.notes[_REFRESH_NOTE] = ""
+                    self._batch.note(_REFRESH_NOTE, "")
                 return "finished"
-            await self._sleep(min(next_at, self._deadline, self._arrivals_at))
+            await self._sleep(min(next_at, self._deadline, self._replay.next_at))
 
-    async def _begin(self) -> None:
-        parts, now = self._parts, self._started_at
-        changes = Changes(resume=True)
-        # A refresh that was cut short is carried on, not begun again.
-        carries_on = self._refreshing and self._work_was_left
-        if self._options.refresh and parts.revisit is None and not carries_on:
-            changes = evolve(changes, refresh=now, notes={_REFRESH_NOTE: repr(now)})
-            self._refreshing = True
-        await parts.frontier.commit(changes, now)
-        self._tally.pending = (await parts.frontier.status()).waiting
-        await self._take_seeds()
-        for origin in sorted(self._bounds.seed_origins):
-            self._admission.guess_sitemap(origin)
-        if parts.store is not None and self._learning.needs_stored_pages:
-            await self._catch_up(parts.store.scan())
-
-    def _reason_to_stop(self) -> str | None:
-        if self._error is not None:
-            raise self._error
-        if self._handoff.stop_requested:
+    def _interruption(self) -> str | None:
+        if self._channel.stop_requested:
             return "stopped"
-        if self._acknowledged >= self._max_pages:
-            return "max_pages"
         return "max_seconds" if self._parts.clock.now() >= self._deadline else None
 
     async def _start_visits(self) -> float:
         """Returns when to look for more."""
-        parts, leased = self._parts, self._ledger.leased
+        concurrency, leased = self._parts.concurrency, self._batch.leases
         room = min(
-            parts.concurrency - len(self._visits),
-            2 * parts.concurrency - len(leased),  # a slow caller slows the crawl
-            self._max_pages - self._acknowledged - len(leased),
+            concurrency - len(self._visits),
+            2 * concurrency - leased,  # a slow caller slows the crawl
+            self._max_pages - self._acknowledged - leased,
         )
         if room <= 0:
             return math.inf
-        leases = await parts.frontier.lease(int(room), parts.clock.now())
+        leases = await self._batch.lease(int(room))
         if leases.notes:
-            self._bounds.learn(leases.notes)
-            self._admission.forget_refusals()
+            self._scope.learn(leases.notes)
+            self._queuer.forget_refusals()
         for entry in leases.entries:
-            self._ledger.borrow(entry)
             self._visits[entry.key] = asyncio.create_task(self._visit(entry))
         return math.inf if leases.next_at is None or len(leases.entries) >= room else leases.next_at
 
@@ -149,23 +146,24 @@ class Engine:
             self._error = self._error or error
         finally:
             del self._visits[entry.key]
-            self._handoff.wake_engine()
+            self._channel.wake_engine()
 
     async def _take_results(self) -> None:
         results, self._results = self._results, []
+        marked = await self._observers.mark_duplicates([page for page, _ in results])
         pages, dones = [], []
-        for page, done in results:
-            if kept := await self._learning.from_new(page, done.entry):
-                pages.append(kept)
+        for page, (_, done) in zip(marked, results, strict=True):
+            if await self._observers.show_new(page, done.entry):
+                pages.append(page)
                 dones.append(done)
             else:
-                self._tally.pending -= 1
-                self._ledger.finish(Done(entry=done.entry))
+                self._batch.finish(Done(entry=done.entry))
+        self._replay.skip(pages)
         await self._store(pages, evict=self._plan())
         if pages:
             self._with_caller.extend(dones)
-            self._handoff.pages.extend(pages)
-            self._handoff.wake_caller()
+            self._channel.pages.extend(pages)
+            self._channel.wake_caller()
 
     def _plan(self) -> set[str]:
         """Queue what the revisit policy says is due. Returns the keys that it evicts."""
@@ -174,10 +172,9 @@ class Engine:
         only_what_is_due = self._options.refresh
         now = self._started_at if only_what_is_due else self._parts.clock.now()
         plan = self._parts.revisit.plan(now)
-        self._ledger.revisit.update(plan.revisit)
-        self._tally.pending += len(plan.revisit)
+        self._batch.revisit(plan.revisit)
         for link in plan.add:
-            self._admission.add_planned(link)
+            self._queuer.add_planned(link)
         next_at = math.inf if plan.next_at is None else plan.next_at
         self._plan_at = math.inf if only_what_is_due and next_at > now else next_at
         return set(plan.evict)
@@ -191,62 +188,41 @@ class Engine:
             await store.put(pages)
 
     def _take_acknowledgements(self) -> None:
-        while self._acknowledged < self._handoff.acknowledged:
+        while self._acknowledged < self._channel.acknowledged:
             self._acknowledged += 1
             done = self._with_caller.popleft()
-            self._ledger.finish(done)
+            self._batch.finish(done)
             if done.due is None:
-                self._bounds.end_visit(done.entry)
-                self._tally.pending -= 1
+                self._scope.end_visit(done.entry)
 
     async def _take_seeds(self) -> None:
-        queue = self._handoff.seeds
+        queue = self._channel.seeds
         while queue:
-            batch = list(islice(queue[0], _SEEDS_A_COMMIT))
-            for request in batch:
-                self._admission.add_seed(request, added=self._past_first_seeds)
-            if len(batch) < _SEEDS_A_COMMIT:
+            requests = list(islice(queue[0], _SEEDS_PER_COMMIT))
+            for request in requests:
+                self._queuer.add_seed(request, added=self._past_first_seeds)
+            if len(requests) < _SEEDS_PER_COMMIT:
                 queue.popleft()
                 self._past_first_seeds = True
             else:
-                await self._commit()
+                await self._batch.commit()
                 await asyncio.sleep(0)
-                if self._handoff.abandoned:
+                if self._channel.abandoned:
                     return
-
-    async def _take_arrivals(self) -> None:
-        store, clock = self._parts.store, self._parts.clock
-        if clock.now() >= self._arrivals_at and isinstance(store, SharedStore):
-            await self._catch_up(store.arrivals())
-            self._arrivals_at = clock.now() + _ARRIVALS_INTERVAL
-
-    async def _catch_up(self, pages: AsyncIterator[Page]) -> None:
-        count = 0
-        async for page in pages:
-            await self._learning.from_stored(page)
-            count += 1
-            if count % _STORED_PAGES_A_COMMIT == 0:
-                await self._commit()
-                await asyncio.sleep(0)
-                if self._handoff.stop_requested:
-                    return
-
-    async def _commit(self) -> None:
-        await self._ledger.commit(self._parts.frontier, self._parts.clock.now())
 
     async def _sleep(self, until: float) -> None:
         clock = self._parts.clock
         if until == math.inf:
-            await self._handoff.wait()
-        elif not self._ledger.settled or self._handoff.seeds:
-            await self._handoff.wait(until - clock.now())
+            await self._channel.wait()
+        elif not self._batch.settled or self._channel.seeds:
+            await self._channel.wait(until - clock.now())
         else:
-            await self._handoff.wait(clock.idle_until(until))
+            await self._channel.wait(clock.idle_until(until))
 
     async def _wind_down(self, *, wait_for_caller: bool) -> None:
         """Give back every lease, except that of a page which the caller goes on to finish."""
-        handoff = self._handoff
-        for _ in range(handoff.withdraw()):
+        channel = self._channel
+        for _ in range(channel.withdraw()):
             self._with_caller.pop()
         visits = list(self._visits.values())
         for visit in visits:
@@ -254,15 +230,12 @@ class Engine:
         try:
             await asyncio.gather(*visits, return_exceptions=True)
             self._take_acknowledgements()
-            while self._with_caller and wait_for_caller and not handoff.abandoned:
-                await handoff.wait()
+            while self._with_caller and wait_for_caller and not channel.abandoned:
+                await channel.wait()
                 self._take_acknowledgements()
-            handoff.refuse_seeds(force=True)
+            channel.close_seeds(force=True)
             await self._take_seeds()
         finally:
             self._take_acknowledgements()
-            for entry in list(self._ledger.leased.values()):
-                self._ledger.put_back(entry)
-            await self._commit()
-        status = await self._parts.frontier.status()
-        self._tally.pending = status.waiting + status.leased + status.deferred
+            await self._batch.close()
+        await self._batch.count_pending()

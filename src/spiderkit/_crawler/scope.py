@@ -1,4 +1,4 @@
-"""The caller's word on which URLs belong to a crawl."""
+"""`Scope`: which URLs to crawl."""
 
 import json
 import re

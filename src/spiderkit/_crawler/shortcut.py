@@ -4,12 +4,12 @@ from collections.abc import Callable, Mapping
 from typing import TYPE_CHECKING, Literal, TypedDict, Unpack
 
 from spiderkit._clock import Clock
+from spiderkit._crawler.crawl import Crawl
 from spiderkit._crawler.crawler import Crawler
-from spiderkit._crawler.retry import Retry
-from spiderkit._crawler.running import Crawl
+from spiderkit._crawler.enqueue.seeds import Seeds
 from spiderkit._crawler.scope import Scope
-from spiderkit._crawler.seeds import Seeds
 from spiderkit._crawler.state import State
+from spiderkit._crawler.visit.retry import Retry
 from spiderkit._errors import UsageError
 from spiderkit._fetch import HttpxFetcher
 from spiderkit._parse import MimeParser

@@ -1,16 +1,18 @@
 """Turns what the caller gives as `state` into a frontier and store, or a collection to read."""
 
+from abc import abstractmethod
 from os import PathLike
-from typing import Protocol, TypeAlias, runtime_checkable
+from typing import Protocol, TypeAlias
 
+from spiderkit import _hooks as hooks
 from spiderkit._errors import UsageError
 from spiderkit._protocols import Frontier, Store
 from spiderkit._sqlite import SQLiteState
 from spiderkit._store import Collection
 
 
-@runtime_checkable
 class DurableState(Frontier, Store, Protocol):
+    @abstractmethod
     def collection(self) -> Collection: ...
 
 
@@ -27,7 +29,7 @@ def durable_state(state: State) -> DurableState:
         raise UsageError(f"state must be a file's path or a postgresql:// URL, not {scheme}://...")
     if isinstance(state, str | PathLike):
         return SQLiteState(state)
-    if isinstance(state, DurableState):
+    if hooks.implements(state, DurableState):
         return state
     raise UsageError(f"state must be a path or a postgresql:// URL, not {type(state).__name__}")
 

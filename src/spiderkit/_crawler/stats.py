@@ -56,8 +56,8 @@ class Stats:
         )
 
 
-class Tally:
-    """The running counts. Each has one thread that writes it, and any thread may read."""
+class StatsCounter:
+    """Owns the running counts. Each has one thread that writes it, and any thread may read."""
 
     def __init__(self) -> None:
         self.pages = self.ok = self.bytes = self.requests = self.retries = self.pending = 0

@@ -1,4 +1,4 @@
-"""The scope as it stands in a running crawl, and the trust that goes with the seeds.
+"""Which hosts a running crawl may visit, and which may get credentials or be private.
 
 What has to outlast the run is kept in the frontier's notes:
 
@@ -11,19 +11,17 @@ What has to outlast the run is kept in the frontier's notes:
 from collections import Counter
 from collections.abc import Mapping
 
-from spiderkit._crawler.ledger import Ledger
+from spiderkit._crawler.batch import FrontierBatch
+from spiderkit._crawler.options import Parts, RunOptions
 from spiderkit._crawler.scope import Scope, scope_from_json, scope_to_json
+from spiderkit._crawler.visit.credentials import may_receive
 from spiderkit._records import Entry, Link
+from spiderkit._records.links import is_seed, is_sitemap_file
 from spiderkit._urls import host_of, hostname_of, origin_of
 
 # What a page needs is fetched even at max_depth: a style sheet, its import, and that one's font.
 _ASSET_DEPTH = 3
 _ADDED = "added"
-
-
-def is_seed(link: Link) -> bool:
-    """Whether the link is a seed, or a hop of a seed's redirects."""
-    return link.depth == 0 and "sitemap" not in link.rel
 
 
 def _port_of(url: str) -> str:
@@ -32,24 +30,21 @@ def _port_of(url: str) -> str:
     return written or (":443" if url.startswith("https:") else ":80")
 
 
-class Bounds:
+class ScopeState:
+    """Owns the `Scope` in force, the seeds' hosts and the count of each host's visits."""
+
     def __init__(
-        self,
-        scope: Scope | None,
-        notes: Mapping[str, str],
-        ledger: Ledger,
-        *,
-        max_depth: int | None,
-        allow_private: bool | None,
+        self, parts: Parts, run: RunOptions, notes: Mapping[str, str], batch: FrontierBatch
     ) -> None:
+        scope = parts.scope
         if scope is None:
             scope = scope_from_json(notes["scope"]) if "scope" in notes else Scope()
         else:
-            ledger.notes["scope"] = scope_to_json(scope)
-        self.scope = scope
-        self._ledger = ledger
-        self._max_depth = max_depth
-        self._allow_private = allow_private
+            batch.note("scope", scope_to_json(scope))
+        self.options = scope
+        self._batch = batch
+        self._max_depth = run.max_depth
+        self._allow_private = parts.allow_private
         self._named = frozenset(scope.hosts)
         self._domains = frozenset(scope.domains)
         self._sites: set[str] = set()  # without "www."
@@ -60,6 +55,10 @@ class Bounds:
         self._visits: Counter[str] = Counter()
         self._under_way: dict[str, set[str]] = {}
         self.learn(notes)
+
+    def describe(self) -> object:
+        """What decides which links are in scope, as JSON values."""
+        return scope_to_json(self.options), self._max_depth, sorted(self._sites)
 
     def learn(self, notes: Mapping[str, str]) -> None:
         for name, value in notes.items():
@@ -92,12 +91,12 @@ class Bounds:
         self._note(f"site {host_of(url)}")
 
     def _note(self, name: str, value: str = "") -> None:
-        self._ledger.notes[name] = value
+        self._batch.note(name, value)
         self.learn({name: value})
 
     def has_host(self, url: str) -> bool:
         host = host_of(url)
-        if self.scope.any_host or host.removeprefix("www.") in self._sites:
+        if self.options.any_host or host.removeprefix("www.") in self._sites:
             return True
         if self._names(url):
             return True
@@ -114,7 +113,7 @@ class Bounds:
         return name in self._named or name + _port_of(url) in self._named
 
     def excludes(self, url: str) -> bool:
-        exclude = self.scope.exclude
+        exclude = self.options.exclude
         return bool(exclude) and any(pattern.search(url) for pattern in exclude)
 
     def outside(self, link: Link) -> str | None:
@@ -123,8 +122,8 @@ class Bounds:
             return None
         if not self.has_host(link.url):
             return "host"
-        include = self.scope.include
-        if not include or link.asset or "sitemap" in link.rel:
+        include = self.options.include
+        if not include or link.asset or is_sitemap_file(link):
             return None
         return None if any(pattern.search(link.url) for pattern in include) else "include"
 
@@ -132,7 +131,7 @@ class Bounds:
         """Why a link is not to be requested at all, if it is not."""
         if link.kind != "seed" and self.excludes(link.url):
             return "exclude"
-        if self.scope.external == "skip" and (reason := self.outside(link)):
+        if self.options.external == "skip" and (reason := self.outside(link)):
             return reason
         if self._max_depth is not None and link.depth > self._max_depth + link.asset * _ASSET_DEPTH:
             return "depth"
@@ -146,13 +145,11 @@ class Bounds:
     def trusts(self, url: str) -> bool:
         """Whether the caller's credentials may go to this URL."""
         # Credentials that come with new seeds are not for the seeds of an earlier run.
-        origins = self._own_origins or self._start_origins
-        origin = origin_of(url)
-        return origin in origins or origin.replace("https://", "http://", 1) in origins
+        return may_receive(url, self._own_origins or self._start_origins)
 
     def begin_visit(self, entry: Entry) -> bool:
         """Take a place within the host's limit. False if none is left."""
-        limit = self.scope.max_pages_per_host
+        limit = self.options.max_pages_per_host
         if limit is None or entry.last is not None:
             return True
         under_way = self._under_way.setdefault(entry.host, set())

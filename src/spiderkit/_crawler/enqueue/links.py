@@ -1,59 +1,69 @@
 """From seeds and links to frontier entries: scope, traps, then the prioritizer."""
 
+import asyncio
 import math
-from collections.abc import Callable, Iterable, Iterator
+from collections.abc import Iterable, Mapping
+from contextlib import suppress
 from numbers import Real
 
 from attrs import evolve
 
-from spiderkit._crawler.bounds import Bounds, is_seed
-from spiderkit._crawler.ledger import Ledger
-from spiderkit._crawler.parts import Parts
-from spiderkit._crawler.redirects import Chains
-from spiderkit._crawler.secrets import Secrets, storable_link
-from spiderkit._crawler.stats import Tally
+from spiderkit import _hooks as hooks
+from spiderkit._crawler.batch import FrontierBatch
+from spiderkit._crawler.enqueue.scope import ScopeState
+from spiderkit._crawler.options import Parts, RunOptions
+from spiderkit._crawler.stats import StatsCounter
+from spiderkit._crawler.visit.credentials import SeedCredentials, storable_link
+from spiderkit._crawler.visit.redirects import RedirectChains
 from spiderkit._errors import UsageError
 from spiderkit._records import Entry, Link, Page, Request
-from spiderkit._records.links import request_suffix
+from spiderkit._records.links import is_seed, request_suffix, target_of
 from spiderkit._urls import DATE_STEPS, host_of, is_date_step, origin_of, split_userinfo
 
 # The frontier is the judge of what is new. Remembering targets only saves asking it.
 _REMEMBERED_BYTES = 24 * 2**20
-_BYTES_A_TARGET = 100  # besides its text
+_BYTES_PER_TARGET = 100  # besides its text
 _RECONSIDER = 1 << 30  # as a remembered depth: another link to this target may fare better
 
 
-def checked_score(score: object, url: str) -> float:
+def _checked_score(score: object, url: str) -> float:
     if isinstance(score, float | int | Real) and not math.isnan(score):
         return float(score)
     raise UsageError(f"the prioritizer must give a number, not {score!r}, for {url}")
 
 
-class Admission:
+class LinkQueuer:
+    """Decides which links become entries. Owns the memory of the targets that it has judged."""
+
     def __init__(
-        self, parts: Parts, bounds: Bounds, ledger: Ledger, tally: Tally, *, sitemaps: bool
+        self,
+        parts: Parts,
+        run: RunOptions,
+        scope: ScopeState,
+        credentials: SeedCredentials,
+        batch: FrontierBatch,
+        counter: StatsCounter,
     ) -> None:
         self._parts = parts
-        self._bounds = bounds
-        self._ledger = ledger
-        self._tally = tally
-        self._wants_sitemaps = sitemaps
-        self.policy_admits: Callable[[Link], bool] | None = getattr(parts.revisit, "admit", None)
+        self._wants_sitemaps = run.sitemaps
+        self._scope = scope
+        self._credentials = credentials
+        self._batch = batch
+        self._counter = counter
         self._least_depth: dict[str, int] = {}
         self._remembered_bytes = 0
-        self._chains = Chains()
-        self.secrets = Secrets()
+        self._chains = RedirectChains()
 
     def add_seed(self, request: Request, *, added: bool) -> None:
         link = storable_link(request)
-        if self._bounds.add_seed(link.url, added=added):
+        if self._scope.add_seed(link.url, added=added):
             self.forget_refusals()
             self.guess_sitemap(origin_of(link.url))
-        self._remember(link.url + request_suffix(link.request), 0)
+        self._remember(target_of(link), 0)
         entry = self._entry(link)
-        self.secrets.keep(entry, request)
-        if self.policy_admits is None or self.policy_admits(link):
-            self._queue(entry)
+        self._credentials.keep(entry, request)
+        if hooks.admit(self._parts.revisit, link):
+            self._batch.add(entry)
 
     def guess_sitemap(self, origin: str) -> None:
         self.add_sitemaps([origin + "/sitemap.xml"], None)
@@ -68,8 +78,8 @@ class Admission:
 
     def add_redirect(self, entry: Entry, link: Link) -> bool:
         """Queue the next hop. Returns whether it is the same entry again."""
-        if is_seed(link) and not self._bounds.has_host(link.url):
-            self._bounds.add_site(link.url)
+        if is_seed(link) and not self._scope.has_host(link.url):
+            self._scope.add_site(link.url)
             self.forget_refusals()
             self.guess_sitemap(origin_of(link.url))
         if not self._accepts(link, fruitful=True):
@@ -79,22 +89,28 @@ class Admission:
             link = evolve(link, kind=entry.link.kind, source=entry.link.source)
         hop = self._entry(link, chain=self._chains.extend(entry, key))
         if hop.key in hop.chain:  # a cookie bounce: seen, but not yet as a page
-            self.add_again(hop)
-        elif self.policy_admits is None or self.policy_admits(link):
-            self._queue(hop)
+            self._batch.requeue(hop)
+        elif hooks.admit(self._parts.revisit, link):
+            self._batch.add(hop)
         return key == entry.key
 
-    def add_again(self, entry: Entry) -> None:
-        self._ledger.requeue.append(entry)
-        self._tally.pending += 1
-
     def add_planned(self, link: Link) -> None:
-        self.add_again(self._entry(link))
+        self._batch.requeue(self._entry(link))
 
-    def add_links_of(self, page: Page) -> Iterator[None]:
+    def rescore(self, scores: Mapping[str, float]) -> None:
+        for target, score in scores.items():
+            url, space, request = target.partition(" ")
+            with suppress(ValueError):  # not a URL, so not one that the frontier knows
+                url = self._parts.url_key(url)
+            self._batch.rescore(url + space + request, _checked_score(score, target))
+
+    async def add_links_of(self, page: Page) -> None:
         """Queue a page's new links, pausing now and then, since a sitemap has thousands."""
+        # An error page's links are the site's navigation at best, and a trap at worst.
+        if page.external or (page.status or 0) >= 400:
+            return
         if page.links.invalid:
-            self._tally.skipped["invalid"] += len(page.links.invalid)
+            self._counter.skipped["invalid"] += len(page.links.invalid)
         links = self._new_links(page)
         fruitful = any(self._is_progress(link, page) for link in links)
         for count, link in enumerate(links, 1):
@@ -105,20 +121,19 @@ class Admission:
                 link = evolve(link, hints={**link.hints, DATE_STEPS: steps})
             self.add_link(link, fruitful)
             if count % 500 == 0:
-                yield
+                await asyncio.sleep(0)
 
     def _is_progress(self, link: Link, page: Page) -> bool:
-        return not (link.asset or is_date_step(link.url, page.url) or self._bounds.outside(link))
+        return not (link.asset or is_date_step(link.url, page.url) or self._scope.outside(link))
 
     def _new_links(self, page: Page) -> list[Link]:
         links, known, depth = page.links, self._least_depth, page.depth + 1
-        assets = self._bounds.scope.assets
+        assets = self._scope.options.assets
         if self._parts.link_filter:  # it may judge two links to one target differently
             return [
                 link
                 for link in links
-                if (assets or not link.asset)
-                and known.get(link.url + request_suffix(link.request), _RECONSIDER) > depth
+                if (assets or not link.asset) and known.get(target_of(link), _RECONSIDER) > depth
             ]
         targets = links.targets(assets=assets, nofollow=True)
         return [links[at] for url, at in targets.items() if known.get(url, _RECONSIDER) > depth]
@@ -126,29 +141,29 @@ class Admission:
     def add_link(self, link: Link, fruitful: bool = True) -> None:
         if not self._accepts(link, fruitful):
             return
-        if self.policy_admits is None or self.policy_admits(link):
-            self._queue(self._entry(link))
+        if hooks.admit(self._parts.revisit, link):
+            self._batch.add(self._entry(link))
         else:
-            self._tally.skipped["revisit_policy"] += 1
+            self._counter.skipped["revisit_policy"] += 1
 
     def _accepts(self, link: Link, fruitful: bool) -> bool:
-        target = link.url + request_suffix(link.request)
+        target = target_of(link)
         depth = link.depth
-        reason = self._bounds.refusal(link)
+        reason = self._scope.refusal(link)
         if reason is None:
             reason = self._refusal_of_this_link(link, fruitful)
             if reason:
                 depth = _RECONSIDER
-        elif reason == "include" and self._bounds.scope.assets:
+        elif reason == "include" and self._scope.options.assets:
             depth = _RECONSIDER
         if reason and target not in self._least_depth:
-            self._tally.skipped[reason] += 1
+            self._counter.skipped[reason] += 1
         self._remember(target, depth)
         return reason is None
 
     def _refusal_of_this_link(self, link: Link, fruitful: bool) -> str | None:
         parts = self._parts
-        if link.nofollow and self._bounds.scope.obey_nofollow:
+        if link.nofollow and self._scope.options.obey_nofollow:
             return "nofollow"
         trap = parts.traps and parts.traps.check(link, parts.clock.now(), fruitful=fruitful)
         if trap:
@@ -160,7 +175,7 @@ class Admission:
         if least is None:
             if self._remembered_bytes >= _REMEMBERED_BYTES:
                 self._forget()
-            self._remembered_bytes += _BYTES_A_TARGET + len(target)
+            self._remembered_bytes += _BYTES_PER_TARGET + len(target)
         if least is None or depth < least:
             self._least_depth[target] = depth
 
@@ -170,7 +185,7 @@ class Admission:
 
     def forget_refusals(self) -> None:
         """The scope has grown, so links that were refused may now be welcome."""
-        if self._tally.skipped:
+        if self._counter.skipped:
             self._forget()
 
     def _key(self, link: Link) -> str:
@@ -179,11 +194,7 @@ class Admission:
     def _entry(self, link: Link, chain: tuple[str, ...] = ()) -> Entry:
         if "@" in link.url:
             link = evolve(link, url=split_userinfo(link.url)[0])
-        priority = checked_score(self._parts.prioritizer.score(link), link.url)
+        priority = _checked_score(hooks.score(self._parts.prioritizer, link), link.url)
         return Entry(
             key=self._key(link), host=host_of(link.url), link=link, priority=priority, chain=chain
         )
-
-    def _queue(self, entry: Entry) -> None:
-        self._ledger.add.append(entry)
-        self._tally.pending += 1

@@ -2,7 +2,7 @@
 
 from attrs import evolve
 
-from spiderkit._crawler.secrets import SEED_KEY, WITHHELD, same_or_secured
+from spiderkit._crawler.visit.credentials import SEED_KEY, WITHHELD, may_receive
 from spiderkit._errors import InvalidURL
 from spiderkit._records import Document, Entry, Failure, Response
 from spiderkit._urls import normalize_url, origin_of
@@ -25,7 +25,7 @@ def read_redirect(response: Response, location: str, entry: Entry) -> Document:
         request = None
         if hints.get(WITHHELD) == "body":
             hints[WITHHELD] = "headers"
-    if origin_of(url) not in same_or_secured(link.url):
+    if not may_receive(url, [origin_of(link.url)]):
         request = request and evolve(request, headers=None)
         hints.pop(SEED_KEY, None)
         if hints.pop(WITHHELD, None) == "body":
@@ -53,7 +53,7 @@ def _becomes_get(method: str, status: int | None) -> bool:
     return method != "HEAD" if status == 303 else method == "POST" and status in (301, 302)
 
 
-class Chains:
+class RedirectChains:
     """The redirects that lately led to each key.
 
     A frontier ignores the chain of a hop that it knows already, as it knows every hop in a refresh.

@@ -7,9 +7,9 @@ from collections.abc import AsyncIterator, Awaitable, Callable, Generator, Itera
 from contextlib import closing
 from typing import Any, Self
 
-from spiderkit._crawler.handoff import Handoff
-from spiderkit._crawler.seeds import Seeds, read_seeds
-from spiderkit._crawler.stats import Stats, Tally
+from spiderkit._crawler.channel import CallerChannel
+from spiderkit._crawler.enqueue.seeds import Seeds, read_seeds
+from spiderkit._crawler.stats import Stats, StatsCounter
 from spiderkit._errors import MissingExtra, UsageError
 from spiderkit._records import Page
 
@@ -25,11 +25,14 @@ class Crawl:
     """
 
     def __init__(
-        self, run: Callable[[Handoff, Tally], Awaitable[None]], seeds: Seeds, progress: bool
+        self,
+        run: Callable[[CallerChannel, StatsCounter], Awaitable[None]],
+        seeds: Seeds,
+        progress: bool,
     ) -> None:
         self._run = run
-        self._handoff = Handoff(read_seeds(seeds))
-        self._tally = Tally()
+        self._channel = CallerChannel(read_seeds(seeds))
+        self._counter = StatsCounter()
         self._tqdm = MissingExtra.load("tqdm.auto", "progress").tqdm if progress else None
         self._bar: Any = None
         self._started = False
@@ -40,7 +43,7 @@ class Crawl:
     @property
     def stats(self) -> Stats:
         """The figures as they stand now."""
-        return self._tally.snapshot()
+        return self._counter.snapshot()
 
     def add(self, seeds: Seeds) -> None:
         """Add seeds, from any thread. They widen the scope as the first ones did.
@@ -50,11 +53,11 @@ class Crawl:
         Raises:
             UsageError: The crawl has ended.
         """
-        self._handoff.add(read_seeds(seeds))
+        self._channel.add(read_seeds(seeds))
 
     def stop(self) -> None:
         """End the crawl after the page in hand, from any thread."""
-        self._handoff.stop()
+        self._channel.stop()
 
     def run(self) -> Stats:
         """Crawl to the end without looking at the pages."""
@@ -96,17 +99,17 @@ class Crawl:
         self._started = True
 
     def _pages(self) -> Generator[Page, None, None]:
-        handoff, news = self._handoff, threading.Event()
-        handoff.wake_caller = news.set
+        channel, news = self._channel, threading.Event()
+        channel.wake_caller = news.set
         self._thread = threading.Thread(
             target=lambda: asyncio.run(self._drive()), name="spiderkit", daemon=True
         )
         self._thread.start()
         try:
-            while not handoff.closed:
+            while not channel.closed:
                 if page := self._take():
                     yield page
-                    handoff.acknowledge()
+                    channel.acknowledge()
                 else:
                     news.wait(_INTERRUPT_CHECK)
                     news.clear()
@@ -117,33 +120,33 @@ class Crawl:
         try:
             if self._tqdm:
                 with closing(self._tqdm(unit=" pages")) as self._bar:
-                    await self._run(self._handoff, self._tally)
-                    self._bar.total = self._tally.pages + self._tally.pending
+                    await self._run(self._channel, self._counter)
+                    self._bar.total = self._counter.pages + self._counter.pending
             else:
-                await self._run(self._handoff, self._tally)
+                await self._run(self._channel, self._counter)
         except BaseException as error:  # it is raised again where the caller is
             self._error = error
         finally:
-            self._handoff.close()
+            self._channel.close()
 
     def _take(self) -> Page | None:
-        page = self._handoff.take()
+        page = self._channel.take()
         if page is not None:
-            self._tally.count(page)
+            self._counter.count(page)
             if self._bar is not None:
-                self._bar.total = self._tally.pages + max(self._tally.pending - 1, 0)
+                self._bar.total = self._counter.pages + max(self._counter.pending - 1, 0)
                 self._bar.update()
         return page
 
     def _close(self) -> None:
-        self._handoff.abandon()
+        self._channel.abandon()
         if self._thread is not None and not sys.is_finalizing():
             if self._thread is not threading.current_thread():  # the garbage collector's choice
                 self._thread.join()
             self._raise_error()
 
     async def _aclose(self) -> None:
-        self._handoff.abandon()
+        self._channel.abandon()
         if self._task is not None:
             await asyncio.shield(self._task)
             self._raise_error()
@@ -163,20 +166,20 @@ class _AsyncPages:
         self._crawl = crawl
         self._news = asyncio.Event()
         self._has_page = False
-        crawl._handoff.wake_caller = self._news.set
+        crawl._channel.wake_caller = self._news.set
 
     def __aiter__(self) -> Self:
         return self
 
     async def __anext__(self) -> Page:
-        crawl, handoff = self._crawl, self._crawl._handoff
+        crawl, channel = self._crawl, self._crawl._channel
         if crawl._task is None:
             crawl._task = asyncio.create_task(crawl._drive(), name="spiderkit")
         if self._has_page:
             self._has_page = False
-            handoff.acknowledge()
+            channel.acknowledge()
         try:
-            while not handoff.closed:
+            while not channel.closed:
                 if page := crawl._take():
                     self._has_page = True
                     return page
@@ -189,4 +192,4 @@ class _AsyncPages:
         raise StopAsyncIteration
 
     def __del__(self) -> None:
-        self._crawl._handoff.abandon()
+        self._crawl._channel.abandon()

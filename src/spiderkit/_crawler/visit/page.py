@@ -2,14 +2,14 @@
 
 from attrs import evolve
 
-from spiderkit._crawler.bounds import is_seed
-from spiderkit._crawler.history import judge
-from spiderkit._crawler.parts import Parts
-from spiderkit._crawler.redirects import read_redirect
+from spiderkit._crawler.options import Parts
+from spiderkit._crawler.visit.changes import judge
+from spiderkit._crawler.visit.redirects import read_redirect
 from spiderkit._errors import InvalidURL, UsageError
 from spiderkit._politeness import directives
 from spiderkit._records import Document, Entry, Headers, Link, Links, Page, Response
 from spiderkit._records.document import NO_DOCUMENT
+from spiderkit._records.links import is_seed
 from spiderkit._urls import OtherScheme, normalize_url
 
 # These describe the stored body, whatever a 304 says (RFC 9111 3.2).

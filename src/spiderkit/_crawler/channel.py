@@ -1,4 +1,4 @@
-"""The meeting point of the engine and the caller, who may be in different threads.
+"""What passes between the engine and the caller, who may be in different threads.
 
 Pages go one way, in order. Acknowledgements, seeds and the wish to stop go the other. The
 hot path needs no lock: deque operations are atomic, and each counter has one writer.
@@ -14,7 +14,9 @@ from spiderkit._errors import UsageError
 from spiderkit._records import Page, Request
 
 
-class Handoff:
+class CallerChannel:
+    """Owns the pages on their way out, and the acknowledgements and seeds on their way in."""
+
     def __init__(self, seeds: Iterator[Request]) -> None:
         self.seeds = deque([seeds])
         self.pages: deque[Page] = deque()
@@ -98,13 +100,13 @@ class Handoff:
                 count += 1
         return count
 
-    def refuse_seeds(self, *, force: bool = False) -> bool:
-        """Take no more seeds, unless some have just come."""
+    def close_seeds(self, *, force: bool = False) -> bool:
+        """Close the seed queue if it is empty, or by force. Return True if it is closed."""
         with self._seeds_lock:
             self._takes_seeds = bool(self.seeds) and not force
             return not self._takes_seeds
 
     def close(self) -> None:
-        self.refuse_seeds(force=True)
+        self.close_seeds(force=True)
         self.closed = True
         self.wake_caller()

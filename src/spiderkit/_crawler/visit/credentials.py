@@ -7,6 +7,7 @@ has not given them again.
 
 import re
 from base64 import b64encode
+from collections.abc import Container
 from hashlib import blake2b
 
 from attrs import evolve
@@ -30,10 +31,10 @@ _SECRET_FIELD = re.compile(
 )
 
 
-def same_or_secured(url: str) -> tuple[str, str]:
-    """The origins that may be sent what was meant for this URL."""
+def may_receive(url: str, origins: Container[str]) -> bool:
+    """Whether credentials for these origins may go to a URL: it has one, or one's https twin."""
     origin = origin_of(url)
-    return origin, origin.replace("http://", "https://", 1)
+    return origin in origins or origin.replace("https://", "http://", 1) in origins
 
 
 def storable_link(seed: Request) -> Link:
@@ -53,7 +54,9 @@ def storable_link(seed: Request) -> Link:
     return Link(url=url, kind="seed", request=request, data=seed.data, hints=hints)
 
 
-class Secrets:
+class SeedCredentials:
+    """Owns the headers, bodies and passwords that this run's seeds came with."""
+
     def __init__(self) -> None:
         self._by_key: dict[str, Request] = {}
         self._by_origin: dict[str, Headers] = {}
@@ -63,9 +66,9 @@ class Secrets:
             self._by_key.setdefault(entry.key, seed)  # the frontier, too, keeps the first
         if login := split_userinfo(seed.url)[1]:
             basic = "Basic " + b64encode(":".join(login).encode()).decode()
-            origin, secured = same_or_secured(seed.url)
+            origin = origin_of(seed.url)
             self._by_origin[origin] = headers = Headers({"Authorization": basic})
-            self._by_origin.setdefault(secured, headers)
+            self._by_origin.setdefault(origin.replace("http://", "https://", 1), headers)
 
     def missing(self, entry: Entry) -> str | None:
         """What the entry was queued with, by an earlier run, that this run does not have."""
@@ -84,4 +87,4 @@ class Secrets:
     def _seed_of(self, entry: Entry) -> Request | None:
         seed = self._by_key.get(entry.link.hints.get(SEED_KEY, entry.key))
         # A caller's `url_key` may give one key to the URLs of several origins.
-        return seed if seed and origin_of(entry.link.url) in same_or_secured(seed.url) else None
+        return seed if seed and may_receive(entry.link.url, [origin_of(seed.url)]) else None

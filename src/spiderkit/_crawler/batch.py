@@ -1,0 +1,127 @@
+"""`FrontierBatch`: all that a run says to its frontier goes through here."""
+
+from collections.abc import Mapping
+
+from spiderkit._crawler.options import Parts
+from spiderkit._crawler.stats import StatsCounter
+from spiderkit._records import Changes, Done, Entry, Leases, Pace, Release
+
+
+class FrontierBatch:
+    """Owns the run's leases, the changes that it has yet to commit, and the pending count."""
+
+    def __init__(self, parts: Parts, counter: StatsCounter) -> None:
+        self._frontier = parts.frontier
+        self._clock = parts.clock
+        self._counter = counter
+        self._leased: dict[str, Entry] = {}
+        self._holding_slot: set[str] = set()
+        self._requeue: list[Entry] = []
+        self._revisit: dict[str, float] = {}
+        self._unsent: Changes | None = None
+        self._clear()
+
+    def _clear(self) -> None:
+        self._add: list[Entry] = []
+        self._scores: dict[str, float] = {}
+        self._notes: dict[str, str] = {}
+        self._release: list[Release] = []
+        self._done: list[Done] = []
+
+    @property
+    def leases(self) -> int:
+        return len(self._leased)
+
+    @property
+    def settled(self) -> bool:
+        """No lease is out, and the frontier has heard of the end of each."""
+        return not (self._leased or self._done)
+
+    async def open(self, refresh: float | None, notes: Mapping[str, str]) -> None:
+        """Begin the run: what earlier runs deferred waits again."""
+        changes = Changes(resume=True, refresh=refresh, notes=notes)
+        await self._frontier.commit(changes, self._clock.now())
+        self._counter.pending = (await self._frontier.status()).waiting
+
+    async def close(self) -> None:
+        """End the run: give back the leases that are still out."""
+        for entry in list(self._leased.values()):
+            self.put_back(entry)
+        await self.commit()
+
+    async def count_pending(self) -> None:
+        """Replace the estimate, which counts a URL each time that it is added."""
+        status = await self._frontier.status()
+        self._counter.pending = status.waiting + status.leased + status.deferred
+
+    def add(self, entry: Entry) -> None:
+        self._add.append(entry)
+        self._counter.pending += 1
+
+    def requeue(self, entry: Entry) -> None:
+        self._requeue.append(entry)
+        self._counter.pending += 1
+
+    def revisit(self, keys: Mapping[str, float]) -> None:
+        self._revisit.update(keys)
+        self._counter.pending += len(keys)
+
+    def rescore(self, key: str, priority: float) -> None:
+        self._scores[key] = priority
+
+    def note(self, name: str, value: str) -> None:
+        self._notes[name] = value
+
+    async def lease(self, limit: int) -> Leases:
+        leases = await self._frontier.lease(limit, self._clock.now())
+        for entry in leases.entries:
+            self._leased[entry.key] = entry
+            self._holding_slot.add(entry.key)
+        return leases
+
+    def release(self, entry: Entry, pace: Pace | None = None) -> None:
+        """Free the slot that a lease holds on its host. The lease itself goes on."""
+        if entry.key in self._holding_slot:
+            self._holding_slot.remove(entry.key)
+            self._release.append(Release(host=entry.host, pace=pace))
+
+    def finish(self, done: Done) -> None:
+        self.release(done.entry)
+        del self._leased[done.entry.key]
+        self._done.append(done)
+        self._counter.pending -= done.due is None
+
+    def put_back(self, entry: Entry, due: float = 0.0) -> None:
+        self.finish(Done(entry=entry, due=due, attempts=entry.attempts, chain=entry.chain))
+
+    async def commit(self) -> None:
+        # A batch that fails was not applied, and is offered again as the run winds down.
+        while changes := self._unsent or self._take_changes():
+            self._unsent = changes
+            await self._frontier.commit(changes, self._clock.now())
+            self._unsent = None
+
+    def _take_changes(self) -> Changes | None:
+        # The frontier would ignore a call to fetch a leased key again, so those wait their turn.
+        leased, requeue, revisit = self._leased, [], {}
+        if self._requeue:
+            requeue = [entry for entry in self._requeue if entry.key not in leased]
+            self._requeue = [entry for entry in self._requeue if entry.key in leased]
+        if self._revisit:
+            revisit = {key: at for key, at in self._revisit.items() if key not in leased}
+            self._revisit = {key: at for key, at in self._revisit.items() if key in leased}
+        if not any(
+            (self._release, self._done, self._add, requeue, revisit, self._scores, self._notes)
+        ):
+            return None
+        changes = Changes(
+            add=self._add,
+            release=self._release,
+            done=self._done,
+            requeue=requeue,
+            revisit=revisit,
+            scores=self._scores,
+            notes=self._notes,
+        )
+        self._clear()
+        return changes

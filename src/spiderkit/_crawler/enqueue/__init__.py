@@ -1,0 +1,1 @@
+"""From seeds and links to the entries of the frontier."""

@@ -1,0 +1,76 @@
+"""Shows pages to the parts that learn from them, and queues what the pages lead to."""
+
+from collections.abc import Sequence
+
+from spiderkit import _hooks as hooks
+from spiderkit._crawler.checkpoints import Progress
+from spiderkit._crawler.enqueue.links import LinkQueuer
+from spiderkit._crawler.enqueue.scope import ScopeState
+from spiderkit._crawler.options import Parts
+from spiderkit._protocols import Checkpointable
+from spiderkit._records import Entry, Page
+from spiderkit._store.duplicates import DuplicateFinder
+
+
+class Observers:
+    """Owns the list of the parts that observe, and the finder of duplicates.
+
+    Attributes:
+        gate: The revisit policy, if it holds links back. It learns from the scope too.
+    """
+
+    def __init__(self, parts: Parts, scope: ScopeState, queuer: LinkQueuer) -> None:
+        self._parts = parts
+        self._queuer = queuer
+        self._scope = scope
+        self.gate = parts.revisit if hooks.has(parts.revisit, "admit") else None
+        self._by_role: dict[str, object] = {}  # each under its first role
+        roles = {"prioritizer": parts.prioritizer, "parser": parts.parser, "revisit": parts.revisit}
+        for role, part in roles.items():
+            if hooks.has(part, "observe") and all(part is not p for p in self._by_role.values()):
+                self._by_role[role] = part
+        near = parts.duplicates == "near"
+        self.duplicates = DuplicateFinder(parts.store, near=near) if parts.duplicates else None
+
+    def readers(self) -> list[Progress]:
+        """All who are to see the stored pages."""
+        readers = []
+        for role, part in self._by_role.items():
+            scope = self._scope.describe() if part is self.gate else None
+            readers.append(Progress(role, part, hooks.models_in(part), scope))
+        if finder := self.duplicates:  # With its index in the store, it saves only a position.
+            models: list[Checkpointable] | None = [] if finder.is_durable else None
+            readers.append(Progress("duplicates", finder, models, self._parts.duplicates))
+        return readers
+
+    async def mark_duplicates(self, pages: list[Page]) -> list[Page]:
+        return await self.duplicates.mark(pages) if self.duplicates and pages else pages
+
+    async def show_new(self, page: Page, entry: Entry) -> bool:
+        """Returns whether to hand the page on: not if it only redirects to itself."""
+        observers = list(self._by_role.values())
+        if page.redirect_to is None:
+            self._show(page, observers)
+            await self._queuer.add_links_of(page)
+            return True
+        hop = page.links[0]
+        # The observers see a redirect before its target is scored, like any other link.
+        if self._parts.url_key(hop.url) != page.key:
+            self._show(page, observers)
+        # As in a browser, a fault in a redirect's body does not matter.
+        return page.document.error is not None or not self._queuer.add_redirect(entry, hop)
+
+    async def show_stored(self, page: Page, observers: Sequence[object]) -> None:
+        """Show some of the observers a page of an earlier run or another worker."""
+        self._show(page, observers)
+        # The frontier has its links already, except those that the policy held back.
+        if any(part is self.gate for part in observers):
+            await self._queuer.add_links_of(page)
+
+    def _show(self, page: Page, observers: Sequence[object]) -> None:
+        if observers:
+            with hooks.once():
+                for part in observers:
+                    scores = hooks.observe(part, page)
+                    if scores and part is self._parts.prioritizer:
+                        self._queuer.rescore(scores)

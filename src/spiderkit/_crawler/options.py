@@ -1,0 +1,103 @@
+"""What a run is made of, once the caller's options are checked and the defaults filled in."""
+
+from collections.abc import Callable
+from inspect import isabstract, iscoroutinefunction
+from typing import Literal, TypeVar
+
+from attrs import frozen
+
+from spiderkit import _hooks as hooks
+from spiderkit._clock import Clock
+from spiderkit._crawler.scope import Scope
+from spiderkit._crawler.visit.retry import Retry
+from spiderkit._errors import UsageError
+from spiderkit._protocols import (
+    Fetcher,
+    Frontier,
+    Parser,
+    Politeness,
+    Prioritizer,
+    RevisitPolicy,
+    Store,
+)
+from spiderkit._records import Link, Page, Response
+from spiderkit._urls import Traps
+
+T = TypeVar("T")
+
+_PROTOCOLS = {
+    "store": Store,
+    "frontier": Frontier,
+    "politeness": Politeness,
+    "fetcher": Fetcher,
+    "parser": Parser,
+    "prioritizer": Prioritizer,
+    "revisit": RevisitPolicy,
+}
+
+
+@frozen(kw_only=True)
+class Parts:
+    """The arguments of a `Crawler`."""
+
+    frontier: Frontier
+    politeness: Politeness
+    fetcher: Fetcher
+    parser: Parser
+    prioritizer: Prioritizer
+    store: Store | None
+    revisit: RevisitPolicy | None
+    clock: Clock
+    scope: Scope | None
+    link_filter: Callable[[Link], bool] | None
+    user_agent: str
+    allow_private: bool | None
+    concurrency: int
+    retry: Retry
+    url_key: Callable[[str], str]
+    wants_body: Callable[[Response], bool] | None
+    traps: Traps | None
+    duplicates: Literal["exact", "near"] | None
+    fingerprint: Callable[[Page], str | bytes] | None
+
+    def replaceable(self) -> list[object]:
+        """The parts, in the order in which they are entered."""
+        return [getattr(self, role) for role in _PROTOCOLS]
+
+    def plain_def(self) -> str | None:
+        """A method that ought to be `async def` and is not.
+
+        A plain one may well return an awaitable, so ask only after an `await` has failed.
+        """
+        for role, protocol in _PROTOCOLS.items():
+            for part in reversed(hooks.with_inner_parts(getattr(self, role))):
+                for name, due in vars(protocol).items():
+                    method = getattr(part, name, due)
+                    if iscoroutinefunction(due) and not iscoroutinefunction(method):
+                        return f"{type(part).__name__}.{name}"
+        return None
+
+
+@frozen(kw_only=True)
+class RunOptions:
+    """The arguments of `Crawler.crawl`."""
+
+    max_pages: int | None
+    max_depth: int | None
+    max_seconds: float | None
+    sitemaps: bool
+    refresh: bool
+
+
+def checked_part(name: str, given: T, kind: type) -> T:
+    """Refuse anything but None or an object of this class or protocol."""
+    if isinstance(given, type):
+        raise UsageError(f"{name} must be an instance: write {given.__name__}()")
+    fits = hooks.implements if isabstract(kind) else isinstance
+    if given is not None and not fits(given, kind):
+        methods = ", ".join(sorted(getattr(kind, "__abstractmethods__", ())))
+        wanted = f"a {kind.__name__}" + (f", with the methods {methods}" if methods else "")
+        raise UsageError(f"{name} must be {wanted}, not {type(given).__name__}")
+    if name in ("parser", "prioritizer", "revisit") and (method := hooks.wrongly_async(given)):
+        raise UsageError(f"{method} must be a plain `def`, not `async def`")
+    return given

@@ -1,0 +1,1 @@
+"""From a leased entry to its page."""
