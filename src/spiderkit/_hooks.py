@@ -159,6 +159,14 @@ def wrongly_async(part: object) -> str | None:
     return None
 
 
+def hidden_methods(part: object, protocol: type) -> Iterator[tuple[str, object]]:
+    """The optional methods that a wrapper made without `Wrapper` keeps from the part inside."""
+    for inner in getattr(part, "__dict__", {}).values():
+        for name in ("observe", "admit", "paced") if implements(inner, protocol) else ():
+            if has(inner, name) and not has(part, name):
+                yield name, inner
+
+
 def models_in(part: object) -> list[Checkpointable] | None:
     """The parts in this one that have a model to save. None if one learns and cannot save it."""
     learners = [

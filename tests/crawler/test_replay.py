@@ -96,7 +96,7 @@ def test_one_observer_without_checkpoints_does_not_hold_back_another(run):
 def test_a_damaged_checkpoint_is_replaced(run, tmp_path, caplog):
     run(Saving(), max_pages=20)
     with closing(sqlite3.connect(tmp_path / "crawl.db")) as connection, connection:
-        connection.execute("UPDATE checkpoints SET model = zeroblob(length(model))")
+        connection.execute("UPDATE spiderkit_checkpoints SET model = zeroblob(length(model))")
     run(part := Saving(), max_pages=1)
     assert (part.shown, "damaged" in caplog.text) == (21, True)
     run(part := Saving(), max_pages=1)

@@ -96,6 +96,23 @@ def test_a_wrapper_changes_one_method_and_keeps_the_optional_ones():
     assert policy.seen == len(fetched) >= 10
 
 
+def test_a_wrapper_made_by_hand_is_warned_of_the_methods_that_it_hides(caplog):
+    class ByHand:
+        def __init__(self, policy):
+            self.policy = policy
+
+        def observe(self, page):
+            self.policy.observe(page)
+
+        def plan(self, now):
+            return self.policy.plan(now)
+
+    spiderkit.Crawler(revisit=Wrapper(Bounded(Uniform(1), 10, lambda url: 1.0)))
+    assert not caplog.text
+    spiderkit.Crawler(revisit=ByHand(Bounded(Uniform(1), 10, lambda url: 1.0)))
+    assert "ByHand does not pass admit on to the Bounded" in caplog.text
+
+
 def test_holding_parts_that_do_not_observe_costs_no_replay():
     class NoScan(spiderkit.MemoryStore):
         def scan(self):
@@ -143,7 +160,7 @@ class Plain:
     ],
 )
 def test_a_plain_def_where_async_is_due_is_named(parts, method):
-    site = star(1)
+    site = star(2)
     with pytest.raises(UsageError, match=f"{method} must be `async def`"):
         spiderkit.crawl(site.url(), delay=0, **{"fetcher": site, **parts}).run()
 

@@ -1,5 +1,6 @@
 """What a run is made of, once the caller's options are checked and the defaults filled in."""
 
+import logging
 from collections.abc import Callable
 from inspect import isabstract, iscoroutinefunction
 from typing import Literal, TypeVar
@@ -24,6 +25,8 @@ from spiderkit._records import Link, Page, Response
 from spiderkit._urls import Traps
 
 T = TypeVar("T")
+
+logger = logging.getLogger("spiderkit")
 
 _PROTOCOLS = {
     "store": Store,
@@ -98,6 +101,10 @@ def checked_part(name: str, given: T, kind: type) -> T:
         methods = ", ".join(sorted(getattr(kind, "__abstractmethods__", ())))
         wanted = f"a {kind.__name__}" + (f", with the methods {methods}" if methods else "")
         raise UsageError(f"{name} must be {wanted}, not {type(given).__name__}")
-    if name in ("parser", "prioritizer", "revisit") and (method := hooks.wrongly_async(given)):
-        raise UsageError(f"{method} must be a plain `def`, not `async def`")
+    if name in ("parser", "prioritizer", "revisit"):
+        if method := hooks.wrongly_async(given):
+            raise UsageError(f"{method} must be a plain `def`, not `async def`")
+        for method, inner in hooks.hidden_methods(given, kind):
+            message = "%s does not pass %s on to the %s inside it: derive it from spiderkit.Wrapper"
+            logger.warning(message, type(given).__name__, method, type(inner).__name__)
     return given
