@@ -9,7 +9,7 @@ import heapq
 import json
 import math
 from collections.abc import Callable, Iterator, Mapping
-from typing import Any, NamedTuple
+from typing import Any
 
 from attrs import evolve
 from typing_extensions import override
@@ -31,14 +31,7 @@ from spiderkit.revisit._timetable import Timetable, advance
 _MARGIN = 1.1  # by which a candidate must outrank a member, lest near equals swap for ever
 _BATCH = 0.1  # of the members: how many candidates a round asks for
 _SMALLEST_BATCH = 16
-_PATIENCE = 3600.0  # seconds to wait for a candidate, and the most by which a round is put off
-
-
-class _Member(NamedTuple):
-    """A page that the collection keeps."""
-
-    link: Link
-    visited_at: float
+_LONGEST_WAIT = 3600.0  # seconds for a candidate to arrive, and for a round to be put off
 
 
 def _is_pinned(link: Link) -> bool:
@@ -87,14 +80,14 @@ class Bounded(Composite, RevisitPolicy, Checkpointable):
         self._clear()
 
     def _clear(self) -> None:
-        self._members: dict[str, _Member] = {}  # by key
+        self._members: dict[str, tuple[Link, float]] = {}  # by key, with the last visit's time
         self._weakest: list[tuple[float, str]] = []  # a heap; scores and keys may be outdated
         self._candidates: dict[str, Link] = {}  # by target, as are the next four
         self._asked: dict[str, tuple[Link, float]] = {}  # with the time of asking
         self._fetched: set[str] = set()
         self._failed: dict[str, tuple[Link, float]] = {}  # with the seconds until the next try
         self._retries = Timetable()
-        self._dropped: dict[str, None] = {}  # keys
+        self._dropped: set[str] = set()  # keys for the next plan to evict
         self._evicted: list[str] = []  # by the last plan, and so perhaps still in the store
         self._resumed_at: float | None = -math.inf  # None from a restore until the next plan
         self._wanted: list[Link] = []
@@ -110,10 +103,7 @@ class Bounded(Composite, RevisitPolicy, Checkpointable):
         if _is_pinned(link):
             return True
         if target_of(link) not in self._fetched and hooks.admit(self._policy, link):
-            self._candidates.setdefault(target_of(link), link)
-            self._updates += 1
-            if self._weakest and not self._urgent:
-                self._urgent = self._score(link) > _MARGIN * self._weakest[0][0]
+            self._add_candidate(link)
         return False
 
     @override
@@ -137,8 +127,8 @@ class Bounded(Composite, RevisitPolicy, Checkpointable):
         self._retries.remove(target)
         if page.key not in self._members:
             heapq.heappush(self._weakest, (self._score(page.link), page.key))
-        self._members[page.key] = _Member(page.link, visit.at)
-        self._dropped.pop(page.key, None)
+        self._members[page.key] = page.link, visit.at
+        self._dropped.discard(page.key)
         hooks.observe(self._policy, page)
 
     @hooks.passes_on
@@ -167,8 +157,7 @@ class Bounded(Composite, RevisitPolicy, Checkpointable):
         for key in inner.evict:
             self._drop(key)
         for link in inner.add:
-            self._candidates.setdefault(target_of(link), link)
-            self._updates += 1
+            self._add_candidate(link)
         due = overdue | {key: at for key, at in inner.revisit.items() if key in self._members}
         # A restored member may have been visited and evicted after the checkpoint. The frontier
         # then knows of a later visit, and would ignore the time of the one that was saved.
@@ -176,14 +165,14 @@ class Bounded(Composite, RevisitPolicy, Checkpointable):
             self._resumed_at = now
         due = {key: max(at, self._resumed_at) for key, at in due.items()}
         add, self._wanted = self._wanted, []
-        self._evicted, self._dropped = list(self._dropped), {}
+        self._evicted, self._dropped = sorted(self._dropped), set()
 
         next_sweep = (now // self._sweep_interval + 1) * self._sweep_interval
         times = [inner.next_at, self._retries.next_at(), next_sweep]
         if self._round is not None or self._needs_round(now):
             times.append(now)
         elif self._updates or self._asked:
-            times.append(self._ranked_at + _PATIENCE)
+            times.append(self._ranked_at + _LONGEST_WAIT)
         next_at = min(time for time in times if time is not None)
         return evolve(inner, revisit=due, add=add, evict=self._evicted, next_at=next_at)
 
@@ -206,9 +195,7 @@ class Bounded(Composite, RevisitPolicy, Checkpointable):
                 (LINK.encode(link), wait, self._retries.get(target))
                 for target, (link, wait) in self._failed.items()
             ],
-            "dropped": [
-                key for key in (*self._evicted, *self._dropped) if key not in self._members
-            ],
+            "dropped": list({*self._evicted, *self._dropped} - self._members.keys()),
         }
         return dumps(model).encode()
 
@@ -218,7 +205,7 @@ class Bounded(Composite, RevisitPolicy, Checkpointable):
         self._clear()
         saved = json.loads(model)
         for key, (link, visited_at) in saved["members"].items():
-            self._members[key] = _Member(LINK.decode(link), visited_at)
+            self._members[key] = LINK.decode(link), visited_at
         self._resumed_at = None
         self._weakest = [(0.0, key) for key in sorted(self._members)]
         self._candidates = {target_of(link): link for link in map(LINK.decode, saved["candidates"])}
@@ -228,7 +215,7 @@ class Bounded(Composite, RevisitPolicy, Checkpointable):
             self._failed[target_of(link)] = link, wait
             if retry_at is not None:
                 self._retries.set(target_of(link), retry_at)
-        self._dropped = dict.fromkeys(saved["dropped"])
+        self._dropped = set(saved["dropped"])
         self._updates = len(self._members) + len(self._candidates)
 
     def _score(self, link: Link) -> float:
@@ -236,15 +223,21 @@ class Bounded(Composite, RevisitPolicy, Checkpointable):
             return math.inf
         return checked_weight("importance", link.url, self._importance(link.url))
 
+    def _add_candidate(self, link: Link) -> None:
+        self._candidates.setdefault(target_of(link), link)
+        self._updates += 1
+        if self._weakest and not self._urgent:
+            self._urgent = self._score(link) > _MARGIN * self._weakest[0][0]
+
     def _drop(self, key: str) -> None:
-        self._dropped[key] = None
+        self._dropped.add(key)
         self.forget(key)
 
     def _evict(self) -> None:
         while len(self._members) > self._max_pages:
             ranked, key = heapq.heappop(self._weakest)
             if key in self._members:
-                link = self._members[key].link
+                link, _ = self._members[key]
                 if (score := self._score(link)) > ranked:
                     heapq.heappush(self._weakest, (score, key))
                 else:
@@ -254,7 +247,7 @@ class Bounded(Composite, RevisitPolicy, Checkpointable):
     def _sweep(self, now: float) -> dict[str, float]:
         """Sweeps fall on multiples of the interval, so that a restart does not put them off."""
         if self._swept_at is None:
-            self._swept_at = max((m.visited_at for m in self._members.values()), default=now)
+            self._swept_at = max((at for _, at in self._members.values()), default=now)
         start = now // self._sweep_interval * self._sweep_interval
         if self._swept_at >= start:
             return {}
@@ -263,10 +256,10 @@ class Bounded(Composite, RevisitPolicy, Checkpointable):
         self._ranked_at = -math.inf
         self._updates += 1
         before = start - self._sweep_interval
-        return {key: m.visited_at for key, m in self._members.items() if m.visited_at < before}
+        return {key: at for key, (_, at) in self._members.items() if at < before}
 
     def _needs_round(self, now: float) -> bool:
-        if now >= self._ranked_at + _PATIENCE:
+        if now >= self._ranked_at + _LONGEST_WAIT:
             return bool(self._updates or self._asked)
         if self._asked:
             return self._urgent and len(self._asked) <= self._batch() // 2
@@ -279,20 +272,18 @@ class Bounded(Composite, RevisitPolicy, Checkpointable):
     def _rank(self, now: float) -> Iterator[None]:
         """One round. Pages come and go between its steps."""
         self._ranked_at, self._updates, self._urgent = now, 0, False
-        self._asked = {
-            t: (link, at) for t, (link, at) in self._asked.items() if at + _PATIENCE > now
-        }
+        self._asked = {t: ask for t, ask in self._asked.items() if ask[1] + _LONGEST_WAIT > now}
         best: list[tuple[float, int, str]] = []
         for order, (target, link) in enumerate(list(self._candidates.items())):
             heapq.heappush(best, (-self._score(link), order, target))
             yield
         scores = {}
-        for key, member in list(self._members.items()):
-            scores[key] = self._score(member.link)
+        for key, (link, _) in list(self._members.items()):
+            scores[key] = self._score(link)
             yield
         self._weakest = [
-            (scores[key] if key in scores else self._score(member.link), key)
-            for key, member in self._members.items()
+            (scores[key] if key in scores else self._score(link), key)
+            for key, (link, _) in self._members.items()
         ]
         heapq.heapify(self._weakest)
         yield from self._choose(best, now)
@@ -304,6 +295,7 @@ class Bounded(Composite, RevisitPolicy, Checkpointable):
         for _ in range(min(-room, len(weakest))):  # their replacements are on the way
             heapq.heappop(weakest)
         while best and (len(self._asked) < self._batch() or self._to_explore):
+            yield
             negated, _, target = heapq.heappop(best)
             if target not in self._candidates:
                 continue
@@ -314,11 +306,9 @@ class Bounded(Composite, RevisitPolicy, Checkpointable):
             elif not self._to_explore:
                 break
             elif target in self._fetched:
-                yield
                 continue
             else:
                 self._to_explore -= 1
             self._wanted.append(link := self._candidates.pop(target))
             self._asked[target] = link, now
-            yield
         self._to_explore = 0

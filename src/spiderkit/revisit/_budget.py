@@ -12,6 +12,7 @@ import zlib
 from array import array
 from collections import Counter, defaultdict
 from collections.abc import Callable, Iterator, Mapping, Sequence
+from functools import cache
 from operator import attrgetter
 from typing import Any
 
@@ -29,17 +30,18 @@ from spiderkit.revisit._rates import DAY, RATES, GroupRates, estimate, likelihoo
 from spiderkit.revisit._sharing import Frequencies, Kind, Rule, share, spending
 from spiderkit.revisit._timetable import SLICE, Timetable, advance
 
-LONGEST_INTERVAL = 8  # the default `max_interval`, in mean intervals
+_LONGEST_INTERVAL = 8  # the default `max_interval`, in mean intervals
 _REPLAN_AFTER = 0.25  # of the pages
 _DRIFT = 0.03  # of the budget
 FIRST_RETRY = 600.0  # seconds, doubled at each further failure of a page that was never seen
 _HORIZON = 0.5  # mean intervals: how far ahead a page's estimated rate must be right
 _DORMANT = Kind(1.0, 0.0)
+_MODEL_VERSION = 1  # covers the layout, `RATES` and all that `observe` works out
 _SAVED_NUMBERS = ("visited_at", "first_seen_at", "last_interval", "weight", "phase", "retry")
 
 
 @define(eq=False)
-class _HostState:
+class _Host:
     """A host's change rates, and the visits a day that it gets and can take."""
 
     name: str
@@ -56,7 +58,7 @@ class PageState:
 
     key: str
     url: str
-    host: _HostState
+    host: _Host
     likelihood: "array[float] | None"
     dormant: bool  # dead, refused or external, so visited as rarely as allowed
     visited_at: float
@@ -121,12 +123,12 @@ class BudgetPolicy(RevisitPolicy, Checkpointable):
 
     def _clear(self) -> None:
         self._states: dict[str, PageState] = {}
-        self._hosts: dict[str, _HostState] = {}
+        self._hosts: dict[str, _Host] = {}
         self._rates = GroupRates()
         self._timetable = Timetable()
         self._unplanned: dict[str, PageState] = {}
         self._horizon = math.inf
-        self._prior = vague_prior(self._fetches_per_day)
+        self._prior: Sequence[float] = ()
         self._frequencies: Frequencies | None = None
         self._replanning: Iterator[None] | None = None
         self._replanned_at = -math.inf
@@ -174,8 +176,7 @@ class BudgetPolicy(RevisitPolicy, Checkpointable):
 
     def forget(self, key: str, /) -> None:
         """Stop revisiting a page."""
-        state = self._states.pop(key, None)
-        if state is not None:
+        if state := self._states.pop(key, None):
             self._count(state, -1)
             self._unplanned.pop(key, None)
             self._timetable.remove(key)
@@ -183,11 +184,11 @@ class BudgetPolicy(RevisitPolicy, Checkpointable):
 
     def paced(self, host: str, seconds: float, /) -> None:
         """Hear the least time between requests to a host, so as to plan no more than it allows."""
-        record = self._host(host)
+        state = self._host(host)
         capacity = _rounded(DAY / seconds, 16) if seconds > 0 else math.inf
-        if capacity != record.capacity and (record.frequencies or record.spending > capacity):
-            self._updates += record.pages
-        record.capacity = capacity
+        if capacity != state.capacity and (state.frequencies or state.spending > capacity):
+            self._updates += state.pages
+        state.capacity = capacity
 
     @override
     def plan(self, now: float, /) -> Plan:
@@ -214,7 +215,7 @@ class BudgetPolicy(RevisitPolicy, Checkpointable):
         """None if a weight function or a subclass's `admit` has to see the stored pages again."""
         if self._weight or hooks.has(self, "admit"):
             return None
-        return {"version": 1, "rates": bool(self._rate_steps)}
+        return {"version": _MODEL_VERSION, "rates": bool(self._rate_steps)}
 
     @override
     def save_model(self) -> bytes:
@@ -262,8 +263,8 @@ class BudgetPolicy(RevisitPolicy, Checkpointable):
             self._rates.count(sums, +1)
         self._updates = len(self._states)
 
-    def _host(self, name: str) -> _HostState:
-        return self._hosts.get(name) or self._hosts.setdefault(name, _HostState(name))
+    def _host(self, name: str) -> _Host:
+        return self._hosts.get(name) or self._hosts.setdefault(name, _Host(name))
 
     def _count(self, state: PageState, sign: int) -> None:
         self._spending += sign * state.frequency
@@ -275,11 +276,9 @@ class BudgetPolicy(RevisitPolicy, Checkpointable):
     def _is_outdated(self, now: float) -> bool:
         if not self._states or not self._updates:
             return False
-        if abs(self._spending - self._planned) > _DRIFT * self._planned:
-            return True
-        return (
-            self._updates >= _REPLAN_AFTER * len(self._states) or now > self._replanned_at + 7 * DAY
-        )
+        drifted = abs(self._spending - self._planned) > _DRIFT * self._planned
+        old = now > self._replanned_at + 7 * DAY
+        return drifted or old or self._updates >= _REPLAN_AFTER * len(self._states)
 
     def _classify(self, state: PageState, prior: Sequence[float]) -> None:
         if not state.dormant:
@@ -298,11 +297,10 @@ class BudgetPolicy(RevisitPolicy, Checkpointable):
         self._spending += frequency - state.frequency
         state.host.spending += frequency - state.frequency
         state.frequency = frequency
-        since, phase = (
-            (state.visited_at, state.phase) if state.named_at is None else (state.named_at, 1)
-        )
-        wait = min(phase * DAY / frequency, state.retry)
-        self._timetable.set(state.key, since + max(wait, 0.001))
+        since, wait = state.visited_at, state.phase * DAY / frequency
+        if state.named_at is not None:
+            since, wait = state.named_at, DAY / frequency
+        self._timetable.set(state.key, since + max(min(wait, state.retry), 0.001))
 
     def _replan(self, now: float) -> Iterator[None]:
         self._updates, self._replanned_at = 0, now
@@ -312,21 +310,16 @@ class BudgetPolicy(RevisitPolicy, Checkpointable):
         self._horizon = _HORIZON / mean
         self._prior = self._rates.prior(vague_prior(mean))
 
-        priors: dict[_HostState, Sequence[float]] = {}
-        kinds: dict[_HostState, Counter[Kind]] = {}
+        prior_of = cache(lambda host: host.rates.prior(self._prior))
+        kinds: dict[_Host, Counter[Kind]] = defaultdict(Counter)
         total: Counter[Kind] = Counter()
         for state in states:
-            if state.host not in priors:
-                priors[state.host], kinds[state.host] = (
-                    state.host.rates.prior(self._prior),
-                    Counter(),
-                )
-            self._classify(state, priors[state.host])
+            self._classify(state, prior_of(state.host))
             kinds[state.host][state.kind] += 1
             total[state.kind] += 1
             yield
 
-        floor = DAY / self._max_interval if self._max_interval else mean / LONGEST_INTERVAL
+        floor = DAY / self._max_interval if self._max_interval else mean / _LONGEST_INTERVAL
         yield from self._share_within_capacity(kinds, total, budget, floor)
         for state in states:
             if self._states.get(state.key) is state:
@@ -336,14 +329,10 @@ class BudgetPolicy(RevisitPolicy, Checkpointable):
         self._planned = self._spending
 
     def _share_within_capacity(
-        self,
-        kinds: Mapping[_HostState, Counter[Kind]],
-        free: Counter[Kind],
-        budget: float,
-        floor: float,
+        self, kinds: Mapping[_Host, Counter[Kind]], free: Counter[Kind], budget: float, floor: float
     ) -> Iterator[None]:
         """A host that cannot take its share gets what it can take, and the others get the rest."""
-        held_back: dict[_HostState, Frequencies] = {}
+        held_back: dict[_Host, Frequencies] = {}
         while True:
             frequencies = self._share(free, budget, floor)
             settled = len(held_back)

@@ -10,6 +10,8 @@ from collections.abc import Sequence
 from functools import cache
 from operator import add, mul
 
+from attrs import define
+
 from spiderkit._records import Observation, Page
 
 DAY = 86_400.0
@@ -82,7 +84,7 @@ def _log_bell(centre: float, spread: float) -> list[float]:
     return [-(((log_rate - middle) / spread) ** 2) / 2 for log_rate in _LOG_RATES]
 
 
-def _shares(logs: Sequence[float]) -> list[float]:
+def _normalized(logs: Sequence[float]) -> list[float]:
     top = max(logs)
     chances = [math.exp(log - top) for log in logs]
     total = sum(chances)
@@ -101,16 +103,14 @@ def likelihood(page: Page) -> "array[float] | None":
         logs = [a + count * b for a, b in zip(logs, _log_chance_of_change(step), strict=True)]
     if hinted:
         logs = list(map(add, logs, _log_bell(hinted, _HINT_SPREAD)))
-    return array("f", _shares(logs))
+    return array("f", _normalized(logs))
 
 
+@define
 class GroupRates:
     """The summed likelihoods of a group of pages, which do not depend on the pages' order."""
 
-    __slots__ = ("_sums",)
-
-    def __init__(self) -> None:
-        self._sums: Sequence[float] = ()
+    _sums: Sequence[float] = ()
 
     def count(self, chances: Sequence[float] | None, sign: int) -> None:
         """Add a page's likelihood, or take it away again."""
@@ -129,7 +129,7 @@ class GroupRates:
 
 def vague_prior(visits_per_day: float) -> Sequence[float]:
     """Centred on what the budget can follow, lest pages be given up before they are measured."""
-    return _shares(_log_bell(visits_per_day, _PRIOR_SPREAD))
+    return _normalized(_log_bell(visits_per_day, _PRIOR_SPREAD))
 
 
 @cache

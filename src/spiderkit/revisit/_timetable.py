@@ -8,7 +8,7 @@ SLICE = 1000  # steps, of about ten microseconds each
 
 
 class Timetable:
-    """Keys by due time. The heap may hold outdated entries; `_due` has the truth."""
+    """Owns the time at which each key is due. Its heap may hold outdated entries."""
 
     def __init__(self) -> None:
         self._due: dict[str, float] = {}
