@@ -1,6 +1,10 @@
+from collections import Counter
+
+import pytest
+
 import spiderkit
 from spiderkit.prioritizers import PageRank
-from spiderkit.revisit import Bounded, Uniform
+from spiderkit.revisit import Adaptive, Bounded, Uniform
 from spiderkit.testing import Reply
 
 DAY = 86_400
@@ -125,3 +129,53 @@ def test_a_seeds_redirect_is_followed(memory):
     memory.site["/"] = Reply(status=301, headers={"Location": "/home"})
     memory.site["/home"], memory.site["/2"] = links(1, 2), "text"
     assert set(memory.refresh(revisit=best(3))) == {"/", "/home", "/2"}
+
+
+@pytest.mark.parametrize(
+    "wrap", [lambda policy: policy, spiderkit.Wrapper, lambda policy: Bounded(policy, 9, number)]
+)
+def test_the_policy_hears_everything_once_even_in_two_roles(memory, wrap):
+    calls = Counter()
+
+    class Recording(Uniform):
+        async def __aenter__(self):
+            calls["enter"] += 1
+
+        async def __aexit__(self, *exc_info):
+            calls["exit"] += 1
+
+        def score(self, link):
+            return 0
+
+        def observe(self, page):
+            calls["observe", page.url[-2:]] += 1
+            super().observe(page)
+
+        def admit(self, link):
+            return not link.url.endswith("/99")
+
+        def paced(self, host, seconds):
+            calls["paced"] = 1
+
+        def forget(self, key):
+            calls["forget", key[-2:]] += 1
+            super().forget(key)
+
+    fan(memory, 10, 99)
+    memory.site["/10"], memory.site["/20"] = links(20), "text"
+    policy = Recording(1)
+    memory.refresh(prioritizer=policy, revisit=Bounded(wrap(policy), 2, number))
+    assert set(memory.stored()) == {"/", "/20"}
+    observed = [("observe", end) for end in ("t/", "10", "20")]
+    assert calls == Counter(["enter", "exit", "paced", ("forget", "10"), *observed])
+
+
+def test_a_wrapper_is_taken_for_what_it_wraps(memory):
+    with pytest.raises(spiderkit.UsageError, match="policy"):
+        Bounded(spiderkit.Wrapper(PageRank()), 1, number)
+    with pytest.raises(spiderkit.UsageError, match="weight"):
+        Adaptive(1, spiderkit.Wrapper(Uniform(1)))
+    fan(memory, 1, 2)
+    ranks = spiderkit.Wrapper(PageRank())
+    memory.refresh(prioritizer=ranks, revisit=Bounded(Adaptive(1, ranks), 2, ranks))
+    assert len(memory.stored()) == 2
