@@ -146,12 +146,18 @@ def test_pages_that_were_named_and_never_fetched_are_not_lost(memory, state):
     assert len(first | memory.refresh(after=0, revisit=Adaptive(4))) == 4
 
 
-def test_bounded_keeps_its_candidates_and_takes_a_new_bound(memory, state):
+def test_bounded_takes_a_new_bound(memory, state):
     fan(memory, 10, 20, 30, 40)
     for size, kept in [(3, {"30", "40"}), (2, {"40"}), (4, {"20", "30", "40"})]:
         memory.refresh(after=0, revisit=best(size))
         assert stored(state) == {"", *kept}
-    assert state.replayed == 0
+
+
+def test_bounded_keeps_its_candidates_and_takes_a_new_importance(memory, state):
+    fan(memory, 10, 20, 30)
+    memory.refresh(revisit=best(2))
+    memory.refresh(after=0, revisit=Bounded(Uniform(2), 2, lambda url: 1 / number(url)))
+    assert (stored(state), state.replayed) == ({"", "10"}, 0)
 
 
 def test_bounded_keeps_its_bound_after_a_kill(memory, state):

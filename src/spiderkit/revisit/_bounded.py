@@ -181,7 +181,7 @@ class Bounded(Composite, RevisitPolicy, Checkpointable):
         """None if the policy or a subclass has an `admit`, which may now choose other links."""
         if hooks.has(self._policy, "admit") or type(self).admit is not Bounded.admit:
             return None
-        return {"version": 1, "sweep_interval": self._sweep_interval}
+        return {"version": 1, "max_pages": self._max_pages, "sweep_interval": self._sweep_interval}
 
     @override
     def save_model(self) -> bytes:
