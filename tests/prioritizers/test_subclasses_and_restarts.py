@@ -3,10 +3,10 @@ import pickle
 import pytest
 
 import spiderkit
-from spiderkit import Request
+from spiderkit import Link, Request
 from spiderkit.prioritizers import OPIC, Backlinks, PageRank, Similarity, Weighted, pagerank
 from spiderkit.testing import Reply
-from tests.prioritizers.sites import html, order, url
+from tests.prioritizers.sites import html, order, page, url
 
 each_rescorer = pytest.mark.parametrize(
     ("kind", "arguments"),
@@ -99,3 +99,11 @@ def test_a_refresh_updates_the_graph_and_the_stored_ranks(tmp_path):
 def test_a_prioritizer_can_be_sent_to_another_process(kind, arguments):
     copy = pickle.loads(pickle.dumps(kind(*arguments())))
     assert order({"home": "a b c", "a": praising("c")}, copy) == ["home", "a", "c", "b"]
+
+
+@each_rescorer
+def test_a_seed_stays_first_for_a_direct_caller_of_score(kind, arguments):
+    prioritizer = kind(*arguments())
+    first = prioritizer.score(Link(url=url("seed"), kind="seed"))
+    assert prioritizer.score(Link(url=url("other"))) < first
+    assert prioritizer.observe(page("a", "seed", text="solar")).get(url("seed"), first) == first

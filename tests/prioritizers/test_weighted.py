@@ -2,7 +2,7 @@ import math
 
 import pytest
 
-from spiderkit import Link, UsageError
+from spiderkit import Link, MimeParser, UsageError, Wrapper
 from spiderkit.prioritizers import Backlinks, BreadthFirst, Location, Weighted
 from tests.prioritizers.sites import order, page, shown, url
 
@@ -70,7 +70,15 @@ def test_a_wider_range_rescores_all_that_wait_in_slices():
 
 
 @pytest.mark.parametrize(
-    "parts", [(), (Backlinks,), ("rank",), ((Backlinks(), "2"),), ((Backlinks(), math.nan),)]
+    "parts",
+    [
+        (),
+        (Backlinks,),
+        ("rank",),
+        (Wrapper(MimeParser()),),
+        ((Backlinks(), "2"),),
+        ((Backlinks(), math.nan),),
+    ],
 )
 def test_bad_parts_are_refused(parts):
     with pytest.raises(UsageError, match=r"parts|weight"):
@@ -81,3 +89,20 @@ def test_bad_parts_are_refused(parts):
 def test_a_part_that_gives_no_number_is_named(score):
     with pytest.raises(UsageError, match="Table"):
         order({"home": "a"}, Weighted(Table(a=score)))
+
+
+def test_a_part_with_several_roles_is_served_once():
+    class Both(MimeParser, Table):
+        async def __aenter__(self):
+            events.append("enter")
+
+        async def __aexit__(self, *error):
+            events.append("exit")
+
+        def observe(self, page):
+            events.append(page.url)
+
+    events, both = [], Both()
+    Table.__init__(both)
+    order({"home": "a"}, Weighted(both, Weighted(both), Wrapper(both)), parser=both)
+    assert events == ["enter", url("home"), url("a"), "exit"]

@@ -1,5 +1,7 @@
 """Orders that need only a link's distance from the seeds."""
 
+from typing_extensions import override
+
 from spiderkit._protocols import Prioritizer
 from spiderkit._records import Link
 
@@ -7,6 +9,7 @@ from spiderkit._records import Link
 class BreadthFirst(Prioritizer):
     """Fetches the pages nearest to the seeds first. This is the crawler's default."""
 
+    @override
     def score(self, link: Link, /) -> float:
         """Minus the link's depth."""
         return float(-link.depth)
@@ -15,6 +18,7 @@ class BreadthFirst(Prioritizer):
 class DepthFirst(Prioritizer):
     """Follows a page's first link as far as it leads before it turns to the second."""
 
+    @override
     def score(self, link: Link, /) -> float:
         """The link's depth."""
         return float(link.depth)

@@ -1,21 +1,19 @@
 """Importance by the number of links that a page holds."""
 
 import math
-from array import array
+from collections.abc import Mapping
+from typing import Any
 
-from spiderkit._protocols import Observer, Prioritizer
+from typing_extensions import override
+
+from spiderkit._protocols import Checkpointable, Observer, Prioritizer
 from spiderkit._records import Link, Page
-from spiderkit.prioritizers._known import (
-    FIRST,
-    Nodes,
-    followed_targets,
-    goes_first,
-    is_listing,
-    target_of,
-)
+from spiderkit._records.links import target_of
+from spiderkit.prioritizers._checkpoints import options_of
+from spiderkit.prioritizers._known import FIRST, Nodes, followed_targets, goes_first, is_listing
 
 
-class ForwardLinks(Prioritizer, Observer):
+class ForwardLinks(Prioritizer, Observer, Checkpointable):
     """Favours hubs: pages with many distinct links, counted on a logarithmic scale.
 
     The count is known only after a fetch, so this mostly serves as a revisit policy's `weight`.
@@ -24,24 +22,23 @@ class ForwardLinks(Prioritizer, Observer):
 
     def __init__(self) -> None:
         self._nodes = Nodes()
-        self._counts = array("I")
+        self._counts = self._nodes.column("I")
 
+    @override
     def score(self, link: Link, /) -> float:
         """The `importance` of the link's source. Seeds and sitemap files come before all else."""
         if goes_first(link):
             return FIRST
         return 1.0 if link.source is None else self.importance(link.source)
 
+    @override
     def observe(self, page: Page, /) -> None:
         """Count the page's links. A redirect stands for the page that linked to it."""
         count = _count_links(page)
         if count is not None:
             if page.redirect_to is not None and page.referrer is not None:
                 count = self._count(page.referrer)
-            node = self._nodes.add(target_of(page.link))
-            if node == len(self._counts):
-                self._counts.append(0)
-            self._counts[node] = count
+            self._counts[self._nodes.add(target_of(page.link))] = count
 
     def importance(self, url: str, /) -> float:
         """`1 + ln(1 + links)` for a fetched page, and 1 for any other URL."""
@@ -51,6 +48,18 @@ class ForwardLinks(Prioritizer, Observer):
         """`1 + ln(1 + links)`, whether or not this instance orders the crawl."""
         count = _count_links(page)
         return self.importance(target_of(page.link)) if count is None else 1.0 + math.log1p(count)
+
+    @override
+    def model_options(self) -> Mapping[str, Any] | None:
+        return options_of(self)
+
+    @override
+    def save_model(self) -> bytes:
+        return self._nodes.save()
+
+    @override
+    def restore_model(self, model: bytes, /) -> None:
+        self._nodes.restore(model)
 
     def _count(self, url: str) -> int:
         node = self._nodes.find(url)

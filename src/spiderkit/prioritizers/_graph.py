@@ -2,18 +2,25 @@
 
 Each fetched page gives the same share to each of its targets, and `_received[node]` is always
 the sum of the shares given to a node. When that has drifted, a waiting node is rescored and a
-fetched one joins the backlog of those whose own share is out of date. A redirect passes on all
+fetched one joins the queue of those whose own share is out of date. A redirect passes on all
 that it receives, so a link through it counts as a direct one.
 """
 
 from abc import abstractmethod
 from array import array
-from collections.abc import Sequence
-from typing import ClassVar
+from collections import OrderedDict
+from collections.abc import Mapping
+from itertools import accumulate, pairwise
+from typing import Any, ClassVar
 
+from typing_extensions import override
+
+from spiderkit._models import pack, to_array, unpack
 from spiderkit._records import Link, Page
-from spiderkit.prioritizers._known import FIRST, goes_first, is_listing, target_of
-from spiderkit.prioritizers._rescoring import Backlog, Rescoring
+from spiderkit._records.links import target_of
+from spiderkit.prioritizers._checkpoints import options_of
+from spiderkit.prioritizers._known import is_listing
+from spiderkit.prioritizers._rescoring import Rescoring
 
 SHARE_DRIFT = 0.02  # the relative change that a fetched page passes on
 STEPS_PER_PAGE = 32  # a step updates the share along one link
@@ -31,20 +38,16 @@ class LinkGraph(Rescoring):
     def __init__(self) -> None:
         # Only a subclass's own `score` can need more of a waiting link than its URL.
         super().__init__(keep_links=type(self).score is not LinkGraph.score)
-        self._targets: list[Sequence[int]] = []
-        self._shares = array("d")
-        self._received = array("d")
-        self._acted_on = array("d")
-        self._redirects: set[int] = set()
-        self._unsettled = Backlog()
+        self._targets: dict[int, array[int]] = {}  # by fetched page
+        self._shares = self._nodes.column("d")
+        self._received = self._nodes.column("d")
+        self._acted_on = self._nodes.column("d")
+        self._is_redirect = self._nodes.column("B")
+        self._unsettled: OrderedDict[int, None] = OrderedDict()
         self._steps = 0
 
-    def score(self, link: Link, /) -> float:
-        """The `importance` of the link's URL. Seeds and sitemap files come before all else."""
-        return FIRST if goes_first(link) else self.importance(target_of(link))
-
     def importance(self, url: str, /) -> float:
-        """The current estimate for a URL, whether it is fetched, waiting or unknown."""
+        """The current estimate for a URL, fetched, waiting or unknown. It is the URL's score."""
         node = self._nodes.find(url)
         return self._base if node is None else self._base + max(self._received[node], 0.0)
 
@@ -52,29 +55,44 @@ class LinkGraph(Rescoring):
         """The page's `importance`, as a revisit policy takes it."""
         return self.importance(target_of(page.link))
 
+    @override
+    def model_options(self) -> Mapping[str, Any] | None:
+        return options_of(self, links=self._keep_links)
+
+    def _save_own_state(self) -> bytes:
+        return pack(
+            array("I", self._targets),
+            array("I", map(len, self._targets.values())),
+            array("I", b"".join(self._targets.values())),
+            array("I", self._unsettled),
+            array("q", [self._steps]),
+        )
+
+    def _restore_own_state(self, model: bytes) -> None:
+        sources, counts, targets, unsettled, steps = map(to_array, "IIIIq", unpack(model))
+        spans = zip(sources, pairwise(accumulate(counts, initial=0)), strict=True)
+        self._targets = {source: targets[start:end] for source, (start, end) in spans}
+        self._unsettled = OrderedDict.fromkeys(unsettled)
+        self._steps = steps[0]
+
     @abstractmethod
     def _share(self, node: int, links: int) -> float:
         """What a fetched page with this many links gives to each."""
 
-    def _grow(self) -> None:
-        super()._grow()
-        self._targets.append(())
-        self._shares.append(0.0)
-        self._received.append(0.0)
-        self._acted_on.append(0.0)
+    def _own_score(self, link: Link) -> float:
+        return self.importance(target_of(link))
 
     def _current_score(self, node: int) -> float | None:
-        link = self._links.get(node)
-        return self.importance(self._nodes.urls[node]) if link is None else self.score(link)
+        if node in self._links:
+            return super()._current_score(node)
+        return self.importance(self._nodes.urls[node])
 
     def _learn(self, page: Page, source: int, targets: list[int]) -> None:
-        if page.redirect_to is None or page.change == "gone":
-            self._redirects.discard(source)
-        else:
-            self._redirects.add(source)
+        self._is_redirect[source] = page.redirect_to is not None and page.change != "gone"
+        if self._is_redirect[source]:
             targets = [target for target in targets[:1] if self._leads_out(target, source)]
-        packed = array("I", targets) if targets and not is_listing(page) else ()
-        if packed != self._targets[source]:
+        packed = array("I", () if is_listing(page) else targets)
+        if packed != self._targets.get(source):
             self._give(source, 0.0)
             self._targets[source] = packed
         self._pass_on(source)
@@ -84,22 +102,22 @@ class LinkGraph(Rescoring):
         for _ in range(MAX_REDIRECTS):
             if node == redirect:
                 return False
-            if node not in self._redirects or not self._targets[node]:
+            if not self._is_redirect[node] or not self._targets[node]:
                 return True
             node = self._targets[node][0]
         return False
 
     def _work(self, page: Page, links: int) -> None:
-        # A page with many links overdraws the allowance, and later calls pay it back.
+        # A page with many links may take more steps than are allowed. Later calls take fewer.
         self._steps = min(self._steps, 0) + STEPS_PER_PAGE + STEPS_PER_LINK * links
         while self._unsettled and self._steps > 0:
-            node = self._unsettled.pop()
+            node, _ = self._unsettled.popitem(last=False)
             self._pass_on(node)
             self._steps -= 1 + len(self._targets[node])
 
     def _pass_on(self, node: int) -> None:
         self._acted_on[node] = self._received[node]
-        if node in self._redirects:
+        if self._is_redirect[node]:
             self._give(node, self._received[node])
         elif links := len(self._targets[node]):
             self._give(node, self._share(node, links))
@@ -116,8 +134,7 @@ class LinkGraph(Rescoring):
             if not fetched[node]:
                 if drift > self._rescore_drift * total:
                     acted_on[node] = total
-                    if node not in self._unscored:
-                        self._stale.add(node)
-            elif drift > SHARE_DRIFT * total and (self._recursive or node in self._redirects):
+                    self._mark_stale(node)
+            elif drift > SHARE_DRIFT * total and (self._recursive or self._is_redirect[node]):
                 acted_on[node] = total
-                self._unsettled.add(node)
+                self._unsettled[node] = None

@@ -1,7 +1,5 @@
 """Three measures of a page's place in the link graph."""
 
-from array import array
-
 from spiderkit._records import Page
 from spiderkit.prioritizers._graph import LinkGraph
 
@@ -51,11 +49,7 @@ class OPIC(LinkGraph):
 
     def __init__(self) -> None:
         super().__init__()
-        self._paid = array("d")
-
-    def _grow(self) -> None:
-        super()._grow()
-        self._paid.append(0.0)
+        self._paid = self._nodes.column("d")
 
     def _share(self, node: int, links: int) -> float:
         if not self._paid[node]:

@@ -1,10 +1,13 @@
 """What a prioritizer needs to know of URLs and pages, whatever it measures."""
 
+from array import array
 from collections.abc import Mapping
+from typing import Any
 
 from spiderkit._errors import InvalidURL
+from spiderkit._models import from_strings, pack, to_array, to_strings, unpack
 from spiderkit._records import Link, Page
-from spiderkit._records.links import request_suffix
+from spiderkit._records.links import is_seed, is_sitemap_file
 from spiderkit._records.page import GONE_STATUSES
 from spiderkit._urls import url_key
 
@@ -12,17 +15,10 @@ FIRST = 1e12
 
 
 def goes_first(link: Link) -> bool:
-    """The link starts the crawl. No page vouches for it, so on merit it would come last."""
-    return (
-        link.kind == "seed"
-        or (link.kind == "redirect" and link.depth == 0)
-        or (link.kind == "sitemap" and "sitemap" in link.rel)
-    )
-
-
-def target_of(link: Link) -> str:
-    """The link's name in `Links.targets`, which tells a POST from a GET of the same URL."""
-    return link.url if link.request is None else link.url + request_suffix(link.request)
+    """Whether it leads to a seed or a sitemap file. No page links to those, so they score low."""
+    if link.kind == "redirect":
+        return is_seed(link) or is_sitemap_file(link)
+    return link.kind == "seed" or (link.kind == "sitemap" and is_sitemap_file(link))
 
 
 def followed_targets(page: Page) -> Mapping[str, int] | None:
@@ -37,7 +33,7 @@ def followed_targets(page: Page) -> Mapping[str, int] | None:
 
 
 def is_listing(page: Page) -> bool:
-    """It is a sitemap or feed. These list pages whatever their worth, so an entry is no vote."""
+    """Whether it is a sitemap or feed. These list any page, so their links do not count."""
     return page.html is None and bool(page.links) and page.links[0].kind == "sitemap"
 
 
@@ -51,6 +47,12 @@ class Nodes:
     def __init__(self) -> None:
         self.urls: list[str] = []
         self._numbers: dict[str, int] = {}
+        self._columns: list[array[Any]] = []
+
+    def column(self, typecode: str) -> "array[Any]":
+        """An array that gains a zero for each new node. Make it before the first node."""
+        self._columns.append(array(typecode))
+        return self._columns[-1]
 
     def find(self, target: str) -> int | None:
         node = self._numbers.get(target)
@@ -64,7 +66,22 @@ class Nodes:
             self._numbers[target] = self._numbers[key] = node
             if node == len(self.urls):
                 self.urls.append(target)
+                for column in self._columns:
+                    column.append(0)
         return node
+
+    def save(self) -> bytes:
+        return pack(from_strings(self._numbers), array("I", self._numbers.values()), *self._columns)
+
+    def restore(self, model: bytes) -> None:
+        sections = unpack(model)
+        spellings, numbers = to_strings(sections[0]), to_array("I", sections[1])
+        self._numbers = dict(zip(spellings, numbers, strict=True))
+        for column, section in zip(self._columns, sections[2:], strict=True):
+            column[:] = to_array(column.typecode, section)
+        self.urls = [""] * len(self._columns[0])
+        for spelling, node in reversed(self._numbers.items()):  # The first spelling wins.
+            self.urls[node] = spelling
 
 
 def _key(target: str) -> str:

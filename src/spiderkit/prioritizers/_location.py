@@ -5,6 +5,8 @@ import posixpath
 from collections.abc import Mapping
 from urllib.parse import urlsplit
 
+from typing_extensions import override
+
 from spiderkit._errors import UsageError
 from spiderkit._protocols import Prioritizer
 from spiderkit._records import Link, Page
@@ -52,6 +54,7 @@ class Location(Prioritizer):
         self._extensions = mimetypes.MimeTypes().types_map[True]
         self._extensions.pop(".php", None)  # Python 3.14 knows it as source code; it serves pages.
 
+    @override
     def score(self, link: Link, /) -> float:
         """1 for a home page to which no factor applies."""
         return self._rate(link.url, "")
@@ -62,6 +65,9 @@ class Location(Prioritizer):
         kib = TYPICAL_KIB if length is None or not page.ok else length / 1024
         mime = page.mime if page.ok else ""
         return self._rate(page.url, mime) * math.log(2 + kib, 2 + TYPICAL_KIB)
+
+    def _factor_tables(self) -> list[dict[str, float]]:
+        return [self._domains, self._keywords, self._types]
 
     def _rate(self, url: str, mime: str) -> float:
         parts = urlsplit(url)

@@ -4,8 +4,9 @@ from array import array
 from collections.abc import Iterable, Sequence
 
 from spiderkit._records import Page
+from spiderkit._records.links import target_of
 from spiderkit.prioritizers._importance import DAMPING
-from spiderkit.prioritizers._known import Nodes, followed_targets, is_listing, target_of
+from spiderkit.prioritizers._known import Nodes, followed_targets, is_listing
 
 PRECISION = 1e-6  # the relative gain that a page may keep to itself
 

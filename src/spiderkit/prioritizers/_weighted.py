@@ -1,32 +1,42 @@
 """A weighted sum of prioritizers whose scores have different scales."""
 
 import math
-from contextlib import AbstractAsyncContextManager, AsyncExitStack
+from array import array
+from collections.abc import Mapping
 from numbers import Real
-from typing import Any, Self
+from typing import Any, cast
 
+from typing_extensions import override
+
+from spiderkit import _hooks as hooks
 from spiderkit._errors import UsageError
-from spiderkit._protocols import Observer, Prioritizer
+from spiderkit._models import pack, to_array, unpack
+from spiderkit._protocols import Checkpointable, Prioritizer
 from spiderkit._records import Link, Page
-from spiderkit.prioritizers._known import FIRST, goes_first, target_of
+from spiderkit._records.links import target_of
+from spiderkit._wrappers import Composite
+from spiderkit.prioritizers._checkpoints import describes_its_scores, options_of
+from spiderkit.prioritizers._depth import BreadthFirst, DepthFirst
+from spiderkit.prioritizers._known import FIRST, Nodes, goes_first
+from spiderkit.prioritizers._location import Location
 from spiderkit.prioritizers._rescoring import RESCORES_PER_PAGE, Rescoring
+from spiderkit.prioritizers._sitemap import SitemapPriority
 
 OUTGROWN = 1.1  # a scale is kept until the range is this much wider, as a change rescores all
 
 
 class _Term:
-    """One prioritizer, its latest score for each waiting node, and the range of its scores."""
+    """One prioritizer, its latest score for each node, and the range of its scores."""
 
-    def __init__(self, part: Prioritizer | tuple[Prioritizer, float]) -> None:
+    def __init__(self, part: Prioritizer | tuple[Prioritizer, float], nodes: Nodes) -> None:
         prioritizer, weight = part if isinstance(part, tuple) and len(part) == 2 else (part, 1.0)
-        if isinstance(prioritizer, type) or not isinstance(prioritizer, Prioritizer):
+        if not hooks.implements(prioritizer, Prioritizer):
             raise UsageError(f"parts must be prioritizers or (prioritizer, weight), not {part!r}")
         if not isinstance(weight, int | float) or not math.isfinite(weight):
             raise UsageError(f"the weight of {prioritizer!r} must be a number, not {weight!r}")
-        self.prioritizer = prioritizer
-        self.observer = prioritizer if isinstance(prioritizer, Observer) else None
-        self.scores: dict[int, float] = {}
-        self.rescored: set[int] = set()
+        self.prioritizer = cast(Prioritizer, prioritizer)
+        self.rescored = nodes.column("B")
+        self._scores = nodes.column("d")
         self._weight = weight
         self._low, self._high = math.inf, -math.inf
         self._origin = self._span = 0.0
@@ -34,7 +44,7 @@ class _Term:
     def record(self, node: int, score: float) -> None:
         if not isinstance(score, float | Real) or math.isnan(score):
             raise UsageError(f"{type(self.prioritizer).__name__} must give numbers, not {score!r}")
-        self.scores[node] = score
+        self._scores[node] = score
         if abs(score) < math.inf:
             self._low, self._high = min(self._low, score), max(self._high, score)
 
@@ -46,13 +56,29 @@ class _Term:
         return True
 
     def value(self, node: int) -> float:
-        score = self.scores[node]
+        score: float = self._scores[node]
         if math.isinf(score):
             return self._weight * math.copysign(FIRST, score)
         return self._weight * (score - self._origin) / self._span if self._span else 0.0
 
+    def options(self) -> list[Any] | None:
+        """All that decides the term's values. None if a user's part does not say."""
+        part, kind = self.prioritizer, type(self.prioritizer)
+        if kind in (BreadthFirst, DepthFirst, SitemapPriority):
+            return [self._weight, kind.__name__]
+        if type(part) is Location:
+            return [self._weight, kind.__name__, part._factor_tables()]
+        options = cast(Checkpointable, part).model_options() if describes_its_scores(part) else None
+        return None if options is None else [self._weight, kind.__name__, dict(options)]
 
-class Weighted(Rescoring):
+    def save(self) -> "array[float]":
+        return array("d", [self._low, self._high, self._origin, self._span])
+
+    def restore(self, model: bytes) -> None:
+        self._low, self._high, self._origin, self._span = to_array("d", model)
+
+
+class Weighted(Rescoring, Composite):
     """Adds up several prioritizers, yours included, each brought to a scale of 0 to 1.
 
     The scale runs from the lowest to the highest score that a part has given. To learn it in
@@ -65,68 +91,59 @@ class Weighted(Rescoring):
     """
 
     def __init__(self, *parts: Prioritizer | tuple[Prioritizer, float]) -> None:
-        super().__init__()
+        Rescoring.__init__(self)
         if not parts:
             raise UsageError("parts must hold at least one prioritizer")
-        self._terms = [_Term(part) for part in parts]
-        self._rated: dict[int, Link] = {}
-        self._cursor = 0
-        self._left_to_rescale = 0
-        self._exits: list[AsyncExitStack] = []
+        self._terms = [_Term(part, self._nodes) for part in parts]
+        Composite.__init__(self, *(term.prioritizer for term in self._terms))
+        self._rated = self._nodes.column("B")
+        self._cursor = self._left_to_rescale = 0
 
-    def score(self, link: Link, /) -> float:
-        """The weighted sum. Seeds and sitemap files come before all else."""
-        if goes_first(link):
-            return FIRST
-        node = self._rate(link)
+    @override
+    def model_options(self) -> Mapping[str, Any] | None:
+        terms = [term.options() for term in self._terms]
+        return None if None in terms else options_of(self, terms=terms)
+
+    def _save_own_state(self) -> bytes:
+        rescaling = array("q", [self._cursor, self._left_to_rescale])
+        return pack(rescaling, *(term.save() for term in self._terms))
+
+    def _restore_own_state(self, model: bytes) -> None:
+        rescaling, *scales = unpack(model)
+        self._cursor, self._left_to_rescale = to_array("q", rescaling)
+        for term, scale in zip(self._terms, scales, strict=True):
+            term.restore(scale)
+
+    def _own_score(self, link: Link) -> float:
+        node = self._nodes.add(target_of(link))
+        kept = self._link_to(node) if self._rated[node] else None
+        if kept is not link and (kept is None or (link.depth <= kept.depth and link != kept)):
+            self._rated[node] = True
+            for term in self._terms:
+                if not term.rescored[node]:
+                    term.record(node, hooks.score(term.prioritizer, link))
         return sum(term.value(node) for term in self._terms)
 
-    async def __aenter__(self) -> Self:
-        async with AsyncExitStack() as stack:
-            for term in self._terms:
-                if isinstance(term.prioritizer, AbstractAsyncContextManager):
-                    await stack.enter_async_context(term.prioritizer)
-            self._exits.append(stack.pop_all())
-        return self
-
-    async def __aexit__(self, *error: Any) -> None:
-        await self._exits.pop().__aexit__(*error)
-
-    def _rate(self, link: Link) -> int:
-        node = self._node(target_of(link))
-        rated = self._rated.get(node)
-        if rated is not link and (rated is None or (link.depth <= rated.depth and link != rated)):
-            self._rated[node] = link
-            for term in self._terms:
-                if node not in term.rescored:
-                    term.record(node, term.prioritizer.score(link))
-        return node
-
     def _learn(self, page: Page, source: int, targets: list[int]) -> None:
-        self._rated.pop(source, None)
+        self._rated[source] = False
         for term in self._terms:
-            term.scores.pop(source, None)
-            term.rescored.discard(source)
+            term.rescored[source] = False
 
     def _work(self, page: Page, links: int) -> None:
-        news = [(term, term.observer.observe(page)) for term in self._terms if term.observer]
-        for node in sorted(self._unscored)[:links]:
-            if not goes_first(self._links[node]):
-                self._rate(self._links[node])
-        for term, scores in news:
-            for url, score in (scores or {}).items():
-                self._revise(term, url, score)
+        with hooks.once():
+            new_scores = [hooks.observe(term.prioritizer, page) or {} for term in self._terms]
+        for link in map(self._link_to, sorted(self._unscored)[:links]):
+            if link and not goes_first(link):
+                self._own_score(link)
+        for term, scores in zip(self._terms, new_scores, strict=True):
+            for url, score in scores.items():
+                if (node := self._nodes.find(url)) is not None and self._rated[node]:
+                    term.record(node, score)
+                    term.rescored[node] = True
+                    self._mark_stale(node)
         if sum(term.refit() for term in self._terms):
             self._left_to_rescale = len(self._fetched)
         self._rescale_some()
-
-    def _revise(self, term: _Term, url: str, score: float) -> None:
-        node = self._nodes.find(url)
-        if node in self._rated:
-            term.record(node, score)
-            term.rescored.add(node)
-            if node not in self._unscored:
-                self._stale.add(node)
 
     def _rescale_some(self) -> None:
         # The cursor goes round, so that scales that change often still reach every node.
@@ -135,5 +152,5 @@ class Weighted(Rescoring):
                 break
             self._left_to_rescale -= 1
             self._cursor = (self._cursor + 1) % len(self._fetched)
-            if self._cursor in self._rated and self._cursor not in self._unscored:
-                self._stale.add(self._cursor)
+            if self._rated[self._cursor]:
+                self._mark_stale(self._cursor)
