@@ -218,7 +218,13 @@ class Forwarding:
         return getattr(self.inner, name)
 
 
-@pytest.mark.parametrize("wrap", [Plain, Forwarding, spiderkit.Wrapper])
+@each_learner
+def test_a_plain_wrapper_does_not_change_the_order(make):
+    run = partial(order, random_site(), seeds=["home", "p50", "p1"], max_pages=16)
+    assert run(Plain(make()[0])) == run(make()[0])
+
+
+@pytest.mark.parametrize("wrap", [Forwarding, spiderkit.Wrapper])
 def test_a_wrapped_prioritizer_keeps_its_order_across_runs(wrap, tmp_path):
     graph = random_site()
     run = partial(order, graph, seeds=["home", "p50", "p1"])
