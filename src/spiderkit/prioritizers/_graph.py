@@ -40,7 +40,7 @@ class LinkGraph(Rescoring):
         super().__init__(keep_links=type(self).score is not LinkGraph.score)
         self._targets: dict[int, array[int]] = {}  # by fetched page
         self._shares = self._nodes.column("d")
-        self._received = self._nodes.column("d")
+        self._received: array[float] = self._nodes.column("d")
         self._acted_on = self._nodes.column("d")
         self._is_redirect = self._nodes.column("B")
         self._unsettled: OrderedDict[int, None] = OrderedDict()

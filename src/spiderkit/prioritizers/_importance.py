@@ -54,4 +54,4 @@ class OPIC(LinkGraph):
     def _share(self, node: int, links: int) -> float:
         if not self._paid[node]:
             self._paid[node] = self._base + self._received[node]
-        return self._paid[node] / links
+        return float(self._paid[node]) / links

@@ -34,7 +34,7 @@ class _Term:
             raise UsageError(f"parts must be prioritizers or (prioritizer, weight), not {part!r}")
         if not isinstance(weight, int | float) or not math.isfinite(weight):
             raise UsageError(f"the weight of {prioritizer!r} must be a number, not {weight!r}")
-        self.prioritizer = cast(Prioritizer, prioritizer)
+        self.prioritizer = prioritizer
         self.rescored = nodes.column("B")
         self._scores = nodes.column("d")
         self._weight = weight
