@@ -36,8 +36,7 @@ class LinkGraph(Rescoring):
     _rescore_drift: ClassVar[float] = 0.05  # the relative change that is worth a frontier's write
 
     def __init__(self) -> None:
-        # Only a subclass's own `score` can need more of a waiting link than its URL.
-        super().__init__(keep_links=type(self).score is not LinkGraph.score)
+        super().__init__(keep_links=False)
         self._targets: dict[int, array[int]] = {}  # by fetched page
         self._shares = self._nodes.column("d")
         self._received: array[float] = self._nodes.column("d")
@@ -57,7 +56,7 @@ class LinkGraph(Rescoring):
 
     @override
     def model_options(self) -> Mapping[str, Any] | None:
-        return options_of(self, links=self._keep_links)
+        return options_of(self, keeps_links=self._keep_links)
 
     def _save_own_state(self) -> bytes:
         return pack(

@@ -30,7 +30,9 @@ class Rescoring(Prioritizer, Observer, Checkpointable):
     def __init__(self, *, keep_links: bool = True) -> None:
         self._nodes = Nodes()
         self._fetched = self._nodes.column("B")
-        self._keep_links = keep_links
+        self._overrides_score = type(self).score is not Rescoring.score
+        # A subclass's `score` may need more of a waiting link than its URL.
+        self._keep_links = keep_links or self._overrides_score
         self._links: dict[int, Link | str] = {}  # A restored link stays JSON until it is needed.
         self._unscored: set[int] = set()
         self._stale: OrderedDict[int, None] = OrderedDict()  # a queue without repeats
@@ -39,7 +41,7 @@ class Rescoring(Prioritizer, Observer, Checkpointable):
     def score(self, link: Link, /) -> float:
         """The link's score, as the class describes. Seeds and sitemap files come first."""
         value = FIRST if goes_first(link) else self._own_score(link)
-        self._scored(link)  # A caller other than the crawler would not.
+        self._remember(link)
         return value
 
     @override
@@ -125,6 +127,10 @@ class Rescoring(Prioritizer, Observer, Checkpointable):
         return [node for node in dict.fromkeys(nodes) if node != source]
 
     def _scored(self, link: Link, /) -> None:
+        if self._overrides_score:  # It need not have called ours.
+            self._remember(link)
+
+    def _remember(self, link: Link) -> None:
         """Keep the link that was rated: a page's link lacks a seed's data or a sitemap's hints."""
         node = self._nodes.add(target_of(link))
         self._unscored.discard(node)
