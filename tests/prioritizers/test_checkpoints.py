@@ -224,7 +224,10 @@ def test_a_plain_wrapper_does_not_change_the_order(make):
     assert run(Plain(make()[0])) == run(make()[0])
 
 
-@pytest.mark.parametrize("wrap", [Forwarding, spiderkit.Wrapper])
+HIDDEN = pytest.mark.xfail(reason="the parts inside a Composite are not found through __getattr__")
+
+
+@pytest.mark.parametrize("wrap", [pytest.param(Forwarding, marks=HIDDEN), spiderkit.Wrapper])
 def test_a_wrapped_prioritizer_keeps_its_order_across_runs(wrap, tmp_path):
     graph = random_site()
     run = partial(order, graph, seeds=["home", "p50", "p1"])

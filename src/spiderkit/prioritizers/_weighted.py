@@ -2,7 +2,7 @@
 
 import math
 from array import array
-from collections.abc import Mapping
+from collections.abc import Mapping, Sequence
 from numbers import Real
 from typing import Any, cast
 
@@ -28,7 +28,9 @@ OUTGROWN = 1.1  # a scale is kept until the range is this much wider, as a chang
 class _Term:
     """One prioritizer, its latest score for each node, and the range of its scores."""
 
-    def __init__(self, part: Prioritizer | tuple[Prioritizer, float], nodes: Nodes) -> None:
+    def __init__(
+        self, part: Prioritizer | tuple[Prioritizer, float], nodes: Nodes, fetched: Sequence[int]
+    ) -> None:
         prioritizer, weight = part if isinstance(part, tuple) and len(part) == 2 else (part, 1.0)
         if not hooks.implements(prioritizer, Prioritizer):
             raise UsageError(f"parts must be prioritizers or (prioritizer, weight), not {part!r}")
@@ -37,6 +39,7 @@ class _Term:
         self.prioritizer = prioritizer
         self.rescored = nodes.column("B")
         self._scores = nodes.column("d")
+        self._fetched = fetched
         self._weight = weight
         self._low, self._high = math.inf, -math.inf
         self._origin = self._span = 0.0
@@ -45,7 +48,8 @@ class _Term:
         if not isinstance(score, float | Real) or math.isnan(score):
             raise UsageError(f"{type(self.prioritizer).__name__} must give numbers, not {score!r}")
         self._scores[node] = score
-        if abs(score) < math.inf:
+        # A resumed crawl asks about fetched URLs again, which must not stretch the scale.
+        if not self._fetched[node] and abs(score) < math.inf:
             self._low, self._high = min(self._low, score), max(self._high, score)
 
     def refit(self) -> bool:
@@ -94,7 +98,7 @@ class Weighted(Rescoring, Composite):
         Rescoring.__init__(self)
         if not parts:
             raise UsageError("parts must hold at least one prioritizer")
-        self._terms = [_Term(part, self._nodes) for part in parts]
+        self._terms = [_Term(part, self._nodes, self._fetched) for part in parts]
         Composite.__init__(self, *(term.prioritizer for term in self._terms))
         self._rated = self._nodes.column("B")
         self._cursor = self._left_to_rescale = 0
