@@ -1,6 +1,7 @@
 """A file of each released format must keep opening. Add a dump for a new format; change none."""
 
 import gzip
+import os
 import sqlite3
 from contextlib import closing
 from pathlib import Path
@@ -8,7 +9,8 @@ from pathlib import Path
 import pytest
 
 import spiderkit
-from spiderkit import Changes, Heading, Observation, SQLiteState
+from spiderkit import Changes, Heading, Observation, SQLiteState, StateError
+from spiderkit._sqlite import database
 from spiderkit.testing import Reply, Site, VirtualClock
 
 WRITTEN_AT = 1_700_000_000.0
@@ -73,3 +75,34 @@ def test_a_migrated_file_has_the_schema_of_a_new_one(path):
     spiderkit.crawl(state=path.with_name("new.db")).run()
     spiderkit.crawl(state=path, fetcher=Site({}), max_pages=1).run()
     assert schema(path.with_name("new.db")) == schema(path)
+
+
+@pytest.mark.parametrize("writable", [True, False])
+def test_reading_format_1_does_not_migrate_it(path, monkeypatch, writable):
+    before = path.read_bytes()
+    monkeypatch.setattr(os, "access", lambda path, mode: writable)  # chmod would not stop root
+    with spiderkit.open(path) as collection:
+        assert len(list(collection)) == 3
+    assert path.read_bytes() == before
+
+
+def test_a_migration_that_is_cut_short_changes_nothing(path, monkeypatch):
+    def dump():
+        with closing(sqlite3.connect(path)) as connection:
+            return connection.execute("PRAGMA user_version").fetchone(), list(connection.iterdump())
+
+    before = dump()
+    with monkeypatch.context() as patch:
+        patch.setattr(database, "_MIGRATIONS", [*database._MIGRATIONS, "SELECT no_such_column;"])
+        with pytest.raises(StateError, match="no_such_column"):
+            spiderkit.crawl(state=path, fetcher=Site({})).run()
+    assert dump() == before
+
+
+def test_a_migration_keeps_the_user_s_own_tables(path):
+    with closing(sqlite3.connect(path)) as connection:
+        connection.executescript("CREATE TABLE checkpoints AS SELECT 'mine'")
+    spiderkit.crawl(state=path, fetcher=Site({}), max_pages=1).run()
+    with closing(sqlite3.connect(path)) as connection:
+        assert connection.execute("SELECT * FROM checkpoints").fetchall() == [("mine",)]
+        assert connection.execute("PRAGMA user_version").fetchone() == (2,)

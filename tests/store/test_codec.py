@@ -1,4 +1,5 @@
 import gzip
+import json
 import pickle
 import zlib
 
@@ -25,7 +26,7 @@ from spiderkit import (
     UsageError,
     Visit,
 )
-from spiderkit._store import decode_entry, encode_entry, pack_page, unpack_page
+from spiderkit._store import codec, decode_entry, encode_entry, pack_page, packing, unpack_page
 from spiderkit.testing import Site
 
 URL = "http://example.test/"
@@ -130,6 +131,71 @@ def test_the_samples_set_every_field(record):
     """So a field that is added to a record cannot be forgotten here."""
     for field in fields(type(record)):
         assert getattr(record, field.name) != field.default, field.name
+
+
+# The fields that have a column or a blob of their own, or that are not stored at all.
+NOT_IN_JSON = {
+    Entry: "key host priority",
+    Page: "key response document",
+    Response: "body raw rendered screenshot",
+    Document: "links _text _html _headings _anchors",
+}
+
+
+def test_every_field_is_listed_as_stored_or_as_not():
+    """Listing a new field as stored makes a new format."""
+    found = {**vars(codec), **vars(packing)}.values()
+    stored = {each.cls: each.names for each in found if isinstance(each, codec.Codec)}
+    stored[Heading] = ["level", "text"]
+    for cls in (*NOT_IN_JSON, Link, Request, Visit, Observation, Failure, Heading):
+        listed = stored[cls] + NOT_IN_JSON.get(cls, "").split()
+        assert sorted(listed) == sorted(field.name for field in fields(cls))
+
+
+def altered(text, path, value):
+    inner = whole = json.loads(text)
+    *outer, last = [int(name) if name.isdigit() else name for name in path.split(".")]
+    for name in outer:
+        inner = inner[name]
+    inner[last] = value
+    return json.dumps(whole)
+
+
+@pytest.mark.parametrize(
+    "record",
+    [
+        "",
+        "link.",
+        "link.request.",
+        "visit.",
+        "visit.observations.0.",
+        "document.",
+        "response.",
+        "response.error.",
+        "response.request.",
+    ],
+)
+def test_an_unknown_field_of_a_page_is_named(record):
+    packed = pack_page(PAGE)
+    with pytest.raises(StateError, match=r"copy of k .* newer spiderkit: .* unknown field 'tea'"):
+        unpack_page("k", packed._replace(meta=altered(packed.meta, record + "tea", 1)))
+
+
+@pytest.mark.parametrize("record", ["", "link.", "last."])
+def test_an_unknown_field_of_an_entry_is_named(record):
+    text = altered(encode_entry(ENTRY), record + "tea", 1)
+    with pytest.raises(StateError, match=r"copy of k .* newer spiderkit: .* unknown field 'tea'"):
+        decode_entry(text, key="k", host="h", priority=0)
+
+
+@pytest.mark.parametrize(
+    ("path", "value"),
+    [("coding", "zstd"), ("parsed", ["tea"]), ("content", ["tea"]), ("link", {}), ("visit", 1)],
+)
+def test_any_other_surprise_in_a_stored_page_is_a_state_error(path, value):
+    packed = pack_page(PAGE)
+    with pytest.raises(StateError, match="stored copy of k is damaged, or from a newer spiderkit"):
+        _ = unpack_page("k", packed._replace(meta=altered(packed.meta, path, value))).body
 
 
 def test_every_field_survives_twice():

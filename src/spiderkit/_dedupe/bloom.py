@@ -24,11 +24,11 @@ from spiderkit._errors import StateError, UsageError
 from spiderkit._options import check_count
 
 _MASK_COUNT = 4096
-_BITS_A_MASK = 5
+_BITS_PER_MASK = 5
 _MAX_PROBES = 10  # of six bytes each, in a digest of 64
 _BEST_PROBE_RATE = 0.03  # about where a probe tells most for the memory that it takes
 _FIRST_LAYER_SHARE = 0.45
-_MIN_LAYER_CAPACITY = 1024  # in a smaller layer, luck decides the error rate
+_MIN_LAYER_CAPACITY = 1024  # in a smaller layer, the error rate varies too much
 _MIN_ERROR_RATE = 1e-12
 _MAX_CAPACITY = 10**10  # a probe has 32 bits with which to pick a word
 
@@ -44,30 +44,32 @@ _CHECKSUM_SIZE = 4
 
 @cache
 def _masks() -> tuple[int, ...]:
-    stream = iter(shake_128(_MAGIC).digest(2 * _BITS_A_MASK * _MASK_COUNT))
+    stream = iter(shake_128(_MAGIC).digest(2 * _BITS_PER_MASK * _MASK_COUNT))
     masks = []
     for _ in range(_MASK_COUNT):
         mask = 0
-        while mask.bit_count() < _BITS_A_MASK:
+        while mask.bit_count() < _BITS_PER_MASK:
             mask |= 1 << next(stream) % 64
         masks.append(mask)
     return tuple(masks)
 
 
 def _probe_rate(load: float) -> float:
-    """The chance that a stranger's mask is already set, when words hold `load` masks on average."""
-    masks = math.comb(64, _BITS_A_MASK)
-    by_overlap: float = sum(  # inclusion and exclusion, over the mask's bits that are still clear
+    """The chance that a new key's mask is already set, when words hold `load` masks on average."""
+    masks = math.comb(64, _BITS_PER_MASK)
+    by_overlap: float = sum(  # inclusion and exclusion, over the mask's bits still clear
         (-1) ** clear
-        * math.comb(_BITS_A_MASK, clear)
-        * math.exp(-load * (1 - math.comb(64 - clear, _BITS_A_MASK) / masks))
-        for clear in range(_BITS_A_MASK + 1)
+        * math.comb(_BITS_PER_MASK, clear)
+        * math.exp(-load * (1 - math.comb(64 - clear, _BITS_PER_MASK) / masks))
+        for clear in range(_BITS_PER_MASK + 1)
     )
     return by_overlap + load / _MASK_COUNT  # or the very same mask was drawn
 
 
 @define
 class _Layer:
+    """One array of bits, for up to `capacity` keys."""
+
     capacity: int
     probes: int
     words: "array[int]"

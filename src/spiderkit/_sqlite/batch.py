@@ -5,7 +5,7 @@ from typing import NamedTuple, TypeAlias
 
 from spiderkit._dedupe.index import MemoryIndex
 from spiderkit._records import Entry
-from spiderkit._sqlite.writer import execute_rows
+from spiderkit._sqlite.database import execute_rows
 from spiderkit._store import encode_entry
 from spiderkit._store.codec import dumps
 from spiderkit._store.packing import HalfPacked
@@ -28,6 +28,8 @@ _WRITE_CONTENTS = "INSERT OR FAIL INTO spiderkit_contents SELECT NULL, * FROM (V
 
 
 class PageRow(NamedTuple):
+    """The columns of `pages`."""
+
     key: str
     alias: str | None
     url: str
@@ -35,11 +37,11 @@ class PageRow(NamedTuple):
     packing: HalfPacked  # the columns `meta`, `body` and `content`
 
 
-class Pending:
+class WriteBatch:
     """The latest value of every row that has changed. A page that is None is to be deleted."""
 
     def __init__(self) -> None:
-        self.size = 0
+        self.size = 0  # roughly the bytes of memory that it holds, and 0 only if it is empty
         self.pages: dict[str, PageRow | None] = {}
         self.contents = MemoryIndex()
         self.entries: dict[str, EntryRow] = {}

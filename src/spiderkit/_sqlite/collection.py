@@ -16,7 +16,7 @@ from spiderkit._store.search import Match, Phrase
 
 
 class SQLiteCollection(Collection):
-    """Each call sees what the crawl has committed by then. Threads can share it."""
+    """Owns a connection, which threads can share. Each call sees what is committed by then."""
 
     def __init__(self, path: Path) -> None:
         self._path = path

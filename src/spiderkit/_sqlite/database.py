@@ -1,9 +1,10 @@
-"""The file: its format, which docs/state.md describes, and how it is opened."""
+"""The file: its format, which docs/state.md describes, and how it is opened and written to."""
 
 import os
 import sqlite3
-from collections.abc import Iterator
+from collections.abc import Iterator, Sequence
 from contextlib import contextmanager
+from itertools import chain
 from pathlib import Path
 from urllib.parse import quote
 
@@ -104,7 +105,7 @@ def translated(path: Path, doing: str) -> Iterator[None]:
 
 def open_for_writing(path: Path) -> sqlite3.Connection:
     """Open a crawl's file in the latest format, or make it. Any other file is refused untouched."""
-    with translated(path, "open"), _closed_on_error(_connect(path, "mode=rwc")) as connection:
+    with _opening(path, "mode=rwc") as connection:
         version = _format_of(connection, path)
         connection.executescript(_WRITER_SETTINGS)
         if steps := "".join(_MIGRATIONS[version:]):
@@ -120,8 +121,7 @@ def open_for_reading(path: Path) -> sqlite3.Connection:
         raise StateError(f"no crawl is stored at {path}: there is no such file")
     # Readers of a write-ahead log make files beside it, which an archive's folder may not allow.
     is_archive = not os.access(path.parent, os.W_OK) and not Path(f"{path}-wal").exists()
-    options = "immutable=1" if is_archive else "mode=rw"
-    with translated(path, "open"), _closed_on_error(_connect(path, options)) as connection:
+    with _opening(path, "immutable=1" if is_archive else "mode=rw") as connection:
         if not _format_of(connection, path):
             raise StateError(f"no crawl is stored at {path}: the file is empty")
         return connection
@@ -135,26 +135,46 @@ def check_place(path: Path) -> None:
         raise StateError(f"cannot keep a crawl in {path}: there is no folder {path.parent}")
 
 
-def _connect(path: Path, options: str) -> sqlite3.Connection:
-    if sqlite3.sqlite_version_info < (3, 33):
-        raise StateError(f"SQLite 3.33 or later is needed, not {sqlite3.sqlite_version}")
-    return sqlite3.connect(
-        f"file:{quote(os.fsencode(path))}?{options}",
-        uri=True,
-        timeout=BUSY_SECONDS,
-        isolation_level=None,
-        check_same_thread=False,
-        cached_statements=256,
-    )
+def execute_rows(
+    connection: sqlite3.Connection, statement: str, rows: Sequence[Sequence[object]]
+) -> None:
+    """Run a statement whose `{}` stands for the rows of a VALUES clause.
+
+    `executemany` would give up the GIL for every row, and wait each time for a busy event loop to
+    hand it back. Counts are powers of two, so that the few distinct statements stay compiled.
+    """
+    if not rows:
+        return
+    width = len(rows[0])
+    marks = f"({','.join('?' * width)})"
+    most = min(1024, connection.getlimit(sqlite3.SQLITE_LIMIT_VARIABLE_NUMBER) // width)
+    start = 0
+    while start < len(rows):
+        count = 1 << min(most, len(rows) - start).bit_length() - 1
+        values = list(chain.from_iterable(rows[start : start + count]))
+        connection.execute(statement.format(",".join([marks] * count)), values)
+        start += count
 
 
 @contextmanager
-def _closed_on_error(connection: sqlite3.Connection) -> Iterator[sqlite3.Connection]:
-    try:
-        yield connection
-    except BaseException:
-        connection.close()
-        raise
+def _opening(path: Path, options: str) -> Iterator[sqlite3.Connection]:
+    """A new connection, which stays open unless the block raises."""
+    if sqlite3.sqlite_version_info < (3, 33):
+        raise StateError(f"SQLite 3.33 or later is needed, not {sqlite3.sqlite_version}")
+    with translated(path, "open"):
+        connection = sqlite3.connect(
+            f"file:{quote(os.fsencode(path))}?{options}",
+            uri=True,
+            timeout=BUSY_SECONDS,
+            isolation_level=None,
+            check_same_thread=False,
+            cached_statements=256,
+        )
+        try:
+            yield connection
+        except BaseException:
+            connection.close()
+            raise
 
 
 def _format_of(connection: sqlite3.Connection, path: Path) -> int:

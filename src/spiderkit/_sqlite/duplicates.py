@@ -7,7 +7,6 @@ from contextlib import closing
 from typing import Any
 
 from spiderkit._dedupe.index import ContentRecord
-from spiderkit._sqlite.batch import Pending
 from spiderkit._sqlite.database import translated
 from spiderkit._sqlite.writer import Writer
 
@@ -23,9 +22,9 @@ _RECORD_BYTES = 2000
 
 
 class DiskIndex:
-    """The `StoredIndex` of `SQLiteState`."""
+    """`SQLiteState`'s `StoredIndex`. Reads records, and hands changed ones to the writer."""
 
-    def __init__(self, reader: sqlite3.Connection, writer: Writer[Pending]) -> None:
+    def __init__(self, reader: sqlite3.Connection, writer: Writer) -> None:
         self._reader, self._writer = reader, writer
 
     async def find(
@@ -59,7 +58,7 @@ class DiskIndex:
             for key, record in records.items():
                 batch.contents.put(key, record)
             batch.size += _RECORD_BYTES * len(records)
-        await self._writer.keep_up()
+        await self._writer.wait_if_full()
 
 
 def _record_from(row: tuple[Any, ...]) -> ContentRecord:

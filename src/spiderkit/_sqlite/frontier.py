@@ -15,11 +15,11 @@ from math import inf
 
 from spiderkit._frontier import Record, Schedule
 from spiderkit._records import Changes, Leases, Status
-from spiderkit._sqlite.batch import Pending
+from spiderkit._sqlite.batch import WriteBatch
 from spiderkit._sqlite.database import translated
 from spiderkit._sqlite.queues import DiskQueues, StoredRecord, row_of
 from spiderkit._sqlite.seen import SeenFilter
-from spiderkit._sqlite.sweeps import Opening, Overview, Sweep
+from spiderkit._sqlite.sweeps import QueueSummary, ResumeData, Sweep
 from spiderkit._sqlite.writer import Writer
 
 CACHED_RECORDS = 30_000
@@ -29,40 +29,38 @@ _KEYS_PER_QUERY = 100
 
 
 class DiskSchedule(Schedule):
-    """The frontier half of `SQLiteState`."""
+    """`SQLiteState`'s frontier. Owns the cache of records, and hands changed ones to the writer."""
 
     queues: DiskQueues
 
-    def __init__(
-        self, reader: sqlite3.Connection, writer: Writer[Pending], opening: Opening
-    ) -> None:
+    def __init__(self, reader: sqlite3.Connection, writer: Writer, saved: ResumeData) -> None:
         super().__init__()
         self.queues = DiskQueues(reader, self.records, room=CACHED_RECORDS // 2)
-        self.added = opening.last_id
-        self.notes = opening.notes
+        self.added = saved.last_id
+        self.notes = saved.notes
         self._reader, self._writer = reader, writer
-        self._seen = SeenFilter(reader, opening.last_id)
+        self._seen = SeenFilter(reader, saved.last_id)
         self._unsent: dict[str, Record] = {}  # changed, and not yet handed to the writer
         self._trim_at = CACHED_RECORDS
-        self._sweep: Future[Overview] | None = None
+        self._sweep: Future[QueueSummary] | None = None
 
-        for row in opening.delayed:
+        for row in saved.delayed:
             record = self.records[row[1]] = StoredRecord(row)
             heappush(self._timers, (record.due, record.order, record))
-        self.counts["delayed"] = len(opening.delayed)
-        for host, until in opening.waits:
+        self.counts["delayed"] = len(saved.delayed)
+        for host, until in saved.waits:
             self.hosts.hold(host, until)
-        self._adopt(opening.overview)
+        self._take_summary(saved.summary)
 
     async def lend(self, limit: int, now: float) -> Leases:
-        await self._settle()
+        await self._wait_for_sweep()
         with translated(self._writer.path, "read"):
             return self.lease(limit, now)
 
     async def commit(self, changes: Changes, now: float) -> None:
         # All waiting comes before the first change, so a cancelled commit has changed nothing.
-        await self._settle()
-        await self._writer.keep_up()
+        await self._wait_for_sweep()
+        await self._writer.wait_if_full()
         if len(self.records) > self._trim_at:
             self._trim()
         in_bulk = len(changes.scores) > CACHED_RECORDS // 3
@@ -74,30 +72,30 @@ class DiskSchedule(Schedule):
             scores=list(changes.scores.items()) if in_bulk else [],
         )
         with self._writer.lock:  # one batch, so one transaction
-            self._send(self._writer.batch, changes, now)
+            self._add_to_batch(self._writer.batch, changes, now)
             if sweep.refresh is not None or sweep.resume or sweep.scores:
                 self._sweep = self._writer.submit(sweep.run)
 
     async def count(self) -> Status:
-        await self._settle()
+        await self._wait_for_sweep()
         return self.status()
 
     def _changed(self, record: Record) -> None:
         self._unsent[record.key] = record
 
-    async def _settle(self) -> None:
+    async def _wait_for_sweep(self) -> None:
         """Raise a failure to write, and wait for the sweep that the last commit began."""
         self._writer.check()
         if self._sweep is not None:
-            self._adopt(await self._writer.wait(self._sweep))
+            self._take_summary(await self._writer.wait(self._sweep))
             self._sweep = None
 
-    def _adopt(self, overview: Overview) -> None:
-        counts, stored = self.counts, overview.counts
+    def _take_summary(self, summary: QueueSummary) -> None:
+        counts, stored = self.counts, summary.counts
         counts["waiting"] = stored["waiting"] - counts["delayed"] - counts["leased"]
         counts["deferred"], counts["done"] = stored["deferred"], stored["done"]
-        self.queues.bounds = overview.bounds
-        self._touched.update(overview.bounds)
+        self.queues.bounds = summary.bounds
+        self._touched.update(summary.bounds)
 
     async def _load(self, changes: Changes, rescored: Iterable[str]) -> None:
         """Cache every known key that the batch names. This changes nothing, so it can pause."""
@@ -115,7 +113,7 @@ class DiskSchedule(Schedule):
                 query = f"SELECT * FROM entries WHERE key IN ({','.join('?' * len(some))})"
                 self.queues.load(self._reader.execute(query, some).fetchall())
 
-    def _send(self, batch: Pending, changes: Changes, now: float) -> None:
+    def _add_to_batch(self, batch: WriteBatch, changes: Changes, now: float) -> None:
         if self._unsent:
             for key, record in self._unsent.items():
                 batch.entries[key] = row_of(record)

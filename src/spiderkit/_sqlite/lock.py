@@ -16,7 +16,7 @@ PATIENCE_SECONDS = 2.0  # The crawl before this one may still be closing.
 
 
 @contextmanager
-def sole_writer(path: Path) -> Iterator[None]:
+def write_lock(path: Path) -> Iterator[None]:
     lock = Path(f"{path}-lock")
     deadline = time.monotonic() + PATIENCE_SECONDS
     while True:

@@ -14,7 +14,7 @@ from spiderkit._records import Entry
 from spiderkit._sqlite.batch import EncodedEntry, EntryRow
 from spiderkit._store import decode_entry
 
-_MOST_READ_AHEAD = 64
+_MAX_READ_AHEAD = 64
 
 # Two searches of the index. With `(rank, id) >= (?, ?)`, SQLite would walk over all equal ranks.
 _TAIL = """
@@ -63,13 +63,13 @@ def row_of(record: Record) -> EntryRow:
 
 
 class DiskQueues(Queues):
-    """`records` is the frontier's cache, which overrides the file. `room` bounds reading ahead."""
+    """Owns each host's heap and bound. `room` limits how many records are read ahead in all."""
 
     def __init__(self, reader: sqlite3.Connection, records: dict[str, Record], room: int) -> None:
         super().__init__()
         self.bounds: dict[str, Rank] = {}
         self._reader = reader
-        self._records = records
+        self._records = records  # the frontier's cache, which overrides the file
         self._room = room
 
     def best(self, host: str) -> Rank | None:
@@ -80,7 +80,7 @@ class DiskQueues(Queues):
         bound = self.bounds.get(host)
         if bound is None or self.best(host) is not bound:
             return super().pop(host)
-        count = max(1, min(_MOST_READ_AHEAD, self._room // len(self.bounds)))
+        count = max(1, min(_MAX_READ_AHEAD, self._room // len(self.bounds)))
         rows = self._reader.execute(_TAIL, (host, *bound, count + 1)).fetchall()
         if len(rows) > count:
             beyond = rows.pop()

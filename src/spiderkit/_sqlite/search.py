@@ -48,13 +48,13 @@ def search(connection: sqlite3.Connection, phrases: Sequence[Phrase], limit: int
 
 def _update(connection: sqlite3.Connection) -> None:
     if _progress(connection) is None:
-        with _writing(connection):
+        with _transaction(connection):
             if _progress(connection) is None:  # another reader may have come first
                 for statement in _SCHEMA:
                     connection.execute(statement)
     indexed, newest, any_deleted = _progress(connection) or (0, 0, False)
     if any_deleted:
-        with _writing(connection):
+        with _transaction(connection):
             gone = "SELECT key FROM search_deleted WHERE key NOT IN (SELECT key FROM pages)"
             for (key,) in connection.execute(gone).fetchall():
                 _remove(connection, key)
@@ -92,7 +92,7 @@ def _index_batch(connection: sqlite3.Connection, after: int, newest: int) -> int
                 size += len(fields.body)
         if size > _BATCH_BYTES:
             break
-    with _writing(connection):
+    with _transaction(connection):
         for seq, key, mark, url, maybe_fields in changes:
             # A page that was replaced or deleted meanwhile is left to the next update.
             if connection.execute("SELECT 1 FROM pages WHERE seq = ?", (seq,)).fetchall():
@@ -117,15 +117,13 @@ def _insert(
 
 
 def _remove(connection: sqlite3.Connection, key: str) -> None:
-    for (row,) in connection.execute(
-        "SELECT id FROM search_pages WHERE key = ?", (key,)
-    ).fetchall():
-        connection.execute("DELETE FROM search_words WHERE rowid = ?", (row,))
-        connection.execute("DELETE FROM search_pages WHERE id = ?", (row,))
+    row = "SELECT id FROM search_pages WHERE key = ?"
+    connection.execute(f"DELETE FROM search_words WHERE rowid = ({row})", (key,))
+    connection.execute("DELETE FROM search_pages WHERE key = ?", (key,))
 
 
 @contextmanager
-def _writing(connection: sqlite3.Connection) -> Iterator[None]:
+def _transaction(connection: sqlite3.Connection) -> Iterator[None]:
     connection.execute("BEGIN IMMEDIATE")
     with connection:
         yield

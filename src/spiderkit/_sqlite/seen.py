@@ -4,9 +4,9 @@ import sqlite3
 
 from spiderkit._dedupe import BloomFilter
 
-_LEAST_CAPACITY = 1_000_000
+_MIN_CAPACITY = 1_000_000
 _ERROR_RATE = 0.01
-_STEP = 256
+_KEYS_PER_READ = 256
 
 
 class SeenFilter:
@@ -18,7 +18,7 @@ class SeenFilter:
 
     def __init__(self, reader: sqlite3.Connection, last_id: int) -> None:
         self._reader = reader
-        self._filter = BloomFilter(max(_LEAST_CAPACITY, 2 * last_id), _ERROR_RATE)
+        self._filter = BloomFilter(max(_MIN_CAPACITY, 2 * last_id), _ERROR_RATE)
         self._unread = last_id  # the rows up to this id are not in the filter yet
         self._asked = 0
 
@@ -29,7 +29,7 @@ class SeenFilter:
         if not self._unread:
             return known
         self._asked += len(keys)
-        if self._asked >= _STEP or 2 * self._asked >= self._unread:
+        if self._asked >= _KEYS_PER_READ or 2 * self._asked >= self._unread:
             self._read(2 * self._asked)
             self._asked = 0
         return keys

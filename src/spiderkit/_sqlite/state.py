@@ -9,12 +9,11 @@ from typing_extensions import override
 
 from spiderkit._errors import UsageError
 from spiderkit._options import check_flag
-from spiderkit._sqlite.batch import Pending
 from spiderkit._sqlite.collection import SQLiteCollection
 from spiderkit._sqlite.database import open_for_reading
 from spiderkit._sqlite.frontier import DiskSchedule
 from spiderkit._sqlite.store import DiskStore
-from spiderkit._sqlite.sweeps import Opening
+from spiderkit._sqlite.sweeps import ResumeData
 from spiderkit._sqlite.writer import Writer
 from spiderkit._store import Collection
 from spiderkit._store.sessions import DatabaseState, Session
@@ -24,10 +23,10 @@ class _Session(DiskStore):
     """The store, with the frontier's methods added."""
 
     def __init__(
-        self, reader: sqlite3.Connection, writer: Writer[Pending], opening: Opening, *, bodies: bool
+        self, reader: sqlite3.Connection, writer: Writer, saved: ResumeData, *, bodies: bool
     ) -> None:
         super().__init__(reader, writer, bodies=bodies)
-        frontier = DiskSchedule(reader, writer, opening)
+        frontier = DiskSchedule(reader, writer, saved)
         self.lease, self.commit, self.status = frontier.lend, frontier.commit, frontier.count
 
     async def close(self) -> None:
@@ -69,11 +68,11 @@ class SQLiteState(DatabaseState[Session]):
     async def _open_session(self) -> Session:
         # A crawl on another event loop is a second writer, and has to wait for the file's lock.
         async with AsyncExitStack() as on_error:
-            writer = Writer(self._path, Pending)
+            writer = Writer(self._path)
             on_error.push_async_callback(writer.close)
-            opening = await writer.run(Opening.read)
+            saved = await writer.run(ResumeData.read)
             reader = open_for_reading(self._path)
             on_error.callback(reader.close)
-            session = _Session(reader, writer, opening, bodies=self._bodies)
+            session = _Session(reader, writer, saved, bodies=self._bodies)
             on_error.pop_all()
             return session

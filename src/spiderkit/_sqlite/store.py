@@ -10,7 +10,7 @@ from typing import Any
 
 from spiderkit._protocols import Checkpoint
 from spiderkit._records import Page
-from spiderkit._sqlite.batch import PageRow, Pending
+from spiderkit._sqlite.batch import PageRow
 from spiderkit._sqlite.checkpoints import last_position, read_checkpoint, write_checkpoint
 from spiderkit._sqlite.database import open_for_reading, translated
 from spiderkit._sqlite.duplicates import DiskIndex
@@ -38,11 +38,9 @@ def read_pages(path: Path) -> Generator[Page, None, None]:
 
 
 class DiskStore:
-    """The store half of `SQLiteState`."""
+    """`SQLiteState`'s store. Reads pages and checkpoints, and hands new ones to the writer."""
 
-    def __init__(
-        self, reader: sqlite3.Connection, writer: Writer[Pending], *, bodies: bool
-    ) -> None:
+    def __init__(self, reader: sqlite3.Connection, writer: Writer, *, bodies: bool) -> None:
         self._reader, self._writer, self._bodies = reader, writer, bodies
         self.duplicates = DiskIndex(reader, writer)
 
@@ -56,8 +54,8 @@ class DiskStore:
             else:
                 packing = begin_packing(page, bodies=self._bodies)
             row = PageRow(page.key, alias_of(page), page.url, page.status, packing)
-            self._send(page.key, row, sum(map(len, packing.packed)))
-            await self._writer.keep_up()
+            self._add_to_batch(page.key, row, sum(map(len, packing.packed)))
+            await self._writer.wait_if_full()
 
     async def get(self, key: str) -> Page | None:
         writer = self._writer
@@ -74,7 +72,7 @@ class DiskStore:
     async def delete(self, keys: Sequence[str]) -> None:
         self._writer.check()
         for key in keys:
-            self._send(key, None, 100 + len(key))
+            self._add_to_batch(key, None, 100 + len(key))
         await self.duplicates.put(dict.fromkeys(keys))
 
     async def scan(self) -> AsyncIterator[Page]:
@@ -107,7 +105,7 @@ class DiskStore:
     async def put_checkpoint(self, name: str, checkpoint: Checkpoint) -> None:
         await self._writer.run(lambda connection: write_checkpoint(connection, name, checkpoint))
 
-    def _send(self, key: str, row: PageRow | None, size: int) -> None:
+    def _add_to_batch(self, key: str, row: PageRow | None, size: int) -> None:
         with self._writer.lock:
             batch = self._writer.batch
             batch.pages.pop(key, None)  # so that the latest put comes last

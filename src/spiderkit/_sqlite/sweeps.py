@@ -5,16 +5,16 @@ import sqlite3
 from typing import Any, NamedTuple
 
 from spiderkit._frontier import Rank
-from spiderkit._sqlite.writer import execute_rows
+from spiderkit._sqlite.database import execute_rows
 
-_ROWS_A_STATEMENT = 50_000  # SQLite lists in memory the rows that one UPDATE changes.
+_ROWS_PER_STATEMENT = 50_000  # SQLite lists in memory the rows that one UPDATE changes.
 
 # OR FAIL spares SQLite a journal for undoing the one statement.
 _WAKE = "UPDATE OR FAIL entries SET state = 'waiting' WHERE id > ? AND id <= ? AND "
 _REFRESH = _WAKE + "state = 'done' AND (visited_at IS NULL OR visited_at <= ?)"
 _RESUME = _WAKE + "state = 'deferred'"
 _RESCORE = "UPDATE OR FAIL entries SET rank = -column2 FROM (VALUES {}) WHERE key = column1"
-# Leaps from host to host through the index, so its cost does not grow with the queues.
+# Skips from host to host through the index, so its cost does not grow with the queues.
 _BOUNDS = """
 WITH RECURSIVE hosts (name) AS (
     SELECT min(host) FROM entries WHERE state = 'waiting'
@@ -28,34 +28,34 @@ SELECT host, rank, id FROM hosts JOIN entries ON id = (
 """
 
 
-class Overview(NamedTuple):
+class QueueSummary(NamedTuple):
     """The number of entries in each state, and the rank of each host's first waiting one."""
 
     counts: dict[str, int]
     bounds: dict[str, Rank]
 
     @classmethod
-    def read(cls, connection: sqlite3.Connection) -> "Overview":
+    def read(cls, connection: sqlite3.Connection) -> "QueueSummary":
         return cls(
             counts=dict(connection.execute("SELECT state, entries FROM counts")),
             bounds={host: (rank, order) for host, rank, order in connection.execute(_BOUNDS)},
         )
 
 
-class Opening(NamedTuple):
+class ResumeData(NamedTuple):
     """All that is read before a crawl can go on."""
 
-    overview: Overview
+    summary: QueueSummary
     last_id: int
     delayed: list[tuple[Any, ...]]
     waits: list[tuple[str, float]]
     notes: dict[str, str]
 
     @classmethod
-    def read(cls, connection: sqlite3.Connection) -> "Opening":
+    def read(cls, connection: sqlite3.Connection) -> "ResumeData":
         notes = connection.execute("SELECT name, value FROM notes").fetchall()
         return cls(
-            overview=Overview.read(connection),
+            summary=QueueSummary.read(connection),
             last_id=_last_id(connection),
             delayed=connection.execute("SELECT * FROM entries WHERE state = 'delayed'").fetchall(),
             waits=connection.execute("SELECT host, until FROM waits").fetchall(),
@@ -70,10 +70,10 @@ class Sweep(NamedTuple):
     resume: bool
     scores: list[tuple[str, float]]
 
-    def run(self, connection: sqlite3.Connection) -> Overview:
+    def run(self, connection: sqlite3.Connection) -> QueueSummary:
         refreshed = resumed = 0
-        for start in range(0, _last_id(connection), _ROWS_A_STATEMENT):
-            span = start, start + _ROWS_A_STATEMENT
+        for start in range(0, _last_id(connection), _ROWS_PER_STATEMENT):
+            span = start, start + _ROWS_PER_STATEMENT
             if self.refresh is not None:
                 refreshed += connection.execute(_REFRESH, (*span, self.refresh)).rowcount
             if self.resume:
@@ -83,7 +83,7 @@ class Sweep(NamedTuple):
             [(refreshed + resumed, "waiting"), (-refreshed, "done"), (-resumed, "deferred")],
         )
         execute_rows(connection, _RESCORE, sorted(self.scores))  # in the order of the index
-        return Overview.read(connection)
+        return QueueSummary.read(connection)
 
 
 def _last_id(connection: sqlite3.Connection) -> int:

@@ -8,16 +8,16 @@ through. After a failure nothing more is written.
 import asyncio
 import sqlite3
 import threading
-from collections.abc import Callable, Sequence
+from collections.abc import Callable
 from concurrent.futures import Future
 from contextlib import closing
-from itertools import chain
 from pathlib import Path
-from typing import Any, Generic, Protocol, TypeVar
+from typing import Any, TypeVar
 
 from spiderkit._errors import SpiderkitError, StateError, UsageError
+from spiderkit._sqlite.batch import WriteBatch
 from spiderkit._sqlite.database import check_place, open_for_writing, translated
-from spiderkit._sqlite.lock import sole_writer
+from spiderkit._sqlite.lock import write_lock
 
 T = TypeVar("T")
 
@@ -26,32 +26,21 @@ EARLY_BYTES = 3 << 20  # A batch of this size is committed at once...
 FULL_BYTES = 6 << 20  # ...and at this size, callers wait for it.
 
 
-class Batch(Protocol):
-    """Changes that are written together."""
-
-    size: int  # roughly the bytes of memory that it holds, and 0 only if it is empty
-
-    def write(self, connection: sqlite3.Connection) -> None: ...
-
-
-B = TypeVar("B", bound=Batch)
-
-
-class Writer(Generic[B]):
+class Writer:
     """Opens the file, commits batches until `close`, and closes it, all in a thread of its own.
 
     Attributes:
+        path: The file.
         lock: Held by whoever touches `batch` or `writing`. What is added under it stays together.
         batch: The open batch.
         writing: The batch before it, until readers can see it in the file.
     """
 
-    def __init__(self, path: Path, new_batch: Callable[[], B]) -> None:
+    def __init__(self, path: Path) -> None:
         self.lock = threading.RLock()
-        self.batch = new_batch()
-        self.writing = new_batch()
+        self.batch = WriteBatch()
+        self.writing = WriteBatch()
         self.path = path
-        self._new_batch = new_batch
         self._tasks: list[tuple[Callable[[sqlite3.Connection], Any], Future[Any]]] = []
         self._wake = threading.Event()
         self._closing = False
@@ -90,15 +79,15 @@ class Writer(Generic[B]):
     async def flush(self) -> None:
         await self.run(lambda connection: None)
 
-    async def keep_up(self) -> None:
-        """Hold the caller back if the disk has fallen behind."""
+    async def wait_if_full(self) -> None:
+        """Make the caller wait if the disk has fallen behind."""
         if self.batch.size >= FULL_BYTES:
             await self.flush()
         elif self.batch.size >= EARLY_BYTES:
             self._wake.set()
 
     async def close(self) -> None:
-        """Commit what is left. The thread sees this through even if the caller is cancelled."""
+        """Commit what is left. The thread finishes even if the caller is cancelled."""
         with self.lock:
             self._closing = True
         self._wake.set()
@@ -111,7 +100,7 @@ class Writer(Generic[B]):
         try:
             with translated(path, "write to"):
                 check_place(path)
-                with sole_writer(path), closing(open_for_writing(path)) as connection:
+                with write_lock(path), closing(open_for_writing(path)) as connection:
                     while self._commit_next(connection):
                         pass
         except BaseException as error:
@@ -122,7 +111,7 @@ class Writer(Generic[B]):
         self._wake.wait(COMMIT_SECONDS)
         with self.lock:
             self._wake.clear()
-            self.writing, self.batch = self.batch, self._new_batch()
+            self.writing, self.batch = self.batch, WriteBatch()
             tasks, is_last = list(self._tasks), self._closing
         results = []
         if self.writing.size or tasks:
@@ -131,7 +120,7 @@ class Writer(Generic[B]):
             results = [task(connection) for task, _ in tasks]
             connection.execute("COMMIT")
         with self.lock:
-            self.writing = self._new_batch()
+            self.writing = WriteBatch()
             del self._tasks[: len(tasks)]
         for (_, future), result in zip(tasks, results, strict=True):
             future.set_result(result)
@@ -145,27 +134,6 @@ class Writer(Generic[B]):
             self._error = error
             for _, future in self._tasks:
                 future.set_exception(error)
-
-
-def execute_rows(
-    connection: sqlite3.Connection, statement: str, rows: Sequence[Sequence[object]]
-) -> None:
-    """Run a statement whose `{}` stands for the rows of a VALUES clause.
-
-    `executemany` would give up the GIL for every row, and wait each time for a busy event loop to
-    hand it back. Counts are powers of two, so that the few distinct statements stay compiled.
-    """
-    if not rows:
-        return
-    width = len(rows[0])
-    marks = f"({','.join('?' * width)})"
-    most = min(1024, connection.getlimit(sqlite3.SQLITE_LIMIT_VARIABLE_NUMBER) // width)
-    start = 0
-    while start < len(rows):
-        count = 1 << min(most, len(rows) - start).bit_length() - 1
-        values = list(chain.from_iterable(rows[start : start + count]))
-        connection.execute(statement.format(",".join([marks] * count)), values)
-        start += count
 
 
 def _uncancellable() -> Future[Any]:

@@ -3,17 +3,21 @@
 A record is an object with its fields' names, less the fields that have their default. The text is
 ASCII, so NULs and lone surrogates survive any database. Bytes are Latin-1 strings. Nothing that a
 reader loads can run code.
+
+The stored fields are listed here and in `packing`. Adding one to a list makes a new format.
 """
 
 import json
-from collections.abc import Callable, Mapping
+import zlib
+from collections.abc import Callable, Iterator, Mapping
+from contextlib import contextmanager
 from itertools import compress
 from operator import attrgetter, ne
 from typing import Any, Generic, NoReturn, TypeVar
 
 import attrs
 
-from spiderkit._errors import UsageError
+from spiderkit._errors import StateError, UsageError
 from spiderkit._records import Entry, Failure, Headers, Link, Observation, Request, Visit
 
 T = TypeVar("T")
@@ -40,22 +44,40 @@ def _refuse(value: object) -> NoReturn:
 dumps = json.JSONEncoder(separators=(",", ":"), default=_refuse).encode
 
 
-class Codec(Generic[T]):
-    """Converts one class of record. Fields that are neither omitted nor converted are JSON."""
+@contextmanager
+def decoding(key: str) -> Iterator[None]:
+    """Turn the errors of reading stored data that is not as expected into `StateError`."""
+    try:
+        yield
+    except (ValueError, TypeError, LookupError, OSError, EOFError, zlib.error) as error:
+        raise StateError(
+            f"the stored copy of {key} is damaged, or from a newer spiderkit: {error}"
+        ) from error
 
-    def __init__(self, cls: type[T], *, omit: str = "", **conversions: Conversion) -> None:
-        fields = [f for f in attrs.fields(cls) if f.name not in omit.split()]  # type: ignore[arg-type]
-        self._cls = cls
-        self._names = [field.name for field in fields]
-        self._values = attrgetter(*self._names)
-        self._defaults = [_default_of(field) for field in fields]
+
+class Codec(Generic[T]):
+    """Converts one class of record to JSON values and back.
+
+    Args:
+        cls: The class.
+        plain: The names of the stored fields whose values are JSON already.
+        **conversions: The other stored fields.
+    """
+
+    def __init__(self, cls: type[T], plain: str, **conversions: Conversion) -> None:
+        self.cls = cls
+        self.names = [*plain.split(), *conversions]
+        self._known = frozenset(self.names)
+        self._values = attrgetter(*self.names)
+        fields = attrs.fields_dict(cls)  # type: ignore[arg-type]
+        self._defaults = [_default_of(fields[name]) for name in self.names]
         self._conversions = conversions
         self.conversion: Conversion = (self.encode, self.decode)
 
     def encode(self, record: T) -> dict[str, Any]:
         values = self._values(record)
         differs = map(ne, values, self._defaults)  # This runs for every URL, so it loops in C.
-        plain = dict(compress(zip(self._names, values), differs))  # noqa: B905
+        plain = dict(compress(zip(self.names, values), differs))  # noqa: B905
         for name in self._conversions:
             if name in plain:
                 plain[name] = self._conversions[name][0](plain[name])
@@ -64,13 +86,17 @@ class Codec(Generic[T]):
     def arguments(self, plain: Mapping[str, Any]) -> dict[str, Any]:
         """The keywords that would make the record again."""
         arguments = dict(plain)
+        if not self._known.issuperset(arguments):
+            # Passing over it would lose it when the record is next stored.
+            unknown = min(arguments.keys() - self._known)
+            raise ValueError(f"{self.cls.__name__} has the unknown field {unknown!r}")
         for name, (_, from_json) in self._conversions.items():
             if name in arguments:
                 arguments[name] = from_json(arguments[name])
         return arguments
 
-    def decode(self, plain: Mapping[str, Any], **omitted: Any) -> T:
-        return self._cls(**self.arguments(plain), **omitted)
+    def decode(self, plain: Mapping[str, Any], **others: Any) -> T:
+        return self.cls(**self.arguments(plain), **others)
 
 
 def _default_of(field: "attrs.Attribute[Any]") -> object:
@@ -107,35 +133,34 @@ def _encode_request(request: Request, *, headers: bool = True) -> dict[str, Any]
     return plain
 
 
-def _decode_request(plain: Mapping[str, Any]) -> Request:
-    headers = _decode_headers(plain.get("headers", ()))
-    return Request(**{**plain, "headers": headers, "body": plain.get("body", "").encode("latin-1")})
-
-
 TUPLE: Conversion = (list, tuple)
 MAPPING: Conversion = (dict, dict)
 HEADERS: Conversion = (_encode_headers, _decode_headers)
-SENT_REQUEST: Conversion = (_encode_request, _decode_request)
+_BYTES: Conversion = (lambda data: data.decode("latin-1"), lambda text: text.encode("latin-1"))
 
-FAILURE = Codec(Failure)
+# Only decodes. A request's defaults depend on each other, so `_encode_request` chooses its fields.
+_REQUEST = Codec(Request, "url method content_type data", headers=HEADERS, body=_BYTES)
+SENT_REQUEST: Conversion = (_encode_request, _REQUEST.decode)
+FAILURE = Codec(Failure, "kind message")
 LINK = Codec(
     Link,
+    "url fragment text kind nofollow asset source depth line data",
     rel=TUPLE,
     hints=MAPPING,
     # These headers are the caller's own, and any of them may be a credential.
-    request=(lambda request: _encode_request(request, headers=False), _decode_request),
+    request=(lambda request: _encode_request(request, headers=False), _REQUEST.decode),
 )
-_OBSERVATION = Codec(Observation)
+_OBSERVATION = Codec(Observation, "interval changed age")
 VISIT = Codec(
     Visit,
+    "at status seen_at first_seen_at changed_at checksum fingerprint modified dates_trusted"
+    " revisits changes",
     observations=(
         lambda observations: list(map(_OBSERVATION.encode, observations)),
         lambda plain: tuple(map(_OBSERVATION.decode, plain)),
     ),
 )
-_ENTRY = Codec(
-    Entry, omit="key host priority", link=LINK.conversion, chain=TUPLE, last=VISIT.conversion
-)
+_ENTRY = Codec(Entry, "attempts", link=LINK.conversion, chain=TUPLE, last=VISIT.conversion)
 
 
 def encode_entry(entry: Entry) -> str:
@@ -144,4 +169,5 @@ def encode_entry(entry: Entry) -> str:
 
 
 def decode_entry(text: str, *, key: str, host: str, priority: float) -> Entry:
-    return _ENTRY.decode(json.loads(text), key=key, host=host, priority=priority)
+    with decoding(key):
+        return _ENTRY.decode(json.loads(text), key=key, host=host, priority=priority)

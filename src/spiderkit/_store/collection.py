@@ -1,4 +1,4 @@
-"""A stored crawl, as its readers see it."""
+"""`Collection`: reads the pages of a stored crawl."""
 
 from abc import ABC, abstractmethod
 from collections.abc import Iterable, Iterator, Mapping, Sequence

@@ -1,19 +1,18 @@
-"""The large parts of a stored page, each decompressed or parsed when it is first asked for."""
+"""The large fields of a stored page, each decompressed or parsed when it is first asked for."""
 
 import gzip
 import json
 import zlib
 from base64 import b64decode, b64encode
-from collections.abc import Iterator, Mapping, Sequence
+from collections.abc import Callable, Iterator, Mapping, Sequence
 from functools import cached_property
 from typing import Any, NamedTuple
 
 from attrs import fields
 
-from spiderkit._errors import StateError
 from spiderkit._records import Document, Heading, Link, Links, Response
 from spiderkit._records.http import ParserInput, parser_input
-from spiderkit._store.codec import LINK, Conversion
+from spiderkit._store.codec import LINK, Conversion, decoding
 
 CONTENT: dict[str, Conversion] = {
     "links": (
@@ -29,6 +28,11 @@ CONTENT: dict[str, Conversion] = {
     "anchors": (sorted, frozenset),
     "rendered": (str, str),
     "screenshot": (lambda png: b64encode(png).decode("ascii"), b64decode),
+}
+_DECOMPRESS: dict[str, Callable[[bytes], bytes]] = {
+    "identity": bytes,
+    "gzip": gzip.decompress,
+    "zlib": zlib.decompress,
 }
 
 
@@ -47,14 +51,15 @@ class PackedPage(NamedTuple):
 
 
 class Blobs:
-    """A packed page's body and content, by the name of the field that each part fills."""
+    """Decompresses a packed page's body and content, and gives their fields by name."""
 
     def __init__(self, key: str, packed: PackedPage, coding: str, names: Sequence[str]) -> None:
         self.key, self.packed, self.coding, self.names = key, packed, coding, names
 
     @cached_property
     def body(self) -> bytes:
-        return self._inflate(self.packed.body, self.coding)
+        with decoding(self.key):
+            return _DECOMPRESS[self.coding](self.packed.body)
 
     def get(self, name: str) -> Any:
         if name == "raw" and self.coding == "gzip":
@@ -65,16 +70,9 @@ class Blobs:
 
     @cached_property
     def _content(self) -> dict[str, Any]:
-        plain = json.loads(self._inflate(self.packed.content, "zlib"))
-        return {name: CONTENT[name][1](value) for name, value in plain.items()}
-
-    def _inflate(self, data: bytes, coding: str) -> bytes:
-        try:
-            if coding == "identity":
-                return data
-            return gzip.decompress(data) if coding == "gzip" else zlib.decompress(data)
-        except (zlib.error, OSError, EOFError) as error:
-            raise StateError(f"the stored copy of {self.key} is damaged: {error}") from error
+        with decoding(self.key):
+            plain = json.loads(zlib.decompress(self.packed.content))
+            return {name: CONTENT[name][1](value) for name, value in plain.items()}
 
 
 class StoredResponse(Response):
@@ -104,8 +102,8 @@ class StoredResponse(Response):
     __hash__ = Response.__hash__
 
 
-class Content:
-    """The parts of a stored document: the `parsed` ones from its body, the rest from `blobs`."""
+class StoredContent:
+    """A stored document's large fields: the `parsed` ones from its body, the rest from `blobs`."""
 
     def __init__(
         self, blobs: Blobs, response: Response, link: Link, encoding: str | None, parsed: list[str]
@@ -123,10 +121,10 @@ class Content:
         return reparse(self.response, self._link, self._encoding)
 
 
-class Part:
-    """One lazy field of a stored document."""
+class LazyField:
+    """One field of a `StoredContent`, which a call gives."""
 
-    def __init__(self, content: Content, name: str) -> None:
+    def __init__(self, content: StoredContent, name: str) -> None:
         self._content, self._name = content, name
 
     def __call__(self) -> Any:
@@ -142,12 +140,12 @@ class Part:
 class StoredLinks(Links):
     """Stands for a stored page's links until they are used."""
 
-    def __init__(self, part: Part) -> None:
-        self._part = part
+    def __init__(self, field: LazyField) -> None:
+        self._field = field
 
     @cached_property
     def _loaded(self) -> Links:
-        links: Links = self._part()
+        links: Links = self._field()
         return links
 
     @property
@@ -160,7 +158,7 @@ class StoredLinks(Links):
 
     @property
     def _parsed_from(self) -> ParserInput | None:  # type: ignore[override]
-        return self._part.parsed_from
+        return self._field.parsed_from
 
     def targets(self, *, assets: bool = False, nofollow: bool = False) -> Mapping[str, int]:
         return self._loaded.targets(assets=assets, nofollow=nofollow)

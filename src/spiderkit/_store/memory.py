@@ -2,6 +2,8 @@
 
 from collections.abc import AsyncIterator, Iterator, Sequence
 
+from typing_extensions import override
+
 from spiderkit._protocols import Store
 from spiderkit._records import Page
 from spiderkit._urls import url_key
@@ -16,17 +18,21 @@ class MemoryStore(Store):
     def __init__(self) -> None:
         self._pages: dict[str, Page] = {}
 
+    @override
     async def put(self, pages: Sequence[Page], /) -> None:
         for page in pages:
             self._pages[page.key] = page.merge(self._pages.pop(page.key, None))
 
+    @override
     async def get(self, key: str, /) -> Page | None:
         return self._pages.get(key)
 
+    @override
     async def delete(self, keys: Sequence[str], /) -> None:
         for key in keys:
             self._pages.pop(key, None)
 
+    @override
     async def scan(self) -> AsyncIterator[Page]:
         for page in self:
             yield page

@@ -19,14 +19,15 @@ from spiderkit._store.codec import (
     TUPLE,
     VISIT,
     Codec,
+    decoding,
     dumps,
 )
 from spiderkit._store.lazy import (
     CONTENT,
     Blobs,
-    Content,
+    LazyField,
     PackedPage,
-    Part,
+    StoredContent,
     StoredLinks,
     StoredResponse,
 )
@@ -34,10 +35,15 @@ from spiderkit._store.lazy import (
 _LEVEL = 1  # Higher levels take two to four times as long, for a fifth less.
 _COMPRESSED_TYPES = ("image/", "video/", "audio/", "font/", "application/zip", "application/gzip")
 
-_PAGE = Codec(Page, omit="key response document", link=LINK.conversion, visit=VISIT.conversion)
+_PAGE = Codec(
+    Page,
+    "fetched_at change previous_text duplicate_of noindex nofollow external",
+    link=LINK.conversion,
+    visit=VISIT.conversion,
+)
 _RESPONSE = Codec(
     Response,
-    omit="body raw rendered screenshot",
+    "status reason version declined elapsed peer",
     request=SENT_REQUEST,
     headers=HEADERS,
     error=FAILURE.conversion,
@@ -45,7 +51,7 @@ _RESPONSE = Codec(
 )
 _DOCUMENT = Codec(
     Document,
-    omit="links _text _html _headings _anchors",
+    "title canonical modified encoding",
     meta=MAPPING,
     error=FAILURE.conversion,
     warnings=TUPLE,
@@ -59,7 +65,7 @@ def pack_page(page: Page, *, bodies: bool = True) -> PackedPage:
 
 
 class HalfPacked(NamedTuple):
-    """Lacks only the compression, which is most of the work and needs no GIL."""
+    """A packed page whose body may still need compressing: most of the work, and needs no GIL."""
 
     packed: PackedPage
     compress: bool
@@ -73,24 +79,24 @@ class HalfPacked(NamedTuple):
 def begin_packing(page: Page, *, bodies: bool) -> HalfPacked:
     response, document = page.response, page.document
     source = parser_input(response) if bodies else None
-    parts: dict[str, Any] = {
+    large: dict[str, Any] = {
         "links": document.links,
         "text": document._text,
         "headings": document._headings,
         "anchors": document._anchors,
     }
     if bodies:
-        parts.update(
+        large.update(
             html=document._html, rendered=response.rendered, screenshot=response.screenshot
         )
     parsed, content = [], {}
-    for name, part in parts.items():
-        if part is None:
+    for name, field in large.items():
+        if field is None:
             continue
-        if source is not None and _parsed_from(part) == source:
+        if source is not None and _parsed_from(field) == source:
             parsed.append(name)
             continue
-        value = part() if callable(part) else part
+        value = field() if callable(field) else field
         if value or (isinstance(value, Links) and value.invalid) or name in _OPTIONAL:
             content[name] = CONTENT[name][0](value)
 
@@ -108,23 +114,26 @@ def begin_packing(page: Page, *, bodies: bool) -> HalfPacked:
 
 
 def unpack_page(key: str, packed: PackedPage) -> Page:
-    meta = json.loads(packed.meta)
-    blobs = Blobs(key, packed, meta.pop("coding"), meta.pop("content"))
-    response = StoredResponse.of(blobs, _RESPONSE.arguments(meta.pop("response")))
-    document = _DOCUMENT.arguments(meta.pop("document"))
-    parsed = meta.pop("parsed")
-    page = _PAGE.arguments(meta)
+    with decoding(key):
+        meta = json.loads(packed.meta)
+        blobs = Blobs(key, packed, meta.pop("coding"), meta.pop("content"))
+        response = StoredResponse.of(blobs, _RESPONSE.arguments(meta.pop("response")))
+        document = _DOCUMENT.arguments(meta.pop("document"))
+        parsed = meta.pop("parsed")
+        page = _PAGE.arguments(meta)
+        if unknown := {*parsed, *blobs.names} - CONTENT.keys():
+            raise ValueError(f"its content has the unknown field {min(unknown)!r}")
 
-    content = Content(blobs, response, page["link"], document.get("encoding"), parsed)
-    for name in ("links", "text", "html", "headings", "anchors"):
-        if name in parsed or name in blobs.names:
-            part = Part(content, name)
-            document[name] = StoredLinks(part) if name == "links" else part
-    return Page(key=key, response=response, document=Document(**document), **page)
+        content = StoredContent(blobs, response, page["link"], document.get("encoding"), parsed)
+        for name in ("links", "text", "html", "headings", "anchors"):
+            if name in parsed or name in blobs.names:
+                lazy = LazyField(content, name)
+                document[name] = StoredLinks(lazy) if name == "links" else lazy
+        return Page(key=key, response=response, document=Document(**document), **page)
 
 
-def _parsed_from(part: object) -> object:
-    return part._parsed_from if isinstance(part, Links) else getattr(part, "parsed_from", None)
+def _parsed_from(field: object) -> object:
+    return field._parsed_from if isinstance(field, Links) else getattr(field, "parsed_from", None)
 
 
 def _pack_body(response: Response) -> tuple[str | None, bytes]:

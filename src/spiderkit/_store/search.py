@@ -1,4 +1,4 @@
-"""The parts of search that no back end has to write again: fields, queries, blending, snippets."""
+"""What both databases share for search: fields, queries, blending, snippets."""
 
 import math
 import re
@@ -40,7 +40,7 @@ class SearchHit:
 
 
 class Fields(NamedTuple):
-    """What is indexed of a page, as words with single spaces, from the weightiest down."""
+    """What is indexed of a page, as words with single spaces, highest weight first."""
 
     title: str
     headings: str
@@ -50,6 +50,8 @@ class Fields(NamedTuple):
 
 
 class Match(NamedTuple):
+    """A page that the index found, with its `Fields.shown`."""
+
     url: str
     score: float  # above zero
     shown: bytes

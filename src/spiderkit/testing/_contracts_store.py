@@ -1,19 +1,47 @@
 """The rules of the `Store` protocol, as tests."""
 
-from typing import Any
+from collections.abc import Awaitable, Callable
+from typing import Any, cast
 
 from attrs import evolve, fields
 
-from spiderkit import Document, Failure, Heading, Link, Page, Request, Response, Store, Visit
+from spiderkit import (
+    Checkpoint,
+    CheckpointStore,
+    Document,
+    Failure,
+    Heading,
+    Link,
+    Page,
+    Request,
+    Response,
+    Store,
+    Visit,
+)
 from spiderkit.testing._contracts import expect, rule, run_entered
 
 _rule = rule("make_store")
 
 
+def _checkpoint_rule(
+    check: Callable[[Any, CheckpointStore], Awaitable[None]],
+) -> Callable[[Any], None]:
+    """A rule that a store without checkpoints passes."""
+
+    async def if_it_applies(suite: Any, store: Store) -> None:
+        # Not isinstance, which from Python 3.12 misses the methods that a Wrapper forwards.
+        if all(hasattr(store, name) for name in CheckpointStore.__abstractmethods__):
+            await check(suite, cast(CheckpointStore, store))
+
+    if_it_applies.__name__ = check.__name__
+    return _rule(if_it_applies)
+
+
 class StoreContract:
     """Tests that any `Store` must pass. They run their own event loop and need no plugin.
 
-    Subclass it in a test module, under a name that pytest collects:
+    A `CheckpointStore` must pass some more. Subclass it in a test module, under a name that
+    pytest collects:
 
     ```python
     class TestMyStore(StoreContract):
@@ -135,6 +163,43 @@ class StoreContract:
         run_entered(store, lambda store: store.put([_page("a")]))
         run_entered(store, check)
 
+    @_checkpoint_rule
+    async def test_reading_on_from_a_position_misses_no_page(self, store: CheckpointStore) -> None:
+        expect(await _keys_after(store, 0), [], "scan_after() gives nothing from an empty store")
+        await store.put([_page(key) for key in "abcd"])
+        found = [(position, page.key) async for position, page in store.scan_after(0)]
+        expect([key for _, key in found], list("abcd"), "scan_after(0) gives what scan() does")
+        last = await store.position()
+        await store.delete(["d"])
+        await store.put([_page("e"), _page("a", b"", status=304)])
+        for position, later in (found[0][0], "bcea"), (found[2][0], "ea"), (last, "ea"):
+            keys = await _keys_after(store, position)
+            expect(keys[-len(later) :], list(later), "every later page comes, in order")
+
+    @_checkpoint_rule
+    async def test_a_put_during_a_scan_is_not_missed(self, store: CheckpointStore) -> None:
+        await store.put([_page("a"), _page("b"), _page("c")])
+        seen: list[Page] = []
+        position = 0
+        async for position, page in store.scan_after(0):  # noqa: B007
+            if not seen:
+                await store.put([_page("d"), _page("b", b"new")])
+            seen.append(page)
+        seen += [page async for _, page in store.scan_after(position)]
+        wanted = {"a": b"good", "b": b"new", "c": b"good", "d": b"good"}
+        expect({page.key: page.body for page in seen}, wanted, "the next scan gives what is left")
+
+    @_checkpoint_rule
+    async def test_a_checkpoint_is_replaced_whole(self, store: CheckpointStore) -> None:
+        expect(await store.get_checkpoint("a"), None, "None for an unknown name")
+        other = Checkpoint(options="", position=0, model=b"other")
+        await store.put_checkpoint("b", other)
+        for position, model in enumerate([bytes(range(256)) * 20_000, b"short", b""], 2**40):
+            checkpoint = Checkpoint(options=f'{{"é": {position}}}', position=position, model=model)
+            await store.put_checkpoint("a", checkpoint)
+            expect(await store.get_checkpoint("a"), checkpoint, "the latest checkpoint is kept")
+        expect(await store.get_checkpoint("b"), other, "each name has its own checkpoint")
+
 
 def _page(key: str, body: bytes = b"good", *, status: int | None = 200, **response: Any) -> Page:
     url = f"http://a.test/{key}"
@@ -152,6 +217,10 @@ async def _get(store: Store, key: str) -> Page:
     if page is None:
         raise AssertionError(f"get() does not find the page that was put under {key!r}")
     return page
+
+
+async def _keys_after(store: CheckpointStore, position: int) -> list[str]:
+    return [page.key async for _, page in store.scan_after(position)]
 
 
 async def _keys(store: Store) -> list[str]:
