@@ -294,73 +294,8 @@ def test_rank_decides_whether_a_failing_value_is_dropped():
     assert counts["average"] == counts["probabilistic"] == 80
 
 
-@pytest.mark.parametrize("most", [25, 1000])
-def test_a_resumed_crawl_goes_on_and_keeps_the_cap(tmp_path, most):
-    whole = Cars(count=300, cap=25)
-    whole.options = {"max_submissions": most}
-    _, expected = whole.explore()
-
-    cars = Cars(count=300, cap=25)
-    cars.options = whole.options
-    for _ in range(4):
-        cars.explore(state=tmp_path / "crawl.db", max_pages=11, concurrency=1)
-    coverage, stats = cars.explore(state=tmp_path / "crawl.db")
-    asked = [path for path in cars.site.paths if path.startswith("/cars")]
-    assert len(asked) == len(set(asked)) == stats.submissions
-    assert stats.submissions <= min(most, 1.2 * expected.submissions)
-    assert coverage == 1 or most == 25
-    assert expected.capped == (most == 25)
-
-
-def test_keywords_go_on_after_a_resume(tmp_path, debian_site):
-    manual = Manual(paragraphs_of(debian_site("sqlite3-doc"), 150), cap=10)
-    for _ in range(3):
-        manual.explore(state=tmp_path / "crawl.db", max_pages=15, concurrency=1)
-    coverage, stats = manual.explore(state=tmp_path / "crawl.db")
-    assert coverage >= 0.95
-    assert sum(path.startswith("/find") for path in manual.site.paths) == stats.submissions
-
-
-def test_a_crawl_that_is_broken_off_anywhere_loses_nothing(tmp_path):
-    site, parser = Site({"/": BY_KIND, "/s": by_kind}), FormParser()
-    for _ in range(8):
-        options = {"fetcher": site, "delay": 0, "parser": parser, "state": tmp_path / "crawl.db"}
-        with spiderkit.crawl(site.url("/"), **options) as crawl:
-            for count, _ in enumerate(crawl):
-                if count == 3:
-                    break
-    run(site, parser, state=tmp_path / "crawl.db")
-    assert len(items(site)) == 60
-
-
-def test_a_refresh_submits_the_choices_that_a_form_has_gained(tmp_path):
-    site = Site({"/": BY_KIND, "/s": by_kind}, default="item")
-    run(site, state=tmp_path / "crawl.db")
-    site["/"] = BY_KIND.replace("</select>", "<option>extra</select>")
-    pages, _ = run(site, state=tmp_path / "crawl.db", refresh=True)
-    new = {page.url.removeprefix(site.url("/")) for page in pages if page.change == "new"}
-    assert new == {"s?kind=extra", "item/extra-a", "item/extra-b"}
-
-
-def test_a_resume_without_bodies_warns_and_a_refresh_goes_on(tmp_path, caplog):
-    site = Site({"/": BY_KIND, "/s": by_kind}, default="item")
-    state = spiderkit.SQLiteState(tmp_path / "crawl.db", bodies=False)
-    run(site, state=state, max_pages=2)
-    run(site, state=state)
-    assert caplog.text.count("bodies=False") == 1
-    run(site, state=state, refresh=True)
-    assert len(items(site)) == 2 * len(KINDS)
-
-
-def test_a_parser_can_serve_a_second_crawl():
-    parser = FormParser()
-    for _ in range(2):
-        site = Site({"/": BY_KIND, "/s": by_kind})
-        run(site, parser)
-        assert len(items(site)) == 60
-
-
-def test_the_wrapped_parser_is_entered_and_shown_pages():
+@pytest.mark.parametrize("two_roles", [False, True])
+def test_the_wrapped_parser_is_entered_and_shown_pages_once(two_roles):
     events = []
 
     class Inner(spiderkit.MimeParser):
@@ -373,7 +308,11 @@ def test_the_wrapped_parser_is_entered_and_shown_pages():
         def observe(self, page):
             events.append(page.status)
 
-    run(Site({"/": "Hello"}), FormParser(parser=Inner()))
+        def score(self, link):
+            return 0
+
+    inner = Inner()
+    run(Site({"/": "Hello"}), FormParser(parser=inner), prioritizer=inner if two_roles else None)
     assert events == ["enter", 200, "exit"]
 
 

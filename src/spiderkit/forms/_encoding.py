@@ -10,10 +10,6 @@ import webencodings
 
 from spiderkit import Request
 
-URLENCODED = "application/x-www-form-urlencoded"
-MULTIPART = "multipart/form-data"
-PLAIN = "text/plain"
-
 _NEWLINE = re.compile(r"\r\n|\r|\n")
 _NEVER_SENT = ("utf-16le", "utf-16be", "replacement")
 
@@ -46,12 +42,12 @@ def get_request(action: str, entries: Sequence[Entry], encoding: str) -> Request
 def post_request(
     action: str, entries: Sequence[Entry], encoding: str, enctype: str, source: str
 ) -> Request:
-    if enctype == MULTIPART:
+    if enctype == "multipart/form-data":
         body, enctype = _multipart(entries, encoding)
-    elif enctype == PLAIN:
+    elif enctype == "text/plain":
         body = _bytes("".join(f"{name}={value}\n" for name, value, _ in entries), encoding)
     else:
-        body = _urlencoded(entries, encoding).encode("ascii")
+        body, enctype = _urlencoded(entries, encoding).encode(), "application/x-www-form-urlencoded"
     # Defences against request forgery look for these two.
     origin = origin_of(source)
     referrer = source if origin == origin_of(action) else origin + "/"
@@ -88,4 +84,4 @@ def _multipart(entries: Sequence[Entry], encoding: str) -> tuple[bytes, str]:
     boundary = "----" + blake2b(b"".join(parts), digest_size=16).hexdigest()
     line = b"--" + boundary.encode("ascii")
     body = b"".join(line + b"\r\n" + part for part in parts) + line + b"--\r\n"
-    return body, f"{MULTIPART}; boundary={boundary}"
+    return body, f"multipart/form-data; boundary={boundary}"

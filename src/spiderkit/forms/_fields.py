@@ -68,6 +68,20 @@ class Field:
     attributes: Mapping[str, str] = field(factory=dict, repr=False, hash=False)
 
 
+@frozen(kw_only=True)
+class FormElement:
+    """What a page says of a form: the data of `Form`, which the safety rules read."""
+
+    action: str
+    method: str
+    fields: tuple[Field, ...]
+    source: str = field(repr=False)
+    encoding: str = field(default="utf-8", repr=False)
+    text: str = field(default="", repr=False)
+    attributes: Mapping[str, str] = field(factory=dict, repr=False, hash=False)
+    _base: str | None = field(default=None, repr=False)
+
+
 def type_of(control: Element) -> str:
     written = control.get("type", "").lower()
     if control.tag == "input":

@@ -26,8 +26,8 @@ _PRESENTATION = any_of("""
 _DIRECTION = any_of("<(?:asc|desc)(?:ending)?> <relevance> <newest>")
 
 
-@frozen(kw_only=True, eq=False)
-class Input:
+@frozen(eq=False)
+class VariableField:
     """A select, a group of radio buttons or checkboxes, or a field to type in.
 
     Attributes:
@@ -52,16 +52,16 @@ class Input:
         return "required" in self.field.attributes and not filled
 
 
-def inputs_of(form: Form, table: ValueTable) -> list[Input]:
+def inputs_of(form: Form, table: ValueTable) -> list[VariableField]:
     found = [_chosen(field, options, table) for field, options in choices_of(form)]
     for field in _typed_fields(form):
         given = table.given_for(field)
         learned = [] if is_keyword_box(field) else table.learned_for(field)
         # Of two spellings of one value, the caller's is kept.
-        values = {plain(value) or value: value for value in reversed([*given, *learned])}
-        kept = frozenset(values.values())
-        ordered = tuple(dict.fromkeys(each for each in [*given, *learned] if each in kept))
-        found.append(Input(field=field, values=ordered, given=frozenset(given), typed=True))
+        spellings: dict[str, str] = {}
+        for value in (*given, *learned):
+            spellings.setdefault(plain(value) or value, value)
+        found.append(VariableField(field, tuple(spellings.values()), frozenset(given), typed=True))
     distinct = {each.name: each for each in reversed(found) if each.values}
     usable = [each for each in found if distinct.get(each.name) is each]
     return sorted(usable, key=lambda each: not (each.given or each.required))[:MAX_INPUTS]
@@ -110,19 +110,14 @@ def _typed_fields(form: Form) -> list[Field]:
     return [each for each in typed if "readonly" not in each.attributes][:_MOST_TYPED]
 
 
-def _chosen(field: Field, options: Sequence[Option], table: ValueTable) -> Input:
+def _chosen(field: Field, options: Sequence[Option], table: ValueTable) -> VariableField:
     selected = [each for each in options if each.selected]
-    narrows = len(selected) == 1 and not means_any(selected[0])
+    default = selected[0].value if len(selected) == 1 and not means_any(selected[0]) else None
     others = [each for each in options if each.value.strip() and [each] != selected]
     wanted = set(map(plain, table.given_for(field)))
     given = [each.value for each in others if {plain(each.label), plain(each.value)} & wanted]
     values = [each.value for each in others]
     # The first values tried stand for the rest, and a list's ends are seldom typical of it.
     typical = [values[len(values) * third // 3] for third in (1, 2)] if values else []
-    return Input(
-        field=field,
-        values=tuple(dict.fromkeys([*given, *typical, *values])),
-        given=frozenset(given),
-        typed=False,
-        default=selected[0].value if narrows else None,
-    )
+    ordered = tuple(dict.fromkeys([*given, *typical, *values]))
+    return VariableField(field, ordered, frozenset(given), typed=False, default=default)

@@ -7,8 +7,10 @@ by how common they are, and the next comes from the band whose latest words brou
 
 import re
 from collections import Counter
+from typing import Any
 
-from spiderkit.forms._log import Log, Submission, Values
+from spiderkit.forms._log import FIRST_PAGE, Submission, SubmissionLog, Values
+from spiderkit.forms._matching import checksum
 from spiderkit.forms._templates import Plan, ask
 
 MAX_WORDS = 100_000
@@ -36,8 +38,8 @@ class Vocabulary:
 
     def read(self, text: str) -> None:
         for line in text.splitlines():
-            if hash(line) not in self._lines and len(self._lines) < MAX_LINES:
-                self._lines.add(hash(line))
+            if (seen := checksum(line)) not in self._lines and len(self._lines) < MAX_LINES:
+                self._lines.add(seen)
                 for word in dict.fromkeys(_WORD.findall(line.lower())):
                     if word in self._counts or len(self._counts) < MAX_WORDS:
                         self._count(word)
@@ -57,22 +59,32 @@ class Vocabulary:
         self._used.add(word)
         return word
 
+    def save(self) -> dict[str, Any]:
+        bands = [(band, list(words)) for band, words in self._bands.items()]
+        return {"counts": self._counts, "lines": self._lines, "bands": bands, "used": self._used}
 
-def keywords(name: str, others: Values, vocabulary: Vocabulary, log: Log) -> Plan[None]:
+    def restore(self, saved: dict[str, Any]) -> None:
+        self._counts = Counter(saved["counts"])
+        self._lines = set(saved["lines"])
+        self._bands = {band: dict.fromkeys(words) for band, words in saved["bands"]}
+        self._used = set(saved["used"])
+
+
+def keywords(name: str, others: Values, vocabulary: Vocabulary, log: SubmissionLog) -> Plan[None]:
     """Ask until words add nothing, and again if the records' own pages bring many more words."""
     by_band: dict[int, list[Submission]] = {}
     asked = [each for each in log.submissions.values() if name in each.values]
 
     def promise(band: int) -> float:
         latest = by_band.get(band, [])[-_MEMORY:]
-        answered = [each.gained for each in latest if each not in log.unanswered]
+        answered = [each.gained for each in latest if FIRST_PAGE not in each.awaited]
         if not answered:
             return 0.0 if latest else float("inf")
         # Bands that have had few turns get the next ones once all yield nothing.
         return sum(answered) / len(answered) + 1 / len(by_band[band])
 
     while True:
-        while len(log.unanswered) >= _AT_ONCE + 4 * log.losses and len(asked) >= 2 * _AT_ONCE:
+        while log.unanswered >= _AT_ONCE + 4 * log.losses and len(asked) >= 2 * _AT_ONCE:
             yield None
         size = len(vocabulary)
         while _is_barren(asked):

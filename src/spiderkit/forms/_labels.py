@@ -35,25 +35,31 @@ class _Run:
 
 def text_of(element: Element) -> str:
     """The start of the text that an element shows, without that of its controls."""
-    return collapse("".join(islice(_pieces(element), _LONGEST_TEXT)))[:_LONGEST_TEXT]
+    pieces = (
+        ("" if each.tag in _INLINE else " ") if text is None else text
+        for each, text in _walk(element, closed=CONTROLS)
+        if text is not None or each.tag not in CONTROLS
+    )
+    return collapse("".join(islice(pieces, 2 * _LONGEST_TEXT)))[:_LONGEST_TEXT]
 
 
-def _pieces(element: Element) -> Iterator[str]:
-    stack: list[Element | str] = [element]
+def _walk(root: Element, closed: frozenset[str]) -> Iterator[tuple[Element, str | None]]:
+    """Each visible text with the element that holds it, and None at each element's start and end.
+
+    A `closed` element within the root is named once, and not entered.
+    """
+    stack: list[Element | tuple[Element, str | None]] = [root]
     while stack:
         top = stack.pop()
-        if isinstance(top, str):
+        if isinstance(top, tuple):
             yield top
-        elif top is element or (_is_seen(top) and top.tag not in CONTROLS):
-            edge = "" if top.tag in _INLINE else " "
-            yield edge + (top.text or "")
-            stack.append(edge)
-            for child in reversed(top):
-                stack += [child.tail or "", child]
-
-
-def _is_seen(element: Element) -> bool:
-    return isinstance(element.tag, str) and element.tag not in _UNSEEN
+        elif top is root or (isinstance(top.tag, str) and top.tag not in _UNSEEN):
+            yield top, None
+            if top is root or top.tag not in closed:
+                stack.append((top, None))
+                for child in reversed(top):
+                    stack += [(top, child.tail or ""), child]
+                stack.append((top, top.text or ""))
 
 
 def _is_visible_control(element: Element) -> bool:
@@ -67,10 +73,8 @@ def _has_words(text: str) -> bool:
 class Labels:
     """The labels of one page's controls."""
 
-    def __init__(
-        self, root: Element, parents: Mapping[Element, Element], ids: Mapping[str, Element]
-    ) -> None:
-        self._parents = parents
+    def __init__(self, root: Element, ids: Mapping[str, Element]) -> None:
+        self._parents = {child: parent for parent in root.iter() for child in parent}
         self._ids = ids
         self._tied: dict[Element, str] = {}
         self._taken: set[Element | _Run] = set()
@@ -78,7 +82,7 @@ class Labels:
             self._tie(label)
         self._row = list(_flatten(root))
         self._places = {run.element: at for at, run in enumerate(self._row) if not run.text}
-        self._above: dict[Element, Element | None] = {}
+        self._above = dict(pair for table in root.iter("table") for pair in _cells_above(table))
 
     def of(self, control: Element) -> str:
         """Ask in the page's order, since a text that one control takes is lost to the next."""
@@ -163,23 +167,23 @@ class Labels:
             element = self._parents.get(element)
 
     def _cell_above(self, cell: Element) -> str:
-        if cell not in self._above:
-            self._index_table(self._parents[self._parents[self._parents[cell]]])
-        above = self._above.setdefault(cell, None)
+        above = self._above.get(cell)
         if above is None or any(map(_is_visible_control, above.iter())):
             return ""
         text = text_of(above)
         return text if _has_words(text) and len(text) <= _LONGEST_PLAIN_LABEL else ""
 
-    def _index_table(self, table: Element) -> None:
-        previous: dict[int, Element] = {}
-        for row in table.iterfind("*/tr"):
-            column, current = 0, {}
-            for cell in (each for each in row if each.tag in _CELLS):
-                self._above[cell], current[column] = previous.get(column), cell
-                span = cell.get("colspan", "").strip()
-                column += int(span) if span.isdecimal() and len(span) < 5 else 1
-            previous = current
+
+def _cells_above(table: Element) -> Iterator[tuple[Element, Element | None]]:
+    previous: dict[int, Element] = {}
+    for row in table.iterfind("*/tr"):
+        column, current = 0, {}
+        for cell in (each for each in row if each.tag in _CELLS):
+            yield cell, previous.get(column)
+            current[column] = cell
+            span = cell.get("colspan", "").strip()
+            column += int(span) if span.isdecimal() and len(span) < 5 else 1
+        previous = current
 
 
 def _caption(button: Element) -> str:
@@ -195,32 +199,18 @@ def _caption(button: Element) -> str:
 def _flatten(root: Element) -> Iterator[_Run]:
     line: list[str] = []
     holder = root
-    stack: list[Element | tuple[Element, str | None]] = [root]
-    while stack:
-        top = stack.pop()
-        if isinstance(top, tuple) and top[1] is not None:
-            if not line:
-                holder = top[0]
-            if line or top[1].strip():
-                line.append(top[1])
-            continue
-        element = top[0] if isinstance(top, tuple) else top
-        if not _is_seen(element) or (element.tag == "input" and type_of(element) == "hidden"):
-            continue
-        if element.tag not in _INLINE:
+    for element, piece in _walk(root, closed=CONTROLS | {"label"}):
+        if piece is not None:
+            holder = holder if line else element
+            if line or piece.strip():
+                line.append(piece)
+        elif element.tag not in _INLINE and type_of(element) != "hidden":
             if _has_words(text := collapse("".join(line))):
                 yield _Run(holder, text[:_LONGEST_TEXT])
             line.clear()
-        if isinstance(top, tuple):  # the element's end
-            continue
-        if top.tag in CONTROLS:
-            yield _Run(top)
-        elif top.tag == "label":
-            if _has_words(text := text_of(top)):
-                yield _Run(top, text)
-            yield from map(_Run, filter(_is_visible_control, top.iter()))
-        else:
-            stack.append((top, None))
-            for child in reversed(top):
-                stack += [(top, child.tail or ""), child]
-            stack.append((top, top.text or ""))
+            if element.tag == "label" and _has_words(text := text_of(element)):
+                yield _Run(element, text)
+            if element.tag == "label":
+                yield from map(_Run, filter(_is_visible_control, element.iter()))
+            elif element.tag in CONTROLS:
+                yield _Run(element)

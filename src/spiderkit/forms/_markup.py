@@ -1,10 +1,16 @@
 """What only the source can tell about forms, and what it tells without building a tree."""
 
 import re
+from collections import Counter
 from collections.abc import Iterator
+from contextlib import suppress
 from html import unescape
-from typing import NamedTuple
 
+from spiderkit import InvalidURL, normalize_url
+from spiderkit.forms._encoding import origin_of
+
+MAX_FORMS = 50  # of one site
+_MAX_REMEMBERED = 100_000
 OWNER = "data-spiderkit-form"
 
 _ATTRIBUTES = r"""(?:[^>=]++|=\s*+(?:"[^"]*+"?|'[^']*+'?)?)*+"""
@@ -18,8 +24,9 @@ _END_OF_RAW_TEXT = {
 }
 CONTROLS = frozenset({"input", "select", "textarea", "button"})
 
-_FORM_START = re.compile(rf"<form(?=[\s/>])({_ATTRIBUTES})", re.IGNORECASE)
-_FORM_END = re.compile(r"</form[\s>]", re.IGNORECASE)
+_FORM = re.compile(
+    rf"<form(?=[\s/>])({_ATTRIBUTES})(.*?)(?:</form[\s>]|\Z)", re.IGNORECASE | re.DOTALL
+)
 _ATTRIBUTE = re.compile(
     r"""[\s"'/](action|method|name)\s*+=\s*+(?:"([^"]*+)|'([^']*+)|([^\s>]*+))""", re.IGNORECASE
 )
@@ -50,30 +57,44 @@ def mark_owners(html: str) -> str:
     return "".join([*pieces, html[copied:]])
 
 
-class Sketch(NamedTuple):
-    """Enough of a form to tell that it has been met before. Values, which vary, are left out."""
+class NewFormFilter:
+    """Remembers forms by their markup, to tell whether a page has one that is worth a tree.
 
-    action: str
-    method: str
-    names: frozenset[str]
-    text: str
-    has_select: bool
+    A tree costs many times what the rest of parsing does. Values, which vary, are left out.
+    """
 
+    def __init__(self, *, post: bool) -> None:
+        self._post = post
+        self._met: set[int] = set()
+        self._shapes: Counter[int] = Counter()
 
-def sketches(html: str) -> Iterator[Sketch]:
-    at = 0
-    while start := _FORM_START.search(html, at):
-        end = _FORM_END.search(html, start.end())
-        at = end.end() if end else len(html)
-        own = dict(reversed(list(_attributes(start[1]))))
-        inside = html[start.end() : at]
-        yield Sketch(
-            action=unescape(own.get("action", "")).strip(),
-            method=own.get("method", "").lower(),
-            names=frozenset(value for name, value in _attributes(inside) if name == "name"),
-            text=_TAG.sub("", inside),
-            has_select="<select" in inside.lower(),
-        )
+    def has_new(self, html: str, url: str) -> bool:
+        return sum(self._is_new(tag, inside, url) for tag, inside in _FORM.findall(html)) > 0
+
+    def _is_new(self, tag: str, inside: str, url: str) -> bool:
+        own = dict(reversed(list(_attributes(tag))))
+        method = own.get("method", "").lower()
+        names = frozenset(value for name, value in _attributes(inside) if name == "name")
+        shape = digest = hash((origin_of(url), method, names))
+        if self._post or method != "post":
+            target = ""
+            with suppress(InvalidURL):
+                target = normalize_url(unescape(own.get("action", "")), url).partition("?")[0]
+            is_own = target == url.partition("?")[0]
+            digest = hash((shape, _TAG.sub("", inside)) if is_own else (target, method, names))
+        elif "<select" not in inside.lower():  # It will not be sent, and teaches no values.
+            return False
+        if digest in self._met or self._shapes[shape] >= MAX_FORMS:
+            return False
+        if len(self._met) >= _MAX_REMEMBERED:
+            self.clear()
+        self._met.add(digest)
+        self._shapes[shape] += 1
+        return True
+
+    def clear(self) -> None:
+        self._met.clear()
+        self._shapes.clear()
 
 
 def _attributes(markup: str) -> Iterator[tuple[str, str]]:

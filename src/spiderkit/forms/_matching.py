@@ -1,6 +1,7 @@
 """Compares labels and names by their words, so that case, accents and word order do not count."""
 
 import re
+import zlib
 from difflib import SequenceMatcher
 
 from spiderkit._words import fold, words
@@ -17,6 +18,11 @@ def plain(text: str) -> str:
 
 def collapse(text: str) -> str:
     return " ".join(text.split())
+
+
+def checksum(text: str) -> int:
+    """Unlike `hash`, the same in every process, so that a checkpoint can hold it."""
+    return zlib.crc32(text.encode("utf-8", "surrogatepass"))
 
 
 def any_of(patterns: str) -> re.Pattern[str]:
@@ -44,8 +50,6 @@ def similarity(one: str, other: str) -> float:
 
 
 def _spelled_alike(one: str, other: str) -> float:
-    if one == other:
-        return 1.0
     if min(len(one), len(other)) < 5 or one[:2] != other[:2]:
-        return 0.0
+        return float(one == other)
     return SequenceMatcher(None, one, other).ratio()

@@ -3,12 +3,12 @@
 from collections.abc import Iterator, Mapping, Sequence
 from typing import TypeAlias
 
-from attrs import field, frozen
+from attrs import frozen
 
 from spiderkit import Request, UsageError, normalize_url
 from spiderkit.forms import _encoding
 from spiderkit.forms._encoding import Entry
-from spiderkit.forms._fields import BUTTON_TYPES, SUBMIT_TYPES, TICKED_TYPES, Field
+from spiderkit.forms._fields import BUTTON_TYPES, SUBMIT_TYPES, TICKED_TYPES, Field, FormElement
 from spiderkit.forms._matching import plain, similarity
 from spiderkit.forms._safety import is_search
 
@@ -18,7 +18,7 @@ MATCHING_LABEL = 0.78
 
 
 @frozen(kw_only=True)
-class Form:
+class Form(FormElement):
     """A form of a page, as `find_forms` reads it.
 
     Attributes:
@@ -30,15 +30,6 @@ class Form:
         text: The text in it, without that of options.
         attributes: The attributes of its tag.
     """
-
-    action: str
-    method: str
-    fields: tuple[Field, ...]
-    source: str = field(repr=False)
-    encoding: str = field(default="utf-8", repr=False)
-    text: str = field(default="", repr=False)
-    attributes: Mapping[str, str] = field(factory=dict, repr=False, hash=False)
-    _base: str | None = field(default=None, repr=False)
 
     @property
     def is_search(self) -> bool:
@@ -74,8 +65,6 @@ class Form:
         if own.get("formmethod", self.method).upper() != "POST":
             return _encoding.get_request(action, entries, self.encoding)
         enctype = own.get("formenctype", self.attributes.get("enctype", "")).lower()
-        if enctype not in (_encoding.MULTIPART, _encoding.PLAIN):
-            enctype = _encoding.URLENCODED
         return _encoding.post_request(action, entries, self.encoding, enctype, self.source)
 
     def _fill(self, key: str, value: Value) -> dict[int, list[str]]:

@@ -1,54 +1,59 @@
-"""`FormParser`: finds search forms, and routes each page to the work on its form."""
+"""`FormParser`: finds search forms, and routes each page to the work on its form.
+
+A parser is not told whether a run continues the last one. A new crawl begins with a seed, so a run
+that does is given a fresh start, and the earlier forms are set aside until one of their own
+submissions comes back. A run that begins with any other page continues.
+"""
 
 import asyncio
 import json
 import logging
-from collections import Counter
-from collections.abc import Iterator, Mapping, Sequence
-from contextlib import AbstractAsyncContextManager
+from collections.abc import Collection, Iterator, Mapping, Sequence
 from hashlib import blake2b
 from typing import Any, Self
 from weakref import WeakSet
 
 from attrs import evolve
+from typing_extensions import override
 
 from spiderkit import (
+    Checkpointable,
+    Composite,
     Document,
-    InvalidURL,
     Link,
     Links,
     MimeParser,
+    Observer,
     Page,
     Parser,
     Response,
     UsageError,
-    normalize_url,
     url_key,
 )
 from spiderkit.forms._encoding import origin_of
 from spiderkit.forms._fields import BUTTON_TYPES
 from spiderkit.forms._inputs import choices_of, means_any
-from spiderkit.forms._markup import Sketch, sketches
+from spiderkit.forms._markup import MAX_FORMS, NewFormFilter
 from spiderkit.forms._model import Form, texts
 from spiderkit.forms._reading import find_forms
-from spiderkit.forms._search import HINT, FormStats, Search, method_of
+from spiderkit.forms._search import HINT, FormSearch, FormStats, method_of
 from spiderkit.forms._table import RANKINGS, Rank, ValueTable
 
-MAX_FORMS = 50
+_MODEL_VERSION = 1
+_MAX_SET_ASIDE = 100  # forms
 _THREAD_FROM_SIZE = 100_000  # characters, whose tree would hold up other hosts' responses
-_REMEMBERED_SKETCHES = 100_000
 _NO_BODIES = (
-    "FormParser cannot read a form from pages stored with bodies=False, so it makes no further "
-    "submissions until a page with the form is downloaded again"
+    "FormParser cannot find a form among the pages stored with bodies=False, so it makes no "
+    "further submissions until a page with the form is downloaded again"
 )
 
 
-class FormParser:
+class FormParser(Composite, Parser, Observer, Checkpointable):
     """A parser that also submits the search forms that it meets, and follows their results.
 
     Submissions are links of the kind `"form"`, so scope, robots.txt and pacing apply to them. On a
-    result page, `page.link.hints["form"]["values"]` holds what was filled in. Give one crawl at a
-    time this parser itself, not one that wraps it, so that it is shown failures and stored pages.
+    result page, `page.link.hints["form"]["values"]` holds what was filled in. It serves one crawl
+    at a time, by itself or inside a `MimeParser` or `Wrapper`.
 
     Args:
         values: What to type or choose, by label or field name: `{"city": ["Lyon", "Nantes"]}`.
@@ -85,35 +90,39 @@ class FormParser:
             raise UsageError(f"rank must be one of {', '.join(map(repr, RANKINGS))}, not {rank!r}")
         self._given = {key: texts(value, f"values[{key!r}]") for key, value in values.items()}
         self._parser = MimeParser() if parser is None else parser
+        super().__init__(self._parser)
         self._methods = ("GET", "POST") if post else ("GET",)
         self._max_submissions = max_submissions
         self._rank = RANKINGS[rank]
         self._in_use = False
-        self._reset()
-
-    def _reset(self) -> None:
-        self._table = ValueTable(self._given)
-        self._searches: dict[str, Search] = {}
-        self._by_origin: dict[str, list[Search]] = {}
-        self._met: set[int] = set()
-        self._shapes: Counter[int] = Counter()
-        self._taken: dict[str, Search] = {}
+        self._before_first_page = True
         self._warned = False
         self._unchanged: WeakSet[Document] = WeakSet()  # parsed here, with nothing to add
+        self._met = NewFormFilter(post=post)
+        self._set_aside: dict[str, tuple[dict[str, Any], dict[str, Any]]] = {}  # by token
+        self._forget()
 
+    def _forget(self) -> None:
+        self._table = ValueTable(self._given, self._rank)
+        self._searches: dict[str, FormSearch] = {}
+        self._by_origin: dict[str, dict[str, FormSearch]] = {}
+
+    @override
     async def __aenter__(self) -> Self:
         if self._in_use:
             raise UsageError("this FormParser is in use: give each running crawl its own")
-        if isinstance(self._parser, AbstractAsyncContextManager):
-            await self._parser.__aenter__()
-        self._in_use = True
-        self._reset()  # a crawl that resumes shows its stored pages
+        await super().__aenter__()
+        self._in_use, self._before_first_page, self._warned = True, True, False
+        self._met.clear()  # The last run may have ended while a form was being read.
+        self._unchanged.clear()
+        for search in self._searches.values():
+            search.start_run()
         return self
 
+    @override
     async def __aexit__(self, *exc_info: Any) -> None:
         self._in_use = False
-        if isinstance(self._parser, AbstractAsyncContextManager):
-            await self._parser.__aexit__(*exc_info)
+        await super().__aexit__(*exc_info)
 
     @property
     def stats(self) -> list[FormStats]:
@@ -121,8 +130,10 @@ class FormParser:
         searches = list(self._searches.values())
         return [each.stats(each.form) for each in searches if each.form and each.log.submissions]
 
+    @override
     async def parse(self, response: Response, link: Link, /) -> Document:
         """Parse with the wrapped parser, and add the submissions that are due."""
+        self._note_first_page(link, is_stored=False)
         document = await self._parser.parse(response, link)
         page = Page(key=link.url, link=link, response=response, document=document)
         if not page.ok:
@@ -135,7 +146,7 @@ class FormParser:
         answered = self._search_of(link)
         marked = answered.read_results(page) if answered else None
         added = []
-        for search in self._by_origin.get(origin_of(link.url), ()):
+        for search in self._searches_at(link.url):
             added += search.links_for(link, is_answer=search is answered)
         if not added and marked is None:
             self._unchanged.add(document)
@@ -143,50 +154,113 @@ class FormParser:
         links = [*(document.links if marked is None else marked), *added]
         return evolve(document, links=Links(links, invalid=document.links.invalid))
 
+    @override
     def observe(self, page: Page, /) -> None:
         """Learn from failures, from the pages that results lead to, and from stored pages."""
-        if observe := getattr(self._parser, "observe", None):
-            observe(page)
+        super().observe(page)
+        # The HTML of this run is parsed before it is observed.
+        self._note_first_page(page.link, is_stored=page.html is not None)
         if page.ok and not page.external and page.document not in self._unchanged:
             if self._has_new_form(page):
                 self._meet(find_forms(page), page)
-            self._note_carried(page)
+            for link in page.links if self._searches or page.html is None else ():
+                if link.kind == "form" and (search := self._search_of(link)):
+                    search.note_carried(link, page)
+                    self._index(search)
         if search := self._search_of(page.link):
             if search.form is None and page.html is None and page.text and not self._warned:
                 self._warned = True
                 logging.getLogger("spiderkit.forms").warning(_NO_BODIES)
             search.observe_answer(page)
             return
-        for search in self._by_origin.get(origin_of(page.url), ()):
+        for search in self._searches_at(page.url):
             search.observe_other(page)
             if page.nofollow and search.form and search.form.source == page.url:
                 # The page forbids following its form. Another page that has it may not.
                 search.suspended = True
                 self._met.clear()
 
-    def _search_of(self, link: Link) -> Search | None:
-        hint = link.hints.get(HINT)
-        return self._search(hint["id"]) if isinstance(hint, Mapping) and "id" in hint else None
+    @override
+    def model_options(self) -> Mapping[str, Any] | None:
+        """Only `post` counts: the other options decide what to submit next, not what is known."""
+        return {"version": _MODEL_VERSION, "methods": list(self._methods)}
 
-    def _search(self, name: str) -> Search:
+    @override
+    def save_model(self) -> bytes:
+        """The forms, their submissions and results, and the values and words learned, as JSON."""
+        if (
+            self._in_use and self._before_first_page
+        ):  # It may still hold the forms of another crawl.
+            self._forget()
+        searches = [each.save() for each in self._searches.values()]
+        model = {"table": self._table.save(), "searches": searches}
+        return json.dumps(model, default=list).encode()
+
+    @override
+    def restore_model(self, model: bytes, /) -> None:
+        """Go on from a saved model. Its unanswered submissions are issued again."""
+        saved = json.loads(model)
+        self._forget()
+        self._set_aside.clear()
+        self._met.clear()
+        self._before_first_page = False
+        self._table.restore(saved["table"])
+        for each in saved["searches"]:
+            self._restore_search(each)
+
+    def _restore_search(self, saved: dict[str, Any]) -> FormSearch:
+        self._searches.pop(saved["name"], None)
+        search = self._search(saved["name"])
+        search.restore(saved)
+        self._index(search)
+        return search
+
+    def _note_first_page(self, link: Link, *, is_stored: bool) -> None:
+        if self._before_first_page and is_stored:
+            self._set_aside.clear()  # The store's pages tell all.
+            self._forget()
+        elif self._before_first_page and link.depth == 0:
+            table = self._table.save()
+            self._set_aside |= {s.token: (table, s.save()) for s in self._searches.values()}
+            self._set_aside = dict(list(self._set_aside.items())[-_MAX_SET_ASIDE:])
+            self._forget()
+        self._before_first_page = False
+
+    def _take_back(self, table: dict[str, Any], saved: dict[str, Any]) -> None:
+        """Go on with a form that was set aside, unless this run has got further with it."""
+        self._table.restore(table)
+        made = self._search(saved["name"]).log.submissions
+        if len(made) <= len(saved["log"]["submissions"]):
+            log = self._restore_search(saved).log
+            log.submissions = made | log.submissions
+
+    def _search_of(self, link: Link) -> FormSearch | None:
+        hint = link.hints.get(HINT)
+        if not isinstance(hint, Mapping) or "id" not in hint:
+            return None
+        if earlier := self._set_aside.pop(hint.get("token", ""), None):
+            self._take_back(*earlier)
+        return self._search(hint["id"])
+
+    def _search(self, name: str) -> FormSearch:
         if name not in self._searches:
-            self._searches[name] = Search(name, self._table, self._rank, self._max_submissions)
+            self._searches[name] = FormSearch(name, self._table, self._max_submissions)
         return self._searches[name]
 
-    def _note_carried(self, page: Page) -> None:
-        for link in page.links if self._searches else ():
-            if link.kind == "form" and (search := self._search_of(link)):
-                search.note_carried(link, page)
+    def _searches_at(self, url: str) -> Collection[FormSearch]:
+        return self._by_origin.get(origin_of(url), {}).values()
+
+    def _index(self, search: FormSearch) -> None:
+        for url in (search.form.source, search.form.action) if search.form else ():
+            self._by_origin.setdefault(origin_of(url), {})[search.name] = search
 
     def _has_new_form(self, page: Page) -> bool:
         # A result page repeats its form, filled in and with the choices narrowed.
-        html = None if HINT in page.link.hints else page.html
-        return sum(self._is_news(each, page.url) for each in sketches(html or "")) > 0
+        return HINT not in page.link.hints and self._met.has_new(page.html or "", page.url)
 
     def _is_source(self, page: Page) -> bool:
         """A form was taken from this page, and on a revisit it may offer other choices."""
-        searches = self._by_origin.get(origin_of(page.url), ())
-        sources = (each.form.source for each in searches if each.form)
+        sources = (each.form.source for each in self._searches_at(page.url) if each.form)
         return HINT not in page.link.hints and page.url in sources
 
     def _meet(self, forms: list[Form], page: Page) -> None:
@@ -196,45 +270,19 @@ class FormParser:
             if form.is_search and method_of(form) in self._methods:
                 self._take(form, page, forms)
 
-    def _is_news(self, sketch: Sketch, url: str) -> bool:
-        """Whether a form is worth a tree, which costs many times what the rest of parsing does."""
-        shape = hash((origin_of(url), sketch.method, sketch.names))
-        if sketch.method == "post" and "POST" not in self._methods:
-            digest = shape if sketch.has_select else None  # it can only teach values
-        else:
-            digest = _digest(sketch, url)
-        if digest is None or digest in self._met or self._shapes[shape] >= MAX_FORMS:
-            return False
-        if len(self._met) >= _REMEMBERED_SKETCHES:
-            self._met.clear()
-            self._shapes.clear()
-        self._met.add(digest)
-        self._shapes[shape] += 1
-        return True
-
     def _take(self, form: Form, page: Page, on_page: list[Form]) -> None:
-        identities = list(_identities(form))
-        known = next((self._taken[each] for each in identities if each in self._taken), None)
-        if known is not None:
-            changed = known.form and known.form.source == form.source and known.form not in on_page
-            if known.suspended or changed:
-                known.begin(form, page)
-        elif len(self._by_origin.get(origin_of(form.source), ())) < MAX_FORMS:
-            search = self._search(identities[0])
+        names = list(_identities(form))
+        for known in self._searches_at(form.action):
+            if known.form and not {known.name, *_identities(known.form)}.isdisjoint(names):
+                if known.suspended or (
+                    known.form.source == form.source and known.form not in on_page
+                ):
+                    known.begin(form, page)
+                return
+        if len(self._searches_at(form.source)) < MAX_FORMS:
+            search = self._search(names[0])
             search.begin(form, page)
-            self._taken.update(dict.fromkeys(identities, search))
-            for origin in {origin_of(form.source), origin_of(form.action)}:
-                self._by_origin.setdefault(origin, []).append(search)
-
-
-def _digest(sketch: Sketch, url: str) -> int:
-    try:
-        target = normalize_url(sketch.action, url).partition("?")[0]
-    except InvalidURL:
-        target = ""
-    if target == url.partition("?")[0]:
-        return hash((origin_of(url), sketch.method, sketch.names, sketch.text))
-    return hash((target, sketch.method, sketch.names))
+            self._index(search)
 
 
 def _identities(form: Form) -> Iterator[str]:

@@ -27,9 +27,8 @@ def find_forms(page: Page) -> list[Form]:
     root = evolve(page, document=Document(html=marked)).tree
     for template in list(root.iter("template")):
         del template[:]
-    parents = {child: parent for parent in root.iter() for child in parent}
     ids = {each.attrib["id"]: each for each in reversed(list(root.iter())) if each.get("id")}
-    labels = Labels(root, parents, ids)
+    labels = Labels(root, ids)
 
     fields: dict[Element, list[Field]] = {form: [] for form in root.iter("form")}
     numbered = {form.attrib[OWNER]: form for form in fields if OWNER in form.attrib}

@@ -1,7 +1,7 @@
 """Reads a result page: which links are results, which lead to more of them, and what it says."""
 
 import re
-from collections.abc import Collection, Iterable, Iterator, Mapping
+from collections.abc import Iterable, Iterator, Mapping
 from contextlib import suppress
 from urllib.parse import parse_qsl, urlsplit
 
@@ -9,7 +9,7 @@ from attrs import evolve, frozen
 
 from spiderkit import Document, InvalidURL, Link, Page, normalize_url, url_key
 from spiderkit.forms._fields import SUBMIT_TYPES
-from spiderkit.forms._matching import any_of, plain
+from spiderkit.forms._matching import any_of, checksum, plain
 from spiderkit.forms._model import Form
 from spiderkit.forms._reading import find_forms
 from spiderkit.forms._safety import only_turns_pages, search_button
@@ -36,12 +36,12 @@ _LONGEST_NOTICE = 200
 
 
 @frozen(kw_only=True)
-class Listing:
+class ResultPage:
     """One result page.
 
     Attributes:
         links: The keys of the pages that it links to, less other views of the same search.
-        lines: Digests of its lines of text, less the words that were searched for.
+        lines: Checksums of its lines of text, less the words that were searched for.
         more: The URLs of the other pages of its list.
         says_empty: It has a line such as "No results".
     """
@@ -52,7 +52,7 @@ class Listing:
     says_empty: bool
 
 
-def read_listing(document: Document, url: str, values: Mapping[str, str]) -> Listing:
+def read_result_page(document: Document, url: str, values: Mapping[str, str]) -> ResultPage:
     parts = urlsplit(url)
     stem = f"{parts.scheme}://{parts.netloc}{_PAGE_IN_PATH.sub('', parts.path)}"
     asked = {pair for pair in parse_qsl(parts.query) if pair[0] in values}
@@ -67,9 +67,13 @@ def read_listing(document: Document, url: str, values: Mapping[str, str]) -> Lis
             links.add(_without(link.url, values))
     echoed = {word for value in values.values() for word in plain(value).split()}
     lines = [plain(line) for line in document.text.splitlines()]
-    return Listing(
+    return ResultPage(
         links=frozenset(links),
-        lines=frozenset(_digest(line, echoed) for line in lines if line),
+        lines=frozenset(
+            checksum(" ".join(word for word in line.split() if word not in echoed))
+            for line in lines
+            if line
+        ),
         more=frozenset(more),
         says_empty=any(
             _SAYS_NOTHING_FOUND.search(line) for line in lines if len(line) < _LONGEST_NOTICE
@@ -137,7 +141,3 @@ def _without(url: str, values: Mapping[str, str]) -> str:
     pairs = parse_qsl(query, keep_blank_values=True)
     kept = [f"{name}={value}" for name, value in pairs if value not in echoes or value.isdigit()]
     return f"{path}?{'&'.join(kept)}" if kept else path
-
-
-def _digest(line: str, echoed: Collection[str]) -> int:
-    return hash(tuple(word for word in line.split() if word not in echoed))

@@ -5,17 +5,18 @@ of harm refuses a form, and a POST must also say that it is a search. The words 
 languages that most of the web is written in.
 """
 
-from __future__ import annotations
-
 from collections.abc import Iterable
-from typing import TYPE_CHECKING
 from urllib.parse import unquote, urlsplit
 
-from spiderkit.forms._fields import BUTTON_TYPES, SUBMIT_TYPES, TEXT_TYPES, TICKED_TYPES, Field
+from spiderkit.forms._fields import (
+    BUTTON_TYPES,
+    SUBMIT_TYPES,
+    TEXT_TYPES,
+    TICKED_TYPES,
+    Field,
+    FormElement,
+)
 from spiderkit.forms._matching import any_of, plain
-
-if TYPE_CHECKING:
-    from spiderkit.forms._model import Form
 
 SEARCH = any_of("""
     (?<!re)search srch <find look_up <filt(?:er|r) keyword <query> <browse>
@@ -74,7 +75,7 @@ _FORM_NAMES = ("id", "name", "class", "role", "aria-label")
 _NEVER_IN_A_SEARCH = frozenset({"password", "file", "email"})
 
 
-def is_search(form: Form) -> bool:
+def is_search(form: FormElement) -> bool:
     shown = [each for each in form.fields if each.type != "hidden"]
     inputs = [each for each in shown if each.type not in BUTTON_TYPES]
     if not any(each.name and not each.disabled for each in inputs):
@@ -110,7 +111,7 @@ def is_search(form: Form) -> bool:
     return form.method == "GET" and (meant or button is not None) and bool(typed or chooses)
 
 
-def only_turns_pages(form: Form, search: Form) -> bool:
+def only_turns_pages(form: FormElement, search: FormElement) -> bool:
     """A form on a result page asks for nothing that the search did not, and gives no command."""
     known = {each.name for each in search.fields}
     shown = [each for each in form.fields if each.type != "hidden"]
@@ -121,7 +122,7 @@ def only_turns_pages(form: Form, search: Form) -> bool:
     )
 
 
-def search_button(form: Form) -> Field | None:
+def search_button(form: FormElement) -> Field | None:
     """The button to press: the one that says that it searches, or else the first."""
     buttons = [each for each in form.fields if each.type in SUBMIT_TYPES and not each.disabled]
     for each in buttons:
@@ -161,7 +162,7 @@ def _offers_to_act(field: Field) -> bool:
     return any(_COMMAND.search(plain(text)) for choice in choices for text in choice)
 
 
-def _has_doubts(form: Form, typed: list[Field], captions: str, *, sure: bool) -> bool:
+def _has_doubts(form: FormElement, typed: list[Field], captions: str, *, sure: bool) -> bool:
     if any(_IDENTIFYING.search(_about(each)) and not is_keyword_box(each) for each in typed):
         return True
     if any(
@@ -174,7 +175,7 @@ def _has_doubts(form: Form, typed: list[Field], captions: str, *, sure: bool) ->
     return bool(_SENDS.search(captions) or _ACTS.search(f"{others} | {plain(form.text)}"))
 
 
-def _address(form: Form, button: Field | None) -> str:
+def _address(form: FormElement, button: Field | None) -> str:
     """Where the form goes. An empty action counts too: /unsubscribe may post to itself."""
     parts = urlsplit(form.action)
     own = button.attributes.get("formaction", "") if button else ""
@@ -184,7 +185,7 @@ def _address(form: Form, button: Field | None) -> str:
     return _joined([service, unquote(parts.path), unquote(parts.query), unquote(own)])
 
 
-def _commands(form: Form) -> str:
+def _commands(form: FormElement) -> str:
     hidden = (each for each in form.fields if each.type == "hidden")
     return _joined(
         "delete" if each.value.upper() in ("PUT", "PATCH") else each.value

@@ -3,23 +3,29 @@
 Links leave only on a page that is being parsed, and one may never come back: the crawler refuses
 or has already seen it, or it ends in an error. So several are kept under way, more as some get
 lost, every answer releases at least one, and any page of the site can carry the next ones.
+
+A run may end before the links of a parsed page are queued. So the next run issues every unanswered
+submission again, and the frontier ignores those that it has.
 """
 
 import inspect
+import secrets
 from collections.abc import Iterator
 from hashlib import blake2b
+from typing import Any
 
-from attrs import evolve, frozen
+from attrs import asdict, evolve, frozen
 
 from spiderkit import InvalidURL, Link, Page
-from spiderkit.forms._inputs import Input, inputs_of, keyword_box
+from spiderkit.forms._fields import Field, Option
+from spiderkit.forms._inputs import VariableField, inputs_of, keyword_box
 from spiderkit.forms._keywords import Vocabulary, keywords
-from spiderkit.forms._log import FIRST_PAGE, NONSENSE, Log, Submission, Values
+from spiderkit.forms._log import FIRST_PAGE, NONSENSE, Submission, SubmissionLog, Values
 from spiderkit.forms._model import Form
-from spiderkit.forms._results import next_button, read_listing, resolved
+from spiderkit.forms._results import next_button, read_result_page, resolved
 from spiderkit.forms._safety import is_keyword_box, search_button
-from spiderkit.forms._table import Ranking, ValueTable
-from spiderkit.forms._templates import Plan, Templates, ask
+from spiderkit.forms._table import ValueTable
+from spiderkit.forms._templates import Plan, TemplatePlanner, ask
 
 HINT = "form"
 _UNDER_WAY = 16
@@ -50,33 +56,38 @@ class FormStats:
         return self.successful / self.submissions if self.submissions else 0.0
 
 
-class Search:
-    """A resumed crawl may show result pages before the form's own, so `form` can come late."""
+class FormSearch:
+    """Issues the submissions of one form, and reads their result pages.
 
-    def __init__(self, name: str, table: ValueTable, rank: Ranking, most: int) -> None:
+    Attributes:
+        name: Identifies the form, in every crawl.
+        token: Identifies this object's submissions, as against another crawl's.
+        form: None at first if a resumed crawl shows result pages before the form's own.
+    """
+
+    def __init__(self, name: str, table: ValueTable, limit: int) -> None:
         self.name = name
+        self.token = secrets.token_hex(4)
         self.form: Form | None = None
-        self.log = Log()
+        self.log = SubmissionLog()
         self.depth = 1
         self.suspended = False
         self._table = table
-        self._rank = rank
-        self._most = most
+        self._limit = limit
         self._vocabulary: Vocabulary | None = Vocabulary()
-        self._inputs: list[Input] = []
+        self._inputs: list[VariableField] = []
         self._table_version = -1
         self._plan: Plan[None] | None = None
         self._capped = False
         self._idle = 0
-        # By the page that holds its link; None if that page's links may not be followed.
-        self._carriers: dict[Submission, str | None] = {}
-        self._destinations: set[str] = set()
+        self._to_reissue: list[Submission] = []
+        self._destinations: dict[str, str] = {}  # of redirects, and which request led there
 
     def begin(self, form: Form, page: Page) -> None:
         self.form, self.depth, self.suspended = form, page.depth + 1, False
         self._table_version = -1
-        self._destinations.add(form.source)
-        self.log.note_form_page(read_listing(page.document, form.source, {}))
+        self._destinations[form.source] = ""
+        self.log.note_form_page(read_result_page(page.document, form.source, {}))
         if keyword_box(form) is None:
             self._vocabulary = None
         self._read_words(page)
@@ -88,7 +99,7 @@ class Search:
     def read_results(self, page: Page) -> list[Link] | None:
         """Note a result page. If its list goes on, returns its links with the way there marked."""
         values, which = _asked(page.link)
-        listing = read_listing(page.document, page.url, values)
+        listing = read_result_page(page.document, page.url, values)
         button = None if listing.more or not self.form else next_button(page, self.form)
         if button:
             listing = evolve(listing, more=frozenset({_name(button)}))
@@ -117,16 +128,14 @@ class Search:
         values, which = _asked(page.link)
         submission = self.log.add(values)
         if page.nofollow:
-            self.log.stop_waiting([submission])
+            self.log.stop_waiting(submission)
         if which in submission.arrived:
             return
-        target = page.redirect_to
+        target, request = page.redirect_to, _name(page.link)
         if page.ok and (page.body or page.text):
             self.read_results(page)
-        elif target is not None and target not in self._destinations:
-            # One that was reached before, such as /no-results, will not be fetched again.
-            self._destinations.add(target)
-        else:
+        # A target that another request reached, such as /no-results, will not be fetched again.
+        elif target is None or self._destinations.setdefault(target, request) != request:
             self.log.close(submission, which)
             if which == FIRST_PAGE:
                 self.log.losses += 1
@@ -138,26 +147,33 @@ class Search:
             self._read_words(page)
 
     def note_carried(self, link: Link, page: Page) -> None:
-        """Count a submission that a page holds as made, and remember it until it is answered."""
+        """Count a submission that a page holds. It may not have reached the frontier."""
         values, which = _asked(link)
-        if which == FIRST_PAGE and FIRST_PAGE not in (submission := self.log.add(values)).arrived:
-            self._carriers[submission] = None if page.nofollow else _name(page.link)
+        if self.form is None and "definition" in link.hints[HINT]:
+            self.begin(_restore_form(**link.hints[HINT]["definition"]), page)
+        if which == FIRST_PAGE and (page.nofollow or self.log.get(values) is None):
+            self._to_reissue.append(self.log.add(values))
+
+    def start_run(self) -> None:
+        self._to_reissue = list(self.log.submissions.values())
 
     def links_for(self, carrier: Link, *, is_answer: bool) -> list[Link]:
         """The submissions to add to the page that `carrier` led to."""
         if self.form is None or self.suspended:
             return []
-        # A page that comes again may have met a crash before its links were queued.
-        names = (None, _name(carrier))
-        self._carriers = {s: by for s, by in self._carriers.items() if FIRST_PAGE not in s.arrived}
-        due = [each.values for each, by in self._carriers.items() if by in names]
+        due = [each.values for each in self._to_reissue if FIRST_PAGE not in each.arrived]
+        self._to_reissue = []
         if not is_answer and carrier.depth > self.depth:
             self._idle += 1
             if self._idle % _PATIENCE == 0:
-                self.log.stop_waiting()
-        if is_answer or not due:
-            due += self._next(self.form, is_answer and _asked(carrier)[1] == FIRST_PAGE)
-        return [self._link(self.form, values) for values in due]
+                self.log.stop_waiting(*self.log.waiting)
+        due += self._next(self.form, is_answer and _asked(carrier)[1] == FIRST_PAGE)
+        links = [self._link(self.form, values) for values in due]
+        if links and carrier.url == self.form.source:
+            # A store without bodies keeps a page's links, so a crash cannot lose the form.
+            hint = {**links[0].hints[HINT], "definition": asdict(self.form)}
+            links[0] = evolve(links[0], hints={HINT: hint})
+        return links
 
     def _feed_back(self, submission: Submission) -> None:
         found = self.log.size(submission) > 0
@@ -169,10 +185,10 @@ class Search:
         if self._capped:
             return
         plan, log = self._current_plan(form), self.log
-        while at_least_one or len(log.unanswered) < _UNDER_WAY + 4 * log.losses:
+        while at_least_one or log.unanswered < _UNDER_WAY + 4 * log.losses:
             if (values := next(plan, None)) is None:
                 return
-            if len(log.submissions) >= self._most:
+            if len(log.submissions) >= self._limit:
                 self._capped = True
                 return
             at_least_one = False
@@ -192,7 +208,7 @@ class Search:
         )
 
     def _hints(self, values: Values, page: str) -> dict[str, object]:
-        return {HINT: {"id": self.name, "values": dict(values), "page": page}}
+        return {HINT: {"id": self.name, "token": self.token, "values": dict(values), "page": page}}
 
     def _current_plan(self, form: Form) -> Plan[None]:
         """The plan starts again when a select met since has given a field more values."""
@@ -214,7 +230,7 @@ class Search:
         if text_box := next((each for each in typed if each and each.type != "number"), None):
             yield from ask(self.log, {**needed, text_box.name: NONSENSE})
         if inputs and not (box and "required" in box.attributes and box.name not in needed):
-            complete = yield from Templates(inputs, self.log, self._table, self._rank).plan()
+            complete = yield from TemplatePlanner(inputs, self.log, self._table).plan()
             filled = box and any(each.name == box.name for each in inputs)
             if complete or (filled and box and not is_keyword_box(box) and self.log.seen):
                 return
@@ -227,9 +243,46 @@ class Search:
             form=form,
             submissions=len(log.submissions),
             successful=sum(log.size(each) > 0 for each in log.submissions.values()),
-            results=len(log.counts()),
+            results=len(log.found_by(log.submissions.values())),
             capped=self._capped,
         )
+
+    def save(self) -> dict[str, Any]:
+        """The plan is left out, since starting it again repeats nothing."""
+        return {
+            "name": self.name,
+            "token": self.token,
+            "form": self.form and asdict(self.form),
+            "depth": self.depth,
+            "suspended": self.suspended,
+            "capped": self._capped,
+            "idle": self._idle,
+            "destinations": self._destinations,
+            "log": self.log.save(),
+            "vocabulary": None if self._vocabulary is None else self._vocabulary.save(),
+        }
+
+    def restore(self, saved: dict[str, Any]) -> None:
+        self.token = saved["token"]
+        self.form = saved["form"] and _restore_form(**saved["form"])
+        self.depth = saved["depth"]
+        self.suspended = saved["suspended"]
+        self._idle = saved["idle"]
+        self._destinations = dict(saved["destinations"])
+        self.log.restore(saved["log"])
+        self._capped = saved["capped"] and len(self.log.submissions) >= self._limit
+        if saved["vocabulary"] is None:
+            self._vocabulary = None
+        elif self._vocabulary is not None:
+            self._vocabulary.restore(saved["vocabulary"])
+        self.start_run()
+
+
+def _restore_form(fields: list[dict[str, Any]], _base: str | None, **rest: Any) -> Form:
+    def restore_field(options: list[dict[str, Any]], **rest: Any) -> Field:
+        return Field(options=tuple(Option(**each) for each in options), **rest)
+
+    return Form(fields=tuple(restore_field(**each) for each in fields), base=_base, **rest)
 
 
 def method_of(form: Form) -> str | None:

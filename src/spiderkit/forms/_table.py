@@ -3,9 +3,9 @@
 import heapq
 import math
 from collections import Counter
-from collections.abc import Callable, Iterator, Mapping, Sequence
+from collections.abc import Callable, Iterable, Iterator, Mapping, Sequence
 from statistics import fmean
-from typing import Literal, TypeAlias
+from typing import Any, Literal, TypeAlias
 
 from spiderkit.forms._fields import Field
 from spiderkit.forms._matching import plain, similarity
@@ -32,7 +32,8 @@ class ValueTable:
     A value loses weight with each submission that finds nothing, until one finds something.
     """
 
-    def __init__(self, given: Mapping[str, Sequence[str]]) -> None:
+    def __init__(self, given: Mapping[str, Sequence[str]], rank: Ranking) -> None:
+        self.rank = rank
         self._given = given
         self._learned: dict[str, dict[str, None]] = {}
         self._failures: Counter[tuple[str, str]] = Counter()
@@ -68,10 +69,22 @@ class ValueTable:
         start = 1.0 if given else _LEARNED_WEIGHT
         return start * _AFTER_A_FAILURE ** self._failures[field.label, value]
 
+    def save(self) -> dict[str, Any]:
+        return {
+            "learned": {label: list(values) for label, values in self._learned.items()},
+            "failures": list(self._failures.items()),
+            "successes": self._successes,
+        }
 
-def _best_matches(
-    field: Field, table: Mapping[str, Sequence[str]] | Mapping[str, dict[str, None]]
-) -> list[str]:
+    def restore(self, saved: dict[str, Any]) -> None:
+        """Add what a saved table knew to what this one knows."""
+        for label, values in saved["learned"].items():
+            self.learn(label, values)
+        self._failures |= Counter({tuple(key): count for key, count in saved["failures"]})
+        self._successes.update(map(tuple, saved["successes"]))
+
+
+def _best_matches(field: Field, table: Mapping[str, Iterable[str]]) -> list[str]:
     scores = {
         label: max(similarity(label, field.label), similarity(label, field.name)) for label in table
     }
@@ -79,13 +92,13 @@ def _best_matches(
     return [value for label in table if scores[label] == best for value in table[label]]
 
 
-def best_first(weights: Sequence[Sequence[float]], rank: Ranking) -> Iterator[tuple[int, ...]]:
-    """Ways to pick one position from each list, by falling rank, without building the product.
+def best_first(weights: Sequence[Mapping[str, float]], rank: Ranking) -> Iterator[list[str]]:
+    """Ways to pick one value from each list, by falling rank, without building the product.
 
     Among equals the early positions of every list come first, so that no value's luck is decided
     by the other values that it happened to meet first.
     """
-    orders = [sorted(range(len(each)), key=each.__getitem__, reverse=True) for each in weights]
+    orders = [sorted(each, key=each.__getitem__, reverse=True) for each in weights]
 
     def item(steps: tuple[int, ...]) -> tuple[float, int, tuple[int, ...]]:
         chosen = [each[order[at]] for each, order, at in zip(weights, orders, steps, strict=True)]
@@ -94,7 +107,7 @@ def best_first(weights: Sequence[Sequence[float]], rank: Ranking) -> Iterator[tu
     heap = [item((0,) * len(orders))] if all(orders) else []
     while heap:
         steps = heapq.heappop(heap)[2]
-        yield tuple(order[at] for order, at in zip(orders, steps, strict=True))
+        yield [order[at] for order, at in zip(orders, steps, strict=True)]
         # Stepping only up to the first list that has moved reaches each combination once.
         for moved, at in enumerate(steps):
             if at + 1 < len(orders[moved]):

@@ -9,19 +9,18 @@ nothing that the log already has. So starting it again, as after a resume, repea
 """
 
 from collections.abc import Generator, Iterable, Iterator, Sequence
-from collections.abc import Set as AbstractSet
 from itertools import combinations, islice
 from math import exp, prod
 from statistics import fmean
 from typing import TypeAlias, TypeVar
 
-from spiderkit.forms._inputs import Input
-from spiderkit.forms._log import Log, Result, Submission, Values
-from spiderkit.forms._table import LEAST_RANK, Ranking, ValueTable, best_first
+from spiderkit.forms._inputs import VariableField
+from spiderkit.forms._log import FIRST_PAGE, Result, Submission, SubmissionLog, Values
+from spiderkit.forms._table import LEAST_RANK, ValueTable, best_first
 
 T = TypeVar("T")
 Plan: TypeAlias = Generator[Values | None, None, T]
-Template: TypeAlias = tuple[Input, ...]
+Template: TypeAlias = tuple[VariableField, ...]
 
 MOST_FIELDS = 3
 _PROBES = 2
@@ -34,19 +33,22 @@ _WORTHWHILE = 0.05  # the share of a probe's results that must be new
 _COST_OF_A_CUT_LIST = 50  # in submissions, where no field is left to split it
 
 
-def ask(log: Log, values: Values) -> Plan[Submission]:
+def ask(log: SubmissionLog, values: Values) -> Plan[Submission]:
     if log.get(values) is None:
         yield values
     return log.add(values)
 
 
-class Templates:
-    def __init__(self, inputs: Sequence[Input], log: Log, table: ValueTable, rank: Ranking) -> None:
+class TemplatePlanner:
+    """Plans one form's submissions. A template is a set of fields that are varied together."""
+
+    def __init__(
+        self, inputs: Sequence[VariableField], log: SubmissionLog, table: ValueTable
+    ) -> None:
         self._inputs = inputs
         self._log = log
         self._table = table
-        self._rank = rank
-        self._inert: set[Input] = set()
+        self._inert: set[VariableField] = set()
         self._capped = False
         self._scouted = False
         self._done: list[Submission] = []
@@ -68,7 +70,7 @@ class Templates:
             if root and len(template) == 1 and template[0].default is not None:
                 lists.append(root)
             complete = yield from self._refine(lists, template)
-            known = set(log.counts(self._done))
+            known = log.found_by(self._done)
             # Another field may reach records that have no value for this one. Those without an
             # "any" choice were dealt with in refining.
             templates = [each for each in templates if each[0].default is None]
@@ -89,15 +91,13 @@ class Templates:
         typed = tuple(each for each in others if each.typed)[:MOST_FIELDS]
         for template in (*groups[0], *[typed] * (len(typed) > 1)):
             if template[0].default is None:
-                yield from self._sample(template, {}, 1)
+                yield from self._ask_all(_samples(template, 1))
         yield from self._settle()
         if root and self._log.size(root):
             return groups[0]
         for count in (1, _PROBES, _MOST_PROBES):
             for group in groups:
-                asked = []
-                for template in group:
-                    asked += yield from self._sample(template, {}, count)
+                asked = yield from self._ask_all(v for each in group for v in _samples(each, count))
                 if (yield from self._any_found(asked)):
                     return group
         # The caller's values are all tried before the form is given up.
@@ -109,14 +109,14 @@ class Templates:
         return []
 
     def _choose(
-        self, templates: Sequence[Template], under: Values, known: AbstractSet[Result]
+        self, templates: Sequence[Template], under: Values, known: set[Result]
     ) -> Plan[Template | None]:
         """The cheapest template that changes the results, and finds more than is `known`."""
         parent = self._log.get(under)
         own = self._log.results(parent) if parent else set()
         for template in self._by_cost(templates, under):
             if not self._inert.issuperset(template):
-                found = self._log.counts((yield from self._probe(template, under, 1))).keys()
+                found = self._log.found_by((yield from self._probe(template, under, 1)))
                 if own and found == own:
                     self._inert.update(template)
                 elif len(found - known) > _WORTHWHILE * len(found):
@@ -175,7 +175,7 @@ class Templates:
                     probes = yield from self._probe(
                         template, parent.values, 1 + (tries > len(full))
                     )
-                    found = self._log.counts(probes).keys()
+                    found = self._log.found_by(probes)
                     if found - own:
                         self._capped = True
                         return
@@ -216,38 +216,35 @@ class Templates:
                 break
         return probes
 
-    def _sample(self, template: Template, under: Values, count: int) -> Plan[list[Submission]]:
+    def _ask_all(self, assignments: Iterable[Values]) -> Plan[list[Submission]]:
         asked = []
-        for values in _samples(template, count):
-            asked.append((yield from ask(self._log, {**under, **values})))
+        for values in assignments:
+            asked.append((yield from ask(self._log, values)))
         return asked
 
     def _go_through(self, template: Template, parents: Sequence[Values]) -> Plan[list[Submission]]:
         """Submit a template's values under each parent, while they keep their rank."""
-        asked = []
-        for values in self._ranked(template):
-            for parent in parents:
-                merged = {**parent, **values}
-                if self._log.get(merged) or self._rank_of(template, values) >= LEAST_RANK:
-                    asked.append((yield from ask(self._log, merged)))
+        asked = yield from self._ask_all(
+            {**parent, **values}
+            for values in self._ranked(template)
+            for parent in parents
+            if self._log.get({**parent, **values}) or self._rank_of(template, values) >= LEAST_RANK
+        )
         self._done += asked
         return asked
 
     def _ranked(self, template: Template) -> Iterator[Values]:
-        domains = [_domain(each, template) for each in template]
-        weights = [
-            [self._weight(each, value) for value in domain]
-            for each, domain in zip(template, domains, strict=True)
-        ]
+        domains = [{v: self._weight(each, v) for v in _domain(each, template)} for each in template]
         # Values that have lost their weight are passed over, and a product can hold billions.
-        for picks in islice(best_first(weights, self._rank), _MOST_ASSIGNMENTS):
-            chosen = (domain[at] for domain, at in zip(domains, picks, strict=True))
+        for chosen in islice(best_first(domains, self._table.rank), _MOST_ASSIGNMENTS):
             yield _values(template, chosen)
 
     def _rank_of(self, template: Template, values: Values) -> float:
-        return self._rank([self._weight(each, values.get(each.name, "")) for each in template])
+        return self._table.rank(
+            [self._weight(each, values.get(each.name, "")) for each in template]
+        )
 
-    def _weight(self, one: Input, value: str) -> float:
+    def _weight(self, one: VariableField, value: str) -> float:
         if not one.typed:
             return 1.0
         return self._table.weight(one.field, value, given=value in one.given)
@@ -256,9 +253,9 @@ class Templates:
         """Wait for what is awaited, as long as some page is likely to come that can carry links."""
         log = self._log
         while True:
-            if len(log.unanswered) > (min(1 + log.losses, _MOST_UNHEARD) if log.losses else 0):
+            if log.unanswered > (min(1 + log.losses, _MOST_UNHEARD) if log.losses else 0):
                 yield None
-            elif not log.paginating:
+            elif all(each.awaited == {FIRST_PAGE} for each in log.waiting):
                 return
             elif log.pages_turn:
                 yield None
@@ -301,7 +298,7 @@ def _expected_cost(size: int, others: Sequence[int], lists: float, levels: int) 
     return size * (1 + overflow * min(further, default=_COST_OF_A_CUT_LIST * each))
 
 
-def _domain(one: Input, template: Template) -> tuple[str, ...]:
+def _domain(one: VariableField, template: Template) -> tuple[str, ...]:
     """Alone, a field's default has been tried already, by the parent."""
     return one.values if one.default is None or len(template) == 1 else (*one.values, one.default)
 
