@@ -32,8 +32,8 @@ def random_changes(rng, leased, now):
 @pytest.mark.anyio
 @pytest.mark.parametrize("seed", range(2))
 async def test_random_changes_give_the_same_leases(url, monkeypatch, seed):
-    monkeypatch.setattr(_buffer, "_FEWEST_A_HOST", 4)
-    monkeypatch.setattr(_buffer, "_MOST_A_HOST", 4)
+    monkeypatch.setattr(_buffer, "_FEWEST_PER_HOST", 4)
+    monkeypatch.setattr(_buffer, "_MOST_PER_HOST", 4)
     rng, memory, leased = random.Random(seed), MemoryFrontier(), []
     async with PostgresState(url) as state:
         for now in map(float, range(80)):

@@ -1,10 +1,12 @@
 """A dump of each released format must keep opening. Add a dump for a new format; change none."""
 
+from concurrent.futures import ThreadPoolExecutor
 from pathlib import Path
 
 import pytest
 
 import spiderkit
+from spiderkit.postgres import PostgresState
 from spiderkit.testing import Reply, Site, VirtualClock
 
 WRITTEN_AT = 1_700_000_000.0
@@ -60,3 +62,31 @@ def test_format_1_keeps_its_validators(old_url):
 def test_format_1_pages_count_as_originals(old_url):
     pages = resume(old_url, {"/later": "The same words"}, duplicates="exact")
     assert pages["/later"].duplicate_of == "http://example.test/copy-1"
+
+
+def test_workers_that_start_together_migrate_once(old_url, sql):
+    with ThreadPoolExecutor(4) as pool:
+        assert sum(map(len, pool.map(resume, [old_url] * 4, [{}] * 4))) == 3
+    assert sql.execute("SELECT version FROM format").fetchall() == [(2,)]
+
+
+def test_a_migration_that_fails_changes_nothing(old_url, sql):
+    sql.execute("CREATE TABLE contents ()")  # in the way of its last step
+    with pytest.raises(spiderkit.StateError, match="contents"):
+        resume(old_url, {})
+    assert sql.execute("SELECT version, to_regclass('checkpoints') FROM format").fetchall() == [
+        (1, None)
+    ]
+    sql.execute("DROP TABLE contents")
+    assert len(resume(old_url, {})) == 3
+
+
+@pytest.mark.anyio
+async def test_the_transaction_ids_of_another_cluster_make_no_page_new(old_url, sql):
+    async with PostgresState(old_url) as state:
+        sql.execute(
+            "UPDATE pages SET xid = CASE WHEN seq < 4 THEN pg_current_xact_id() ELSE '9999999' END"
+        )
+        assert [page async for page in state.arrivals()] == []
+        assert await state.position() == len(STORED)
+        assert [path_of(page) async for _, page in state.scan_after(5)] == STORED[5:]

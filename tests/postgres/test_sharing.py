@@ -3,7 +3,7 @@
 import asyncio
 import random
 import time
-from contextlib import asynccontextmanager
+from contextlib import aclosing, asynccontextmanager
 
 import pytest
 
@@ -51,7 +51,7 @@ async def arrivals(state):
     return [each.key async for each in state.arrivals()]
 
 
-def expel_everyone(sql):
+def remove_all_workers(sql):
     """What the others do to a worker that has been paused for longer than its lease."""
     with sql.transaction():
         sql.execute("DELETE FROM workers")
@@ -108,7 +108,7 @@ async def test_a_wait_goes_with_its_host_whatever_the_clocks_say(url, sql, pace,
         await finish(first, await next_entry(first), pace)
         await first.status()
         if dies:
-            expel_everyone(sql)
+            remove_all_workers(sql)
     ahead = time.time() + 86_400
     async with PostgresState(url) as second:
         await second.lease(0, ahead)
@@ -187,19 +187,83 @@ async def test_a_slow_caller_keeps_its_hosts(url):
         assert not (await look(other)).entries
 
 
+@asynccontextmanager
+async def committing_late(sql, state, key):
+    """The worker's write of a stored page takes its number, and then waits for a lock."""
+    with sql.transaction():
+        sql.execute("SELECT FROM pages WHERE key = %s FOR UPDATE", [key])
+        before = sql.execute("SELECT last_value FROM page_order").fetchone()
+        await state.put([page(key)])
+        async with asyncio.timeout(30):
+            while sql.execute("SELECT last_value FROM page_order").fetchone() == before:
+                await asyncio.sleep(0.01)
+        yield
+    await state.status()
+
+
+async def keys_after(state, position):
+    return [each.key async for _, each in state.scan_after(position)]
+
+
 async def test_arrivals_miss_no_page_that_commits_late(url, sql):
-    async with two(url) as (first, second):
-        await second.put([page("a/late")])
-        await second.status()
+    async with two(url) as (first, second), PostgresState(url) as slow:
+        await slow.put([page("a/late")])
+        await slow.status()
         assert [each.key async for each in first.scan()] == ["a/late"]
-        with sql.transaction():
-            sql.execute("UPDATE pages SET seq = nextval('page_order'), xid = DEFAULT")
+        async with committing_late(sql, slow, "a/late"):
             await second.put([page("a/early")])
             await first.put([page("a/own")])
             await second.status()
             assert await arrivals(first) == ["a/early"]
         assert await arrivals(first) == ["a/late"]
         assert await arrivals(first) == []
+
+
+async def test_no_position_passes_a_page_that_commits_late(url, sql):
+    async with two(url) as (first, slow):
+        await first.put([page("a/late")])
+        await first.status()
+        async with committing_late(sql, slow, "a/late"):
+            await first.put([page("a/early")])
+            positions = [position async for position, _ in first.scan_after(0)]
+            assert await arrivals(first) == []
+            positions.append(await first.position())
+        positions.append(await first.position())  # It is committed, but has yet to arrive.
+        assert len(positions) == 4
+        for position in positions:
+            assert "a/late" in await keys_after(first, position)
+        assert await arrivals(first) == ["a/late"]
+
+
+async def test_a_position_stops_at_the_arrivals_that_were_not_read(url):
+    async with two(url) as (first, second):
+        await second.put([page("a/1"), page("a/2"), page("a/3")])
+        await second.status()
+        await second.status()  # Its next heartbeat settles them.
+        async with aclosing(first.arrivals()) as pages:
+            await anext(pages)
+        assert await keys_after(first, await first.position()) == ["a/2", "a/3"]
+
+
+async def test_neither_an_idle_worker_nor_a_long_transaction_holds_a_position_back(url, sql):
+    async with two(url) as (first, idle):
+        with sql.transaction():
+            sql.execute("SELECT pg_current_xact_id()")
+            await first.put([page("a/1"), page("a/2")])
+            await first.status()
+            await idle.status()
+            assert await keys_after(first, await first.position()) == []
+
+
+async def test_a_dead_worker_holds_positions_back_only_for_its_lease(url, sql):
+    async with PostgresState(url) as state:
+        await state.put([page("a/1"), page("a/2")])
+    sql.execute("INSERT INTO workers (worker, lease) VALUES (1, '1 hour')")  # as 0.1.0 joins
+    async with PostgresState(url) as state:
+        assert [position async for position, _ in state.scan_after(0)] == [0, 0]
+    sql.execute("UPDATE workers SET lease = '0'")
+    async with PostgresState(url) as state:
+        assert [position async for position, _ in state.scan_after(0)] == [1, 2]
 
 
 async def test_arrivals_come_whole_however_many_and_large(url):
@@ -226,7 +290,7 @@ async def test_a_full_worker_swaps_its_worst_hosts_for_better_ones(url, monkeypa
 
 
 async def test_a_refresh_reaches_every_span_of_the_table(url, monkeypatch):
-    monkeypatch.setattr("spiderkit.postgres._entries._ROWS_A_SWEEP", 3)
+    monkeypatch.setattr("spiderkit.postgres._entries._ROWS_PER_SWEEP", 3)
     async with PostgresState(url) as state:
         await commit(state, add=[entry(f"h{number}/1") for number in range(20)])
         for number, leased in enumerate((await look(state)).entries):

@@ -1,5 +1,6 @@
-"""What a worker has yet to write: many commits, folded into one."""
+"""What a worker has yet to write: many commits, merged into one."""
 
+from math import inf
 from typing import NamedTuple
 
 from attrs import evolve
@@ -13,6 +14,8 @@ _KEY_BYTES = 200
 
 
 class PageRow(NamedTuple):
+    """A page, ready to be written."""
+
     key: str
     alias: str | None
     url: str
@@ -22,7 +25,7 @@ class PageRow(NamedTuple):
     leased: bool  # It comes from a lease, and is void if that is lost.
 
 
-class Ending(NamedTuple):
+class EndedLease(NamedTuple):
     """An entry as its lease left it."""
 
     entry: Entry
@@ -30,15 +33,15 @@ class Ending(NamedTuple):
     due: float
 
 
-class Pause(NamedTuple):
+class HostPause(NamedTuple):
     """What a host's next owner has to know."""
 
     delay: float
     until: float  # by time.monotonic()
 
 
-class Batch:
-    """It is written in the order of `Changes`, with the pages before the ends of their leases."""
+class WriteBatch:
+    """Owns unwritten changes. They go in the order of `Changes`, pages before ended leases."""
 
     def __init__(self, number: int) -> None:
         self.number = number
@@ -46,20 +49,19 @@ class Batch:
         self.sealed = False
         self.stale = False  # It dates from before the worker lost its hosts.
         self.add: dict[str, Entry] = {}
-        self.ended: dict[str, Ending] = {}
+        self.ended: dict[str, EndedLease] = {}
         self.requeue: dict[str, Entry] = {}
         self.revisit: dict[str, float] = {}
-        self.refresh: float | None = None
-        self.resume = False
-        self.swept_to = b""  # how far the refresh has come, should it be interrupted
+        self.sweeps: list[tuple[State, float]] = []  # states to requeue, if not visited since
+        self.swept_to = b""  # how far the first sweep has come, should it be interrupted
         self.scores: dict[str, float] = {}
         self.notes: dict[str, str] = {}
-        self.pauses: dict[str, Pause] = {}
+        self.pauses: dict[str, HostPause] = {}
         self.deleted: set[str] = set()
         self.pages: list[PageRow] = []
 
-    def take(self, changes: Changes) -> None:
-        """Fold in all but the releases and the ends of leases."""
+    def merge(self, changes: Changes) -> None:
+        """Add all but the releases and the ends of leases."""
         add = self.add
         for entry in changes.add:
             first = add.setdefault(entry.key, entry)
@@ -72,20 +74,23 @@ class Batch:
         self.notes.update(changes.notes)
         self.size += _ENTRY_BYTES * (len(changes.add) + len(changes.requeue))
         self.size += _KEY_BYTES * (len(changes.revisit) + len(changes.scores) + len(changes.notes))
-        if changes.refresh is not None or changes.resume:
-            self.refresh, self.resume = changes.refresh, changes.resume
+        if changes.refresh is not None:
+            self.sweeps.append(("done", changes.refresh))
+        if changes.resume:
+            self.sweeps.append(("deferred", inf))
+        if self.sweeps:
             self.size += 1
             self.sealed = True  # It must not reach the entries that end later.
 
-    def end(self, ending: Ending) -> None:
-        key = ending.entry.key
-        self.ended[key] = ending
+    def end(self, lease: EndedLease) -> None:
+        key = lease.entry.key
+        self.ended[key] = lease
         self.size += _ENTRY_BYTES
         # These came while the entry was waiting or leased, and so had no effect.
         self.requeue.pop(key, None)
         self.revisit.pop(key, None)
 
-    def pause(self, host: str, pause: Pause) -> None:
+    def pause(self, host: str, pause: HostPause) -> None:
         self.pauses[host] = pause
         self.size += _KEY_BYTES
 
@@ -101,8 +106,8 @@ class Batch:
     def touches_page(self, key: str) -> bool:
         return key in self.deleted or any(row.key == key for row in self.pages)
 
-    def disown(self) -> None:
-        """Drop what could overwrite the work of the hosts' new owners. Links are still news."""
+    def drop_owned_changes(self) -> None:
+        """Drop what could overwrite the work of the hosts' new owners. Links are kept."""
         self.stale = self.sealed = True
         self.ended, self.pauses, self.scores, self.deleted = {}, {}, {}, set()
         self.pages = [row for row in self.pages if not row.leased]

@@ -6,52 +6,57 @@ from collections.abc import Callable, Iterable, Iterator, Sequence
 from contextlib import closing
 from typing import TypeVar
 
-from spiderkit._errors import UsageError
+from typing_extensions import override
+
+from spiderkit._errors import StateError, UsageError
 from spiderkit._records import Page
 from spiderkit._store import Collection
 from spiderkit._store.search import Match, Phrase
 from spiderkit.postgres import _hosts, _pages, _schema, _search
-from spiderkit.postgres._database import Connection, Database, one_row, will_pass
+from spiderkit.postgres._database import Connection, Database, is_transient, one_row
 
 T = TypeVar("T")
 
 
 class PostgresCollection(Collection):
-    """Each call sees what the workers have written by then. Threads can share it."""
+    """Owns one connection, which threads can share. Each call sees what is written by then."""
 
     def __init__(self, database: Database) -> None:
         self._database = database
         self._lock = threading.Lock()
-        with database.translated("open"):
+        with database.translated("open"), closing(database.connect()) as connection:
+            if not _schema.stored_version(connection, database):
+                raise StateError(f"no crawl named {database.crawl!r} is stored at {database.shown}")
             self._connect()
-            try:
-                _schema.require(self._connection, database)
-            except BaseException:
-                self._close()
-                raise
 
+    @override
     def pages(self) -> Iterator[Page]:
         self._check_open()
         return self._read_pages()
 
     @property
+    @override
     def pending(self) -> int:
         waiting, deferred, _ = self._call(_hosts.totals)
         return waiting + deferred
 
+    @override
     def close(self) -> None:
         with self._lock:
             self._close()
 
+    @override
     def __len__(self) -> int:
         return int(self._call(lambda c: one_row(c, "SELECT count(*) FROM pages"))[0])
 
     def __repr__(self) -> str:
         return f"<Collection {self._database.crawl!r} at {self._database.shown}>"
 
+    @override
     def _find(self, key: str) -> Iterable[Page]:
         return self._call(lambda connection: _pages.find(connection, key))
 
+    @override
     def _search(self, phrases: Sequence[Phrase], limit: int) -> list[Match]:
         return self._call(lambda connection: _search.search(connection, phrases, limit))
 
@@ -59,10 +64,8 @@ class PostgresCollection(Collection):
         """The pages as they were at the first one. A connection of its own holds that snapshot."""
         with self._database.translated("read"), closing(self._database.connect()) as connection:
             connection.execute("BEGIN ISOLATION LEVEL REPEATABLE READ READ ONLY")
-            after, (_, last) = 0, _pages.position(connection)
-            while pages := _pages.read_span(connection, after, last):
-                after = max(pages)
-                yield from pages.values()
+            for pages in _pages.read_in_parts(connection, 0, 2**63 - 1):
+                yield from pages
 
     def _call(self, read: Callable[[Connection], T]) -> T:
         with self._lock, self._database.translated("read"):
@@ -70,19 +73,16 @@ class PostgresCollection(Collection):
             try:
                 return read(self._connection)
             except Exception as error:
-                if not will_pass(error):
+                if not is_transient(error):
                     raise
-            self._reconnect()  # The database may have restarted since the last call.
+            close_old = self._close
+            self._connect()  # The database may have restarted since the last call.
+            close_old()
             return read(self._connection)
 
     def _connect(self) -> None:
         self._connection = self._database.connect()
         self._close = weakref.finalize(self, self._connection.close)
-
-    def _reconnect(self) -> None:
-        close_old = self._close
-        self._connect()
-        close_old()
 
     def _check_open(self) -> None:
         if not self._close.alive:

@@ -1,5 +1,6 @@
 """Reaching the database. No message or repr made here holds a password."""
 
+import logging
 import re
 from collections.abc import Iterator, Mapping, Sequence
 from contextlib import contextmanager
@@ -24,7 +25,9 @@ _NETWORK_DEFAULTS = {
     "tcp_user_timeout": "30000",
 }
 # Lost connections, rollbacks, lack of resources, lock timeouts and shutdowns.
-_PASSING_ERRORS = ("08", "40", "53", "55P03", "57", "25P03")
+_TRANSIENT_ERRORS = ("08", "40", "53", "55P03", "57", "25P03")
+
+logger = logging.getLogger("spiderkit.postgres")
 
 
 class Database:
@@ -79,16 +82,16 @@ class Database:
         try:
             yield
         except psycopg.Error as error:
-            # Not chained: the driver's error keeps the connection, and that its password.
+            # Not chained: the driver's error keeps the connection, which keeps the password.
             raise StateError(f"cannot {doing} {self}: {one_line(error)}") from None
 
 
-def will_pass(error: BaseException) -> bool:
+def is_transient(error: BaseException) -> bool:
     """Whether the same work may succeed later, on a new connection."""
     import psycopg
 
     if isinstance(error, psycopg.Error) and error.sqlstate:
-        return error.sqlstate.startswith(_PASSING_ERRORS)
+        return error.sqlstate.startswith(_TRANSIENT_ERRORS)
     return isinstance(error, psycopg.OperationalError)
 
 

@@ -7,17 +7,17 @@ from collections.abc import Iterable, Mapping, Sequence
 from math import inf
 from typing import NamedTuple
 
-from attrs import define, evolve
+from attrs import astuple, define, evolve
 
 from spiderkit._frontier import Record, State
 from spiderkit._records import Entry
 from spiderkit._store import decode_entry, encode_entry
-from spiderkit.postgres._batch import Batch
+from spiderkit.postgres._batch import WriteBatch
 from spiderkit.postgres._database import Connection, execute_rows, one_row
 from spiderkit.postgres._hosts import HostChanges
 from spiderkit.postgres._schema import digest_of, escape, host_id, unescape
 
-_ROWS_A_SWEEP = 10_000
+_ROWS_PER_SWEEP = 10_000
 _NO_DEPTH = 2**31 - 1
 
 _INSERT = """
@@ -28,10 +28,10 @@ WITH numbered AS MATERIALIZED (
 INSERT INTO entries (id, digest, host, rank, depth, visited_at, key, entry)
 SELECT * FROM numbered ORDER BY digest ON CONFLICT DO NOTHING RETURNING digest, host, rank
 """
-# Most of the links and scores that a worker sends are old news, and lock nothing.
+# Most of the links and scores that a worker sends change nothing, and lock nothing.
 _LOCK = """
 SELECT digest, host, state, rank, due, depth, visited_at, CASE WHEN read THEN entry ELSE '' END
-FROM unnest({}) AS wish (digest, always, score, new_depth, known_at, read)
+FROM unnest({}) AS given (digest, always, score, new_depth, known_at, read)
 JOIN entries USING (digest)
 WHERE always
     OR (score <> 'NaN' AND rank <> -score)
@@ -52,7 +52,7 @@ SELECT (
     ORDER BY digest OFFSET %(rows)s LIMIT 1
 )
 """
-_WAKE = """
+_REQUEUE = """
 UPDATE entries SET state = 'waiting' WHERE digest = ANY (ARRAY(
     SELECT digest FROM entries WHERE digest > %(start)s AND digest <= %(end)s
     AND state = '{}' AND visited_at <= %(known_at)s ORDER BY digest FOR UPDATE
@@ -60,11 +60,11 @@ UPDATE entries SET state = 'waiting' WHERE digest = ANY (ARRAY(
 RETURNING host, rank
 """
 _COLUMNS = "host, id, rank, depth, state, due, key, entry"
-_HEADS = f"""
-SELECT head.* FROM unnest(%(hosts)b::int8[]) AS wanted (owned), LATERAL (
+_BEST = f"""
+SELECT best.* FROM unnest(%(hosts)b::int8[]) AS wanted (owned), LATERAL (
     SELECT {_COLUMNS} FROM entries WHERE host = owned AND state = 'waiting'
     ORDER BY rank, id LIMIT %(count)s
-) AS head
+) AS best
 WHERE (id, rank, depth) NOT IN (SELECT * FROM unnest({{0}}))
 UNION ALL
 SELECT {_COLUMNS} FROM entries WHERE host = ANY (%(hosts)b::int8[]) AND state = 'delayed'
@@ -72,7 +72,7 @@ AND (id, rank, depth) NOT IN (SELECT * FROM unnest({{0}}))
 """
 
 
-class Held(NamedTuple):
+class BufferedEntry(NamedTuple):
     """An entry that a worker need not be sent again, unless it differs."""
 
     order: int
@@ -91,6 +91,8 @@ class _ReadRecord(Record):
 
 @define
 class _Row:
+    """The columns of an entry that can change."""
+
     host: int
     state: State
     rank: float
@@ -102,29 +104,21 @@ class _Row:
     def entry(self) -> Entry:
         return decode_entry(self.text, key="", host="", priority=0.0)
 
-    def keep(self, entry: Entry) -> None:
+    def set_entry(self, entry: Entry) -> None:
         self.text = encode_entry(entry)
         self.depth = entry.link.depth
         self.visited_at = _visited_at(entry)
 
 
-def insert(connection: Connection, batch: Batch, hosts: HostChanges) -> set[str]:
+def insert(connection: Connection, batch: WriteBatch, hosts: HostChanges) -> set[str]:
     """Queue the keys that are new, and return them."""
     entries = batch.add | {key: e for key, e in batch.requeue.items() if key not in batch.add}
-    ids = {name: hosts.introduce(name) for name in {entry.host for entry in entries.values()}}
+    ids = {name: hosts.register(name) for name in {entry.host for entry in entries.values()}}
     keys = {digest_of(key): key for key in entries}
-    rows = [
-        (
-            digest,
-            ids[e.host],
-            _rank(e),
-            e.link.depth,
-            _visited_at(e),
-            escape(e.key),
-            encode_entry(e),
-        )
-        for digest, e in zip(keys, entries.values(), strict=True)
-    ]
+    rows = []
+    for digest, entry in zip(keys, entries.values(), strict=True):
+        numbers = ids[entry.host], _rank(entry), entry.link.depth, _visited_at(entry)
+        rows.append((digest, *numbers, escape(entry.key), encode_entry(entry)))
     inserted = execute_rows(connection, _INSERT, "bytea int8 float8 int4 float8 text text", rows)
     for _, host, rank in inserted:
         hosts.count(host, "waiting", 1)
@@ -132,14 +126,14 @@ def insert(connection: Connection, batch: Batch, hosts: HostChanges) -> set[str]
     return {keys[digest] for digest, _, _ in inserted}
 
 
-def change(connection: Connection, batch: Batch, inserted: set[str], hosts: HostChanges) -> None:
+def change(connection: Connection, batch: WriteBatch, new: set[str], hosts: HostChanges) -> None:
     """Apply all that the batch says of keys that are known."""
-    named = {*(batch.add.keys() - inserted), *batch.ended, *batch.requeue, *batch.revisit}
+    named = {*(batch.add.keys() - new), *batch.ended, *batch.requeue, *batch.revisit}
     keys = {digest_of(key): key for key in named.union(batch.scores)}
-    wishes = [(digest, *_wish(batch, key)) for digest, key in keys.items()]
+    conditions = [(digest, *_lock_conditions(batch, key)) for digest, key in keys.items()]
     rows = []
     for digest, *old in execute_rows(
-        connection, _LOCK, "bytea bool float8 int4 float8 bool", wishes
+        connection, _LOCK, "bytea bool float8 int4 float8 bool", conditions
     ):
         row = _Row(*old)
         hosts.count(row.host, row.state, -1)
@@ -147,37 +141,37 @@ def change(connection: Connection, batch: Batch, inserted: set[str], hosts: Host
         hosts.count(row.host, row.state, 1)
         if row.state in ("waiting", "delayed"):
             hosts.offer(row.host, row.rank)
-        rows.append(
-            (digest, row.host, row.state, row.rank, row.due, row.depth, row.visited_at, row.text)
-        )
+        rows.append((digest, *astuple(row, recurse=False)))
     execute_rows(connection, _UPDATE, "bytea int8 text float8 float8 int4 float8 text", rows)
 
 
-def wake_some(connection: Connection, state: State, known_at: float, start: bytes) -> bytes | None:
-    """Make a span of the entries in a state wait again. Returns where the next starts, if any."""
+def requeue_span(connection: Connection, state: State, known_at: float, start: bytes) -> bytes:
+    """Make a span of a state's entries wait again. Returns the next start, empty at the end."""
     # Deferred entries have an index. For the others, a span is bounded by the rows that it reads.
     counted = "state = 'deferred'" if state == "deferred" else "true"
-    (end,) = one_row(connection, _SPAN_END.format(counted), start=start, rows=_ROWS_A_SWEEP)
+    (end,) = one_row(connection, _SPAN_END.format(counted), start=start, rows=_ROWS_PER_SWEEP)
     span = {"start": start, "end": end or b"\xff" * 17, "known_at": known_at}
     hosts = HostChanges()
     with connection.transaction():
-        for host, rank in connection.execute(_WAKE.format(state), span).fetchall():
+        for host, rank in connection.execute(_REQUEUE.format(state), span).fetchall():
             hosts.count(host, state, -1)
             hosts.count(host, "waiting", 1)
             hosts.offer(host, rank)
         hosts.apply(connection)
-    return None if end is None else bytes(end)
+    return bytes(end or b"")
 
 
-def read_heads(
-    connection: Connection, hosts: Iterable[str], count: int, held: Sequence[Held]
+def read_best(
+    connection: Connection, hosts: Iterable[str], count: int, buffered: Sequence[BufferedEntry]
 ) -> list[Record]:
-    """Of each host, the best `count` waiting entries and every delayed one, less those held."""
+    """Of each host, the best `count` waiting entries and every delayed one, less those buffered."""
     names: Mapping[int, str] = {host_id(name): name for name in hosts}
     if not names:
         return []
-    held = [Held(0, 0.0, 0), *held]  # never empty
-    rows = execute_rows(connection, _HEADS, "int8 float8 int4", held, hosts=[*names], count=count)
+    buffered = [BufferedEntry(0, 0.0, 0), *buffered]  # never empty
+    rows = execute_rows(
+        connection, _BEST, "int8 float8 int4", buffered, hosts=[*names], count=count
+    )
     records: list[Record] = []
     for host, order, rank, _, state, due, key, text in rows:
         entry = decode_entry(text, key=unescape(key), host=names[host], priority=0.0 - rank)
@@ -187,8 +181,8 @@ def read_heads(
     return records
 
 
-def _wish(batch: Batch, key: str) -> tuple[bool, float, int, float, bool]:
-    """The columns of `wish` in `_LOCK`. NaN stands for no value."""
+def _lock_conditions(batch: WriteBatch, key: str) -> tuple[bool, float, int, float, bool]:
+    """The columns of `given` in `_LOCK`. NaN stands for no value."""
     added, again = batch.add.get(key), key in batch.requeue
     return (
         again or key in batch.ended,
@@ -199,16 +193,16 @@ def _wish(batch: Batch, key: str) -> tuple[bool, float, int, float, bool]:
     )
 
 
-def _apply(batch: Batch, key: str, row: _Row, hosts: HostChanges) -> None:
+def _apply(batch: WriteBatch, key: str, row: _Row, hosts: HostChanges) -> None:
     """The rules of `Changes`, for one row."""
-    if ending := batch.ended.get(key):
-        row.state, row.due = ending.state, float(ending.due)
-        row.keep(ending.entry)
+    if lease := batch.ended.get(key):
+        row.state, row.due = lease.state, float(lease.due)
+        row.set_entry(lease.entry)
     if (added := batch.add.get(key)) and row.state != "done" and added.link.depth < row.depth:
-        row.keep(evolve(row.entry(), link=added.link))
+        row.set_entry(evolve(row.entry(), link=added.link))
     if (again := batch.requeue.get(key)) and row.state == "done":
-        row.state, row.host, row.rank = "waiting", hosts.introduce(again.host), _rank(again)
-        row.keep(evolve(again, last=row.entry().last))
+        row.state, row.host, row.rank = "waiting", hosts.register(again.host), _rank(again)
+        row.set_entry(evolve(again, last=row.entry().last))
     if row.state == "done" and key in batch.revisit and row.visited_at <= batch.revisit[key]:
         row.state = "waiting"
     if key in batch.scores:

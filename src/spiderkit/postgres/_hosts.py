@@ -10,7 +10,7 @@ from collections.abc import Mapping
 from math import inf
 from typing import NamedTuple
 
-from spiderkit.postgres._batch import Pause
+from spiderkit.postgres._batch import HostPause
 from spiderkit.postgres._database import Connection, execute_rows, one_row
 from spiderkit.postgres._schema import escape, host_id, unescape
 
@@ -49,19 +49,19 @@ _BEST_RANK = """coalesce(
     (SELECT min(rank) FROM entries WHERE host = hosts.id AND state = 'waiting'), 'infinity'
 )"""
 _LOCK = "SELECT FROM hosts WHERE id = ANY ({}) ORDER BY id FOR UPDATE"
-_GIVE_UP = f"""
+_FREE = f"""
 UPDATE hosts SET owner = 0, rank = {_BEST_RANK}, not_before = greatest(not_before, {NOW} + wait)
 FROM unnest({{}}) AS given (host, wait) WHERE id = given.host AND owner = %(epoch)s
 """
 _LOCK_OWNED = "SELECT FROM hosts WHERE owner = %(epoch)s ORDER BY id FOR UPDATE"
-# The owner may have sent a request a moment ago, without living to say so.
-_TAKE_AWAY = f"""
+# The owner may have sent a request a moment ago, and died before it could say so.
+_FREE_ALL = f"""
 UPDATE hosts SET owner = 0, rank = {_BEST_RANK}, not_before = greatest(not_before, {NOW} + delay)
 WHERE owner = %(epoch)s
 """
 
 
-class Owned(NamedTuple):
+class OwnedHost(NamedTuple):
     name: str
     wait: float  # seconds until it may be asked
 
@@ -73,9 +73,9 @@ class HostChanges:
         self._counts: defaultdict[int, Counter[str]] = defaultdict(Counter)
         self._names: dict[int, str] = {}
         self._ranks: dict[int, float] = {}
-        self._pauses: dict[int, Pause] = {}
+        self._pauses: dict[int, HostPause] = {}
 
-    def introduce(self, name: str) -> int:
+    def register(self, name: str) -> int:
         """Name a host that may have no row yet."""
         host = host_id(name)
         self._names[host] = name
@@ -88,8 +88,8 @@ class HostChanges:
         """Tell the host's owner that an entry of this rank is new, or has changed."""
         self._ranks[host] = min(rank, self._ranks.get(host, inf))
 
-    def pause(self, name: str, pause: Pause) -> None:
-        self._pauses[self.introduce(name)] = pause
+    def pause(self, name: str, pause: HostPause) -> None:
+        self._pauses[self.register(name)] = pause
 
     def apply(self, connection: Connection) -> None:
         rows, now = [], time.monotonic()
@@ -103,33 +103,32 @@ class HostChanges:
         execute_rows(connection, _APPLY, "int8 text bool float8 int8 int8 int8 float8 float8", rows)
 
 
-def claim(connection: Connection, epoch: int, count: int) -> list[Owned]:
+def claim(connection: Connection, epoch: int, count: int) -> list[OwnedHost]:
     """Take the best of the free hosts."""
     return _owned(connection, _CLAIM, epoch, count=count)
 
 
-def take_changed(connection: Connection, epoch: int) -> list[Owned]:
+def take_changed(connection: Connection, epoch: int) -> list[OwnedHost]:
     """The worker's hosts whose queues have changed since it last asked."""
     return _owned(connection, _TAKE_CHANGED, epoch)
 
 
-def owned(connection: Connection, epoch: int) -> list[Owned]:
+def owned(connection: Connection, epoch: int) -> list[OwnedHost]:
     return _owned(connection, _OWNED, epoch)
 
 
-def give_up(connection: Connection, epoch: int, waits: Mapping[str, float]) -> None:
+def free(connection: Connection, epoch: int, waits: Mapping[str, float]) -> None:
     """Free hosts, each to be left alone for some seconds yet."""
     rows = [(host_id(name), float(wait)) for name, wait in waits.items()]
-    if rows:
-        with connection.transaction():
-            execute_rows(connection, _LOCK, "int8", [row[:1] for row in rows])
-            execute_rows(connection, _GIVE_UP, "int8 float8", rows, epoch=epoch)
+    with connection.transaction():
+        execute_rows(connection, _LOCK, "int8", [row[:1] for row in rows])
+        execute_rows(connection, _FREE, "int8 float8", rows, epoch=epoch)
 
 
-def take_away(connection: Connection, epoch: int) -> None:
+def free_all(connection: Connection, epoch: int) -> None:
     """Free all of a worker's hosts, within the transaction that removes it."""
     connection.execute(_LOCK_OWNED, {"epoch": epoch})
-    connection.execute(_TAKE_AWAY, {"epoch": epoch})
+    connection.execute(_FREE_ALL, {"epoch": epoch})
 
 
 def totals(connection: Connection) -> tuple[int, int, int]:
@@ -139,6 +138,6 @@ def totals(connection: Connection) -> tuple[int, int, int]:
     return waiting, deferred, done
 
 
-def _owned(connection: Connection, query: str, epoch: int, **named: int) -> list[Owned]:
+def _owned(connection: Connection, query: str, epoch: int, **named: int) -> list[OwnedHost]:
     rows = connection.execute(query, {"epoch": epoch, **named}).fetchall()
-    return [Owned(unescape(name), wait) for name, wait in rows]
+    return [OwnedHost(unescape(name), wait) for name, wait in rows]

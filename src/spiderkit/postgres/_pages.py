@@ -1,7 +1,12 @@
-"""The `pages` table."""
+"""The `pages` table.
 
-from collections.abc import Sequence
-from typing import Any
+Pages are numbered as they are written, but workers commit out of that order. So each heartbeat
+records the highest number so far as the worker's `writes_after`: all that it commits later has a
+higher one. Up to the least of those, the numbers are settled, and no page can still appear.
+"""
+
+from collections.abc import Iterable, Iterator, Sequence
+from typing import Any, NamedTuple
 
 from spiderkit._records import Page
 from spiderkit._store import PackedPage, alias_of, pack_page, unpack_page
@@ -9,8 +14,9 @@ from spiderkit.postgres._batch import PageRow
 from spiderkit.postgres._database import Connection, execute_rows, one_row
 from spiderkit.postgres._schema import WRITTEN_SINCE, digest_of, escape, unescape
 
-PAGES_A_READ = 200
-_BYTES_A_READ = 8 << 20
+LAST_NUMBER = "(SELECT coalesce(max(seq), 0) FROM pages)"
+PAGES_PER_READ = 200
+_BYTES_PER_READ = 8 << 20
 
 _COLUMNS = "key, meta, body, content"
 _UPSERT = """
@@ -27,22 +33,31 @@ ON CONFLICT (digest) DO UPDATE SET
     content = excluded.content
 """
 _DELETE = """
-DELETE FROM pages WHERE digest = ANY (ARRAY(
-    SELECT digest FROM pages WHERE digest = ANY ({}) ORDER BY digest FOR UPDATE
+DELETE FROM {table} WHERE digest = ANY (ARRAY(
+    SELECT digest FROM {table} WHERE digest = ANY ({}) ORDER BY digest FOR UPDATE
 ))
 """
 _SOME = f"""
 SELECT seq, {_COLUMNS} FROM (
     SELECT *, sum(size) OVER (ORDER BY seq) - size AS before FROM (
         SELECT seq, {_COLUMNS}, octet_length(body) + octet_length(content) AS size
-        FROM pages WHERE {{}} ORDER BY seq LIMIT {PAGES_A_READ}
+        FROM pages WHERE {{}} ORDER BY seq LIMIT {PAGES_PER_READ}
     ) AS next
-) AS sized WHERE before < {_BYTES_A_READ} ORDER BY seq
+) AS sized WHERE before < {_BYTES_PER_READ} ORDER BY seq
 """
-_ARRIVED = f"""
-SELECT pg_current_snapshot()::text,
-    ARRAY(SELECT seq FROM pages WHERE {WRITTEN_SINCE} AND worker <> %(worker)s)
+_MARK = f"""
+SELECT pg_current_snapshot()::text, {LAST_NUMBER},
+    least({LAST_NUMBER}, (SELECT min(writes_after) FROM workers WHERE worker <> %(worker)s))
 """
+_ARRIVED = f"{_MARK}, ARRAY(SELECT seq FROM pages WHERE {WRITTEN_SINCE} AND worker <> %(worker)s)"
+
+
+class Mark(NamedTuple):
+    """The table at one moment: a snapshot, the highest page number, and the highest settled one."""
+
+    snapshot: str
+    last: int
+    settled: int
 
 
 def row_of(page: Page, *, bodies: bool) -> PageRow:
@@ -63,8 +78,9 @@ def write(connection: Connection, rows: Sequence[PageRow], worker: int, *, bodie
     execute_rows(connection, _UPSERT, types, list(map(_columns, latest.values())), worker=worker)
 
 
-def delete(connection: Connection, keys: set[str]) -> None:
-    execute_rows(connection, _DELETE, "bytea", [(digest_of(key),) for key in keys])
+def delete(connection: Connection, table: str, keys: Iterable[str]) -> None:
+    query = _DELETE.replace("{table}", table)
+    execute_rows(connection, query, "bytea", [(digest_of(key),) for key in keys])
 
 
 def read(connection: Connection, keys: Sequence[str]) -> dict[str, Page]:
@@ -79,17 +95,22 @@ def find(connection: Connection, key: str) -> list[Page]:
     return list(map(_page, connection.execute(query, {"digest": digest_of(key)}, binary=True)))
 
 
-def position(connection: Connection) -> tuple[str, int]:
-    """The present moment as a snapshot, and the number of the last page in it."""
-    query = "SELECT pg_current_snapshot()::text, coalesce(max(seq), 0) FROM pages"
-    snapshot, last = one_row(connection, query)
-    return snapshot, last
+def mark(connection: Connection, worker: int) -> Mark:
+    return Mark(*one_row(connection, _MARK, worker=worker))
 
 
-def arrived(connection: Connection, since: str, worker: int) -> tuple[str, list[int]]:
-    """A new snapshot, and the numbers of the pages that others have put between the two."""
-    snapshot, numbers = one_row(connection, _ARRIVED, since=since, worker=worker)
-    return snapshot, numbers
+def arrived(connection: Connection, since: Mark, worker: int) -> tuple[Mark, list[int]]:
+    """A new mark, and the numbers of the pages that others have put between the two."""
+    now, last, settled, numbers = one_row(connection, _ARRIVED, since=since.snapshot, worker=worker)
+    # A settled page only seems new, if it was restored with another cluster's transaction id.
+    return Mark(now, last, max(settled, since.settled)), [n for n in numbers if n > since.settled]
+
+
+def read_in_parts(connection: Connection, after: int, last: int) -> Iterator[list[Page]]:
+    """All the pages in a span of numbers, a few at a time."""
+    while pages := read_span(connection, after, last):
+        after = max(pages)
+        yield list(pages.values())
 
 
 def read_span(connection: Connection, after: int, last: int) -> dict[int, Page]:

@@ -7,11 +7,9 @@ from hashlib import sha256
 from spiderkit._errors import StateError
 from spiderkit.postgres._database import Connection, Database, one_row
 
-FORMAT_VERSION = 1
-
-_TABLES = f"""
+_FORMAT_1 = """
 CREATE TABLE format (version integer NOT NULL);
-INSERT INTO format VALUES ({FORMAT_VERSION});
+INSERT INTO format VALUES (1);
 CREATE TABLE workers (
     epoch bigint GENERATED ALWAYS AS IDENTITY PRIMARY KEY,
     worker bigint NOT NULL,
@@ -77,6 +75,34 @@ CREATE INDEX pages_seq ON pages (seq);
 CREATE INDEX pages_xid ON pages (xid);
 CREATE INDEX pages_alias ON pages (alias) WHERE alias IS NOT NULL;
 """
+_FORMAT_2 = """
+ALTER TABLE workers ADD writes_after bigint NOT NULL DEFAULT 0;
+CREATE TABLE checkpoints (
+    digest bytea,
+    part integer,
+    name text NOT NULL,
+    options text NOT NULL,
+    position bigint NOT NULL,
+    model bytea NOT NULL,
+    PRIMARY KEY (digest, part)
+);
+ALTER TABLE checkpoints ALTER model SET STORAGE EXTERNAL;
+CREATE TABLE contents (
+    id bigint GENERATED ALWAYS AS IDENTITY,
+    digest bytea PRIMARY KEY,
+    key text NOT NULL,
+    url text NOT NULL,
+    checksum text NOT NULL,
+    body_digest bytea NOT NULL,
+    duplicate_of text,
+    signature bytea,
+    buckets bigint[] NOT NULL
+);
+CREATE INDEX contents_buckets ON contents USING gin (buckets) WITH (fastupdate = off);
+CREATE INDEX contents_duplicate_of ON contents USING spgist (duplicate_of);
+"""
+_MIGRATIONS = [_FORMAT_1, _FORMAT_2]
+FORMAT_VERSION = len(_MIGRATIONS)
 
 _TABLES_OF_SCHEMA = """
 SELECT relname FROM pg_class JOIN pg_namespace ON pg_namespace.oid = relnamespace WHERE nspname = %s
@@ -84,28 +110,29 @@ SELECT relname FROM pg_class JOIN pg_namespace ON pg_namespace.oid = relnamespac
 _HOST_OF_KEY = re.compile(r"(?:[a-z]*://)?([^/]*)")
 
 # Whether a row was committed after the snapshot %(since)s. A sequence could not tell, because
-# its numbers are not committed in order.
+# its numbers are not committed in order. A dump from another cluster can hold ids from the future.
 WRITTEN_SINCE = """(
-    xid >= pg_snapshot_xmax(%(since)s::pg_snapshot)
+    (xid >= pg_snapshot_xmax(%(since)s) AND xid < pg_snapshot_xmax(pg_current_snapshot()))
     OR xid = ANY (ARRAY(SELECT pg_snapshot_xip(%(since)s::pg_snapshot)))
 )"""
 
 
 def create(connection: Connection, database: Database) -> None:
-    """Make the crawl's tables unless they exist. Workers that start together take turns."""
+    """Make or migrate the crawl's tables. Workers that start together take turns."""
     with connection.transaction():
-        connection.execute("SELECT pg_advisory_xact_lock(%s)", [host_id(database.schema)])
-        if not _exists(connection, database):
-            # Asked first, as IF NOT EXISTS needs the right to create even if there is no need to.
-            query = "SELECT FROM pg_namespace WHERE nspname = %s"
-            if not connection.execute(query, [database.schema]).rowcount:
-                connection.execute(f'CREATE SCHEMA "{database.schema}"')
-            connection.execute(_TABLES)
+        lock_name(connection, database.schema)
+        # Asked first, as IF NOT EXISTS needs the right to create even if there is no need to.
+        query = "SELECT FROM pg_namespace WHERE nspname = %s"
+        if not connection.execute(query, [database.schema]).rowcount:
+            connection.execute(f'CREATE SCHEMA "{database.schema}"')
+        for version in range(stored_version(connection, database), FORMAT_VERSION):
+            connection.execute(_MIGRATIONS[version])
+            connection.execute("UPDATE format SET version = %s", [version + 1])
 
 
-def require(connection: Connection, database: Database) -> None:
-    if not _exists(connection, database):
-        raise StateError(f"no crawl named {database.crawl!r} is stored at {database.shown}")
+def lock_name(connection: Connection, name: str) -> None:
+    """Take an advisory lock, until the end of the transaction."""
+    connection.execute("SELECT pg_advisory_xact_lock(%s)", [host_id(name)])
 
 
 def digest_of(key: str) -> bytes:
@@ -131,10 +158,11 @@ def _hash(text: str, size: int) -> bytes:
     return sha256(text.encode("utf-8", "surrogatepass")).digest()[:size]
 
 
-def _exists(connection: Connection, database: Database) -> bool:
+def stored_version(connection: Connection, database: Database) -> int:
+    """The format that the crawl is in, or 0 if there is no such crawl."""
     tables = {name for (name,) in connection.execute(_TABLES_OF_SCHEMA, [database.schema])}
     if not tables:
-        return False
+        return 0
     if "format" not in tables:
         raise StateError(
             f"the schema {database.schema} at {database.shown} is not a spiderkit crawl, "
@@ -146,4 +174,4 @@ def _exists(connection: Connection, database: Database) -> bool:
             f"{database} is in format {version}, from a newer spiderkit; "
             f"this one reads up to format {FORMAT_VERSION}"
         )
-    return True
+    return int(version)

@@ -13,12 +13,12 @@ from spiderkit._records import Page
 from spiderkit._store.search import Match, Phrase, content_mark, fields_of, is_searchable
 from spiderkit.postgres import _pages
 from spiderkit.postgres._database import Connection, execute_rows, one_row
-from spiderkit.postgres._schema import digest_of, escape, unescape
+from spiderkit.postgres._schema import WRITTEN_SINCE, digest_of, escape, unescape
 
 _VERSION = 1
-_NOBODY = -1  # is no worker's number
+_NEVER = "1:1:"  # a snapshot from before every transaction
 _LONGEST_WORD = 200
-_PLACES_A_WORD = 16  # Later ones hardly change ts_rank.
+_PLACES_PER_WORD = 16  # Later ones hardly change ts_rank.
 _VECTOR_BYTES = 1_000_000  # PostgreSQL refuses a little more.
 _PURGE_AFTER = 200
 
@@ -26,7 +26,7 @@ _LOCK_KEY = "'format'::regclass::oid::int8"
 _TABLES = f"""
 DROP TABLE IF EXISTS search_state, search_pages;
 CREATE TABLE search_state (version integer NOT NULL, snapshot pg_snapshot NOT NULL);
-INSERT INTO search_state VALUES ({_VERSION}, '1:1:');
+INSERT INTO search_state VALUES ({_VERSION}, '{_NEVER}');
 CREATE TABLE search_pages (
     digest bytea PRIMARY KEY,
     mark text NOT NULL,
@@ -41,6 +41,7 @@ _PROGRESS = f"""
 SELECT snapshot::text FROM search_state WHERE version = {_VERSION}
 AND pg_snapshot_xmax(snapshot) <= pg_snapshot_xmax(pg_current_snapshot())
 """
+_SPAN = "SELECT pg_current_snapshot()::text, min(seq), max(seq), count(*) FROM pages WHERE "
 _UNCHANGED = "SELECT digest FROM unnest({}) AS new (digest, mark) NATURAL JOIN search_pages"
 _INSERT = """
 INSERT INTO search_pages SELECT digest, mark, words::tsvector, folded, shown
@@ -83,18 +84,15 @@ def _update(connection: Connection) -> None:
     if not (exists and connection.execute(_PROGRESS).rowcount):
         connection.execute(_TABLES)
     (since,) = one_row(connection, _PROGRESS)
-    snapshot, numbers = _pages.arrived(connection, since, _NOBODY)
-    numbers.sort()
-    for start in range(0, len(numbers), _pages.PAGES_A_READ):
-        some = numbers[start : start + _pages.PAGES_A_READ]
-        while some and (pages := _pages.read_numbered(connection, some)):
-            _index(connection, list(pages.values()))
-            last = max(pages)
-            some = [number for number in some if number > last]
-    if len(numbers) >= _PURGE_AFTER:  # Until then, the join keeps deleted pages out of the hits.
+    written = "true" if since == _NEVER else WRITTEN_SINCE
+    snapshot, first, last, count = one_row(connection, _SPAN + written, since=since)
+    if not count:
+        return
+    for pages in _pages.read_in_parts(connection, first - 1, last):
+        _index(connection, pages)
+    if count >= _PURGE_AFTER:  # Until then, the join keeps deleted pages out of the hits.
         connection.execute(_PURGE)
-    if numbers:
-        connection.execute("UPDATE search_state SET snapshot = %s::pg_snapshot", [snapshot])
+    connection.execute("UPDATE search_state SET snapshot = %s::pg_snapshot", [snapshot])
 
 
 def _index(connection: Connection, pages: list[Page]) -> None:
@@ -105,8 +103,7 @@ def _index(connection: Connection, pages: list[Page]) -> None:
         del changed[digest], wanted[digest]
     rows = [(digest, mark, *_columns(changed[digest])) for digest, mark in wanted.items()]
     with connection.transaction():
-        query = "DELETE FROM search_pages WHERE digest = ANY ({})"
-        execute_rows(connection, query, "bytea", [(digest,) for digest in changed])
+        _pages.delete(connection, "search_pages", [page.key for page in changed.values()])
         execute_rows(connection, _INSERT, "bytea text text text bytea", rows)
 
 
@@ -120,7 +117,7 @@ def _columns(page: Page) -> tuple[str, str, bytes]:
     vector, size = [], 0
     for word, found in weights.items():
         # Ranking needs each use of a word and its weight, but not its true position.
-        places = [f"{n}{weight}" for n, weight in enumerate(found[:_PLACES_A_WORD], 1)]
+        places = [f"{n}{weight}" for n, weight in enumerate(found[:_PLACES_PER_WORD], 1)]
         lexeme = _lexeme(word)
         size += len(lexeme) + 3 + 2 * len(places)
         if size > _VECTOR_BYTES:

@@ -5,7 +5,7 @@ from math import ceil
 
 MOST_HOSTS = 2_000
 # Moving a host costs a request for its robots.txt, so small differences are left alone.
-_POOR = 0.8
+_LEAST_SHARE = 0.8
 
 
 def hosts_to_claim(mine: int, others: Sequence[int], free: int) -> int:
@@ -15,9 +15,9 @@ def hosts_to_claim(mine: int, others: Sequence[int], free: int) -> int:
     return max(0, min(free, min(fair, MOST_HOSTS) - mine))
 
 
-def hosts_to_give(mine: int, others: Sequence[int], free: int) -> int:
+def hosts_to_hand_over(mine: int, others: Sequence[int], free: int) -> int:
     """None while hosts are free, or unless another worker is well short of its share."""
     fair = (mine + sum(others)) // (len(others) + 1)
-    if free or min(others, default=mine) >= _POOR * fair:
+    if free or min(others, default=mine) >= _LEAST_SHARE * fair:
         return 0
     return max(0, mine - fair)

@@ -1,20 +1,22 @@
-"""The public face of the PostgreSQL back end."""
+"""`PostgresState`: the options of the PostgreSQL back end."""
 
-import asyncio
-from collections.abc import AsyncIterator, Sequence
-from typing import Self
+from collections.abc import AsyncIterator
+
+from typing_extensions import override
 
 from spiderkit._errors import UsageError
 from spiderkit._options import check_flag, check_seconds
-from spiderkit._protocols import Frontier, SharedStore
-from spiderkit._records import Changes, Leases, Page, Status
+from spiderkit._protocols import SharedStore
+from spiderkit._records import Page
 from spiderkit._store import Collection
+from spiderkit._store.sessions import DatabaseState
 from spiderkit.postgres._collection import PostgresCollection
 from spiderkit.postgres._database import Database
-from spiderkit.postgres._session import Session
+from spiderkit.postgres._session import WorkerSession
+from spiderkit.postgres._worker_state import WorkerState
 
 
-class PostgresState(Frontier, SharedStore):
+class PostgresState(DatabaseState[WorkerSession], SharedStore):
     """A frontier and a store in PostgreSQL, which any number of workers share as one crawl.
 
     `Crawler(state="postgresql://...")` makes one. Make your own to set an option, or to use it
@@ -51,66 +53,23 @@ class PostgresState(Frontier, SharedStore):
         self._database = Database(url, crawl)
         self._bodies = bodies
         self._lease_seconds = lease_seconds
-        self._sessions: dict[asyncio.AbstractEventLoop, Session] = {}
+        super().__init__()
 
     def collection(self) -> Collection:
         """The stored pages, to read without an event loop. See `spiderkit.open`."""
         return PostgresCollection(self._database)
 
-    async def __aenter__(self) -> Self:
-        loop = asyncio.get_running_loop()
-        if loop not in self._sessions:
-            session = Session(self._database, self._lease_seconds, bodies=self._bodies)
-            await session.open()
-            if self._sessions.setdefault(loop, session) is not session:
-                await session.close()  # another task entered meanwhile
-        self._sessions[loop].depth += 1
-        return self
-
-    async def __aexit__(self, *exc_info: object) -> None:
-        session = self._session()
-        session.depth -= 1
-        if not session.depth:
-            del self._sessions[asyncio.get_running_loop()]
-            await session.close()
-
-    async def lease(self, limit: int, now: float, /) -> Leases:
-        """Lend entries of the hosts that this worker owns."""
-        return await self._session().lease(limit, now)
-
-    async def commit(self, changes: Changes, now: float, /) -> None:
-        """Apply a batch. The database has it after the next exchange."""
-        await self._session().commit(changes, now)
-
-    async def status(self) -> Status:
-        """Count the whole crawl's entries. Other workers' leases count as waiting."""
-        return await self._session().status()
-
-    async def put(self, pages: Sequence[Page], /) -> None:
-        """Keep pages, except those of a lease that this worker has lost."""
-        await self._session().put(pages)
-
-    async def get(self, key: str, /) -> Page | None:
-        """The page with this key, whichever worker put it."""
-        return await self._session().get(key)
-
-    async def delete(self, keys: Sequence[str], /) -> None:
-        """Forget these pages."""
-        await self._session().delete(keys)
-
-    def scan(self) -> AsyncIterator[Page]:
-        """Every page. One that another worker puts meanwhile is left for `arrivals`."""
-        return self._session().scan()
-
+    @override
     def arrivals(self) -> AsyncIterator[Page]:
         """The pages that others have put since `scan` or this method was last called."""
-        return self._session().arrivals()
+        return self._session().reader.arrivals()
 
     def __repr__(self) -> str:
         return f"PostgresState({self._database.shown!r}, crawl={self._database.crawl!r})"
 
-    def _session(self) -> Session:
-        session = self._sessions.get(asyncio.get_running_loop())
-        if session is None:
-            raise UsageError(f"{self!r} is not open: give it to a Crawler, or use `async with`")
+    @override
+    async def _open_session(self) -> WorkerSession:
+        state = WorkerState(self._lease_seconds, bodies=self._bodies)
+        session = WorkerSession(self._database, state)
+        await session.open()
         return session
