@@ -39,7 +39,7 @@ _REST_OF_REFERENCE = re.compile(r"[A-Za-z0-9]{0,40};")
 _UNREPLACED = re.compile(r"&[A-Za-z0-9]+\Z")
 
 
-def is_allowed_now(code: str, tokenizer: Any) -> bool:
+def is_valid_today(code: str, tokenizer: Any) -> bool:
     """html5lib follows an older standard, which forbade `--` in comments and `?a=1&b=2`."""
     if code == "expected-named-entity":
         return not _REST_OF_REFERENCE.match(tokenizer.stream.chunk, tokenizer.stream.chunkOffset)
@@ -52,7 +52,7 @@ def is_allowed_now(code: str, tokenizer: Any) -> bool:
 
 
 class TagRules:
-    """Judges the start tags of one page, in order."""
+    """Checks the start tags of one page in order, and remembers the ids that it has seen."""
 
     def __init__(self) -> None:
         self._ids: set[str] = set()

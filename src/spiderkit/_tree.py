@@ -12,7 +12,7 @@ from typing import TYPE_CHECKING, Any, cast
 from attrs import frozen
 
 from spiderkit._errors import MissingExtra, UsageError
-from spiderkit._html_rules import PLAIN_MESSAGES, TagRules, is_allowed_now, page_faults
+from spiderkit._html_rules import PLAIN_MESSAGES, TagRules, is_valid_today, page_faults
 
 if TYPE_CHECKING:
     from xml.etree.ElementTree import Element
@@ -28,6 +28,10 @@ _SECONDS_PER_CHARACTER = 10e-6
 _START_TAG = 3  # html5lib.constants.tokenTypes
 
 INCOMPLETE = "data-spiderkit-incomplete"
+_PSEUDO_ELEMENT = (
+    "{!r} has a pseudo-element, but only elements can be selected: "
+    'use "".join(element.itertext()) or element.get(name) on the result'
+)
 
 
 @frozen(kw_only=True)
@@ -74,10 +78,10 @@ def select(tree: Element, selector: str, within: Element | None = None) -> list[
         compiled = cssselect2.compile_selector_list(selector)
     except cssselect2.SelectorError as error:
         if "pseudo-element" in str(error.args[-1]):
-            raise _no_pseudo_elements(selector) from error
+            raise UsageError(_PSEUDO_ELEMENT.format(selector)) from error
         raise UsageError(f"{selector!r} is not a valid CSS selector: {error.args[-1]}") from error
     if any(each.pseudo_element for each in compiled):
-        raise _no_pseudo_elements(selector)
+        raise UsageError(_PSEUDO_ELEMENT.format(selector))
     if within is not None and not hasattr(within, "tag"):
         raise UsageError(f"within must be an element of the page's tree, not {within!r}")
     # Matching from the element itself keeps a loop over a page's many cards linear.
@@ -86,14 +90,7 @@ def select(tree: Element, selector: str, within: Element | None = None) -> list[
     return [element for element in found if element is not within]
 
 
-def _no_pseudo_elements(selector: str) -> UsageError:
-    return UsageError(
-        f"{selector!r} has a pseudo-element, but only elements can be selected: "
-        'use "".join(element.itertext()) or element.get(name) on the result'
-    )
-
-
-class _PastLimit(Exception):
+class _LimitExceeded(Exception):
     pass
 
 
@@ -120,7 +117,9 @@ class _BoundedParser:
         try:
             root = self._parser.parse(self._html)
         except Exception as error:
-            reason = str(error) if isinstance(error, _PastLimit) else "html5lib cannot parse this"
+            reason = (
+                str(error) if isinstance(error, _LimitExceeded) else "html5lib cannot parse this"
+            )
             self._add_error("incomplete", f"The rest was not read: {reason}.")
             built = self._parser.tree.getDocument()
             root = Element("html") if built is None else built
@@ -135,18 +134,18 @@ class _BoundedParser:
     def _check_elements(self) -> None:
         self._elements_left -= 1
         if self._elements_left < 0:
-            raise _PastLimit("the page has too many elements")
+            raise _LimitExceeded("the page has too many elements")
         if len(self._parser.tree.openElements) >= MAX_DEPTH:
-            raise _PastLimit(f"elements are nested more than {MAX_DEPTH} deep")
+            raise _LimitExceeded(f"elements are nested more than {MAX_DEPTH} deep")
 
     def _check_attributes(self) -> None:
         if len(self._parser.tokenizer.currentToken["data"]) > MAX_ATTRIBUTES:
-            raise _PastLimit(f"a tag has more than {MAX_ATTRIBUTES} attributes")
+            raise _LimitExceeded(f"a tag has more than {MAX_ATTRIBUTES} attributes")
 
     def _check_time(self) -> None:
         self._deadline += self._parser.tokenizer.stream.chunkSize * _SECONDS_PER_CHARACTER
         if time.thread_time() > self._deadline:
-            raise _PastLimit("the markup takes too long to parse")
+            raise _LimitExceeded("the markup takes too long to parse")
 
     def _check_rules(self) -> None:
         tag = self._parser.tokenizer.currentToken
@@ -158,7 +157,7 @@ class _BoundedParser:
     def _note_error(self, code: str = "syntax-error", details: Any = None) -> None:
         from html5lib.constants import E
 
-        if is_allowed_now(code, self._parser.tokenizer):
+        if is_valid_today(code, self._parser.tokenizer):
             return
         try:
             message = (PLAIN_MESSAGES.get(code) or E[code]) % (details or {})
@@ -168,7 +167,7 @@ class _BoundedParser:
 
     def _report(self, code: str, message: str) -> None:
         if len(self.errors) == MAX_ERRORS:
-            raise _PastLimit(f"there are more than {MAX_ERRORS:,} errors")
+            raise _LimitExceeded(f"there are more than {MAX_ERRORS:,} errors")
         self._add_error(code, message)
 
     def _add_error(self, code: str, message: str) -> None:

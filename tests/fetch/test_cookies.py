@@ -88,7 +88,7 @@ async def test_order_replacement_deletion_and_expiry(monkeypatch):
     await browser.visit(HERE, "a=1; Path=/", 'b="\xe9=2"; Max-Age=60', "c=3", "junk", "d=\x01")
     await browser.visit(HERE, "a=4; Path=/", "c=; Max-Age=-1")
     assert await browser.visit(HERE) == 'b="\xe9=2"; a=4'
-    monkeypatch.setattr("spiderkit._fetch.identity.time", lambda: 1e12)
+    monkeypatch.setattr("spiderkit._fetch.headers.time", lambda: 1e12)
     assert await browser.visit(HERE) == "a=4"
 
 

@@ -5,7 +5,6 @@ from spiderkit._urls import (
     hostname_of,
     origin_of,
     path_and_query,
-    split_host,
     split_userinfo,
 )
 
@@ -16,10 +15,10 @@ from spiderkit._urls import (
     [("", None), ("u@", ("u", "")), (":p@", ("", "p")), ("%C3%A9%40:p%3A%2F@", ("é@", "p:/"))],
 )
 @pytest.mark.parametrize(
-    ("host", "name", "port"),
-    [("h", "h", None), ("h:81", "h", 81), ("[::1]", "[::1]", None), ("[::1]:0", "[::1]", 0)],
+    ("host", "name"),
+    [("h", "h"), ("h:81", "h"), ("[::1]", "[::1]"), ("[::1]:0", "[::1]")],
 )
-def test_parts(scheme, userinfo, credentials, host, name, port):
+def test_parts(scheme, userinfo, credentials, host, name):
     for target in ("/", "/@a:1/b?c=http://d@e/"):
         url = f"{scheme}://{userinfo}{host}{target}"
         assert host_of(url) == host
@@ -27,4 +26,3 @@ def test_parts(scheme, userinfo, credentials, host, name, port):
         assert origin_of(url) == f"{scheme}://{host}"
         assert path_and_query(url) == target
         assert split_userinfo(url) == (f"{scheme}://{host}{target}", credentials)
-    assert split_host(host) == (name, port)

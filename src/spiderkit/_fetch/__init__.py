@@ -1,6 +1,6 @@
 """The default fetcher: one request to one response or failure.
 
-`fetcher` composes a `Message` and hands it, with a `Download` to fill, to one of two senders:
+`fetcher` builds a `Message` and hands it, with a `Download` to fill, to one of two senders:
 `network`, our own keep-alive HTTP/1.1 client, or `httpx_bridge`, which drives any httpx transport.
 """
 

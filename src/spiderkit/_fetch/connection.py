@@ -1,6 +1,6 @@
 """One TCP connection, carrying one exchange at a time.
 
-Whoever awaits it must close it if the wait fails or is cancelled.
+The caller must close it if an exchange fails or is cancelled.
 """
 
 import asyncio
@@ -13,11 +13,11 @@ from spiderkit._fetch.tls import TLSLayer
 
 
 class Connection(asyncio.BufferedProtocol):
-    """Passes what arrives through any TLS to the reader of the current exchange.
+    """Owns a socket and its TLS sessions, and feeds received bytes to the current reader.
 
     Args:
         buffer: Where the socket is read to. It is emptied at once, so connections can share it.
-        on_close: Is told when the connection closes, for any reason.
+        on_close: Called when the connection closes, for any reason.
 
     Attributes:
         peer: The server's address. None if the connection leads to a proxy.
@@ -112,7 +112,7 @@ class Connection(asyncio.BufferedProtocol):
             self._transport.write(data)
 
     def _finish(self, error: Exception | None) -> None:
-        # The error is a result, as asyncio logs an exception that a cancelled task leaves unread.
+        # Not set_exception: asyncio would log an exception that a cancelled task never read.
         waiter, self._waiter, self._reader = self._waiter, None, None
         if waiter is not None and not waiter.done():
             waiter.set_result(error)

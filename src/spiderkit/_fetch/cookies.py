@@ -1,13 +1,16 @@
 """The cookie jar (RFC 6265 5). No I/O.
 
 Cookies are grouped by site, so a request looks at one bounded group however many sites there are,
-and one site's flood, from any number of subdomains, pushes out only its own cookies. There is no
+and a site that sets too many, from any number of subdomains, evicts only its own. There is no
 public suffix list: a site is a name's last two labels, or three under the likes of `co.uk`.
 """
 
 import re
 from collections import OrderedDict
+from contextlib import suppress
 from typing import NamedTuple
+
+from attrs import Factory, define
 
 from spiderkit._fetch import guard
 from spiderkit._fetch.message import Destination
@@ -37,22 +40,23 @@ class Cookie(NamedTuple):
     def size(self) -> int:
         return OVERHEAD + len(self.name) + len(self.value) + len(self.domain) + len(self.path)
 
-    def belongs_on(self, to: Destination, path: str, now: float) -> bool:
+    def matches(self, to: Destination, now: float) -> bool:
         if now >= self.expires or (self.secure and not to.secure):
             return False
         if to.hostname != self.domain and (
             self.host_only or not to.hostname.endswith("." + self.domain)
         ):
             return False
+        path = to.path_and_query.partition("?")[0]
         return path == self.path or path.startswith(self.path.removesuffix("/") + "/")
 
 
+@define
 class _Site:
-    __slots__ = ("cookies", "size")
+    """The cookies of one site, oldest first, and their total size."""
 
-    def __init__(self) -> None:
-        self.cookies: dict[tuple[str, str, str], Cookie] = {}  # set longest ago first
-        self.size = 0
+    cookies: dict[tuple[str, str, str], Cookie] = Factory(dict)
+    size: int = 0
 
     def put(self, cookie: Cookie, now: float) -> None:
         key = (cookie.name, cookie.domain, cookie.path)
@@ -66,8 +70,10 @@ class _Site:
 
 
 class CookieJar:
+    """Owns the cookies that servers have set. When full, it evicts whole sites."""
+
     def __init__(self) -> None:
-        self._sites: OrderedDict[str, _Site] = OrderedDict()  # used longest ago first
+        self._sites: OrderedDict[str, _Site] = OrderedDict()  # least recently used first
         self._size = 0
 
     def __bool__(self) -> bool:
@@ -79,8 +85,7 @@ class CookieJar:
         if name not in self._sites:
             return []
         self._sites.move_to_end(name)
-        path = to.target.partition("?")[0]
-        found = [c for c in self._sites[name].cookies.values() if c.belongs_on(to, path, now)]
+        found = [c for c in self._sites[name].cookies.values() if c.matches(to, now)]
         return sorted(found, key=lambda cookie: -len(cookie.path))
 
     def store(self, set_cookie: str, source: Destination, now: float) -> None:
@@ -122,7 +127,7 @@ def _parse(set_cookie: str, source: Destination, now: float) -> Cookie | None:
         return None
     path = attributes.get("path", "")
     if not path.startswith("/"):
-        path = source.target.partition("?")[0].rpartition("/")[0] or "/"
+        path = source.path_and_query.partition("?")[0].rpartition("/")[0] or "/"
     return Cookie(
         name=name,
         value=value.strip(" \t"),
@@ -140,9 +145,7 @@ def _expiry(attributes: dict[str, str], now: float) -> float:
     if "expires" in attributes:
         from email.utils import mktime_tz, parsedate_tz  # slow to import
 
-        try:
+        with suppress(ValueError, OverflowError, IndexError):
             if date := parsedate_tz(attributes["expires"]):
                 return mktime_tz((*date[:9], 0))
-        except (ValueError, OverflowError, IndexError):
-            pass
     return float("inf")

@@ -5,60 +5,51 @@ and cancel a timer for each, which costs a tenth of a request.
 """
 
 import asyncio
-from types import TracebackType
+from collections.abc import Iterator
+from contextlib import contextmanager
 from typing import Any, cast
 
 
 class Expired(Exception):
-    """Raised by `with deadlines.start()`. Unlike `TimeoutError`, it cannot be someone else's."""
+    """Raised by `with deadlines.start()`. A `TimeoutError` could come from other code too."""
 
 
 class Deadlines:
+    """Owns the timer, and cancels each task whose request has run out of time."""
+
     def __init__(self, seconds: float) -> None:
-        self.seconds = seconds
-        self.loop = asyncio.get_running_loop()
-        self.running: dict[Deadline, float] = {}  # the time at which each expires, soonest first
+        self._seconds = seconds
+        self._loop = asyncio.get_running_loop()
+        self._running: dict[object, tuple[float, asyncio.Task[Any]]] = {}  # soonest expiry first
         self._timer: asyncio.TimerHandle | None = None
 
-    def start(self) -> "Deadline":
-        deadline = Deadline(self)
-        self.running[deadline] = expires = self.loop.time() + self.seconds
-        if self._timer is None:
-            self._timer = self.loop.call_at(expires, self._ring)
-        return deadline
+    @contextmanager
+    def start(self) -> Iterator[None]:
+        """Turn this deadline's cancellation of the task into `Expired`. Let any other through."""
+        task = cast("asyncio.Task[Any]", asyncio.current_task(self._loop))
+        key, cancellations, expires = object(), task.cancelling(), self._loop.time() + self._seconds
+        self._running[key] = expires, task
+        self._timer = self._timer or self._loop.call_at(expires, self._expire)
+        try:
+            try:
+                yield
+            finally:
+                expired = not self._running.pop(key, None) and task.uncancel() <= cancellations
+        except asyncio.CancelledError:
+            if expired:
+                raise Expired from None
+            raise
 
     def close(self) -> None:
-        if self._timer is not None and not self.running:
+        if self._timer is not None and not self._running:
             self._timer.cancel()
 
-    def _ring(self) -> None:
+    def _expire(self) -> None:
         self._timer = None
-        now = self.loop.time()
-        for deadline, expires in list(self.running.items()):
+        now = self._loop.time()
+        for key, (expires, task) in list(self._running.items()):
             if expires > now:
-                self._timer = self.loop.call_at(expires, self._ring)
+                self._timer = self._loop.call_at(expires, self._expire)
                 return
-            del self.running[deadline]
-            deadline.task.cancel()
-
-
-class Deadline:
-    """Turns its own cancellation of the task into `Expired`, and lets any other through."""
-
-    __slots__ = ("_cancellations", "_running", "task")
-
-    def __init__(self, deadlines: Deadlines) -> None:
-        self.task = cast("asyncio.Task[Any]", asyncio.current_task(deadlines.loop))
-        self._cancellations = self.task.cancelling()
-        self._running = deadlines.running
-
-    def __enter__(self) -> None:
-        pass
-
-    def __exit__(
-        self, kind: type[BaseException] | None, error: object, traceback: TracebackType | None
-    ) -> None:
-        if self._running.pop(self, None) is not None:
-            return
-        if self.task.uncancel() <= self._cancellations and kind is asyncio.CancelledError:
-            raise Expired
+            del self._running[key]
+            task.cancel()

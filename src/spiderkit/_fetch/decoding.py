@@ -18,7 +18,7 @@ _PIECE = 16 * 1024
 
 
 def decode(raw: bytes, content_encoding: str, limit: int) -> tuple[bytes, Failure | None]:
-    """As much of the body as can be decoded, and why that is not all of it."""
+    """As much of the body as can be decoded, and the failure if that is not all of it."""
     named = [each.strip() for each in content_encoding.lower().split(",")]
     # As in a browser, a word that is no coding ("none", "utf-8") is ignored.
     codings = [each for each in named if each in _SUPPORTED or each in _UNSUPPORTED]

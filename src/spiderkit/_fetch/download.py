@@ -1,38 +1,26 @@
-"""Collects one response as it arrives, so that a failure still has what came before it."""
+"""Collects one response as it arrives, so that a failed request keeps what was received."""
 
 from collections.abc import Callable
 from io import BytesIO
 
 from spiderkit._fetch.failure import FetchError
 from spiderkit._fetch.head import Head
-from spiderkit._records import Headers
 
 MAX_BODY = 16 * 2**20
 MAX_SITEMAP = 50 * 2**20  # what sitemaps.org allows
 
 _SITEMAP_TYPES = {"text/plain", "application/gzip", "application/x-gzip"}
-# The start of these is of use, robots.txt above all, so a declared length does not refuse them.
-_READABLE_WHEN_CUT = {"text/plain", "text/html", ""}
+# These are useful even when truncated (robots.txt above all), so a large Content-Length is allowed.
+_USEFUL_WHEN_TRUNCATED = {"text/plain", "text/html", ""}
 
 
 class Download:
-    """A head and a raw body of at most `limit` bytes.
+    """Owns one response's head and its raw body, of at most `limit` bytes.
 
     Args:
         max_body: The limit for every MIME type. None chooses one by type.
         wants_body: Decides from the head whether the body is `declined`.
     """
-
-    __slots__ = (
-        "_max_body",
-        "_raw",
-        "_wants_body",
-        "declined",
-        "head",
-        "limit",
-        "peer",
-        "warnings",
-    )
 
     def __init__(
         self, max_body: int | None = None, wants_body: Callable[[Head], bool] | None = None
@@ -41,6 +29,7 @@ class Download:
         self._wants_body = wants_body
         self._raw = BytesIO()  # not a list: a body may come a byte at a time
         self.limit = MAX_BODY if max_body is None else max_body
+        self._mime = ""
         self.head: Head | None = None
         self.peer: str | None = None
         self.declined = False
@@ -52,13 +41,15 @@ class Download:
 
     def begin(self, head: Head) -> None:
         self.head = head
-        if self._max_body is None and _may_be_sitemap(_mime(head.headers)):
+        declared: str = head.headers.get("content-type", "")
+        self._mime = declared.partition(";")[0].partition(",")[0].strip().lower()
+        if self._max_body is None and _may_be_sitemap(self._mime):
             self.limit = MAX_SITEMAP
         self.declined = self._wants_body is not None and not self._wants_body(head)
 
     def expect(self, size: int) -> None:
         """Refuse a body that is declared to be too large, before any of it is read."""
-        if size > self.limit and self.head and _mime(self.head.headers) not in _READABLE_WHEN_CUT:
+        if size > self.limit and self._mime not in _USEFUL_WHEN_TRUNCATED:
             raise too_large(self.limit)
 
     def add(self, piece: bytes | memoryview) -> None:
@@ -70,11 +61,6 @@ class Download:
 
 def too_large(limit: int) -> FetchError:
     return FetchError("too_large", f"the body is larger than max_body, {limit} bytes")
-
-
-def _mime(headers: Headers) -> str:
-    declared: str = headers.get("content-type", "")
-    return declared.partition(";")[0].partition(",")[0].strip().lower()
 
 
 def _may_be_sitemap(mime: str) -> bool:

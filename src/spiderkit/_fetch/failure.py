@@ -1,4 +1,4 @@
-"""How a failure travels inside the fetcher, until it becomes `Response.error`."""
+"""The exception that the fetcher raises internally and turns into `Response.error`."""
 
 from spiderkit._records import Failure
 

@@ -3,11 +3,14 @@
 from __future__ import annotations
 
 import asyncio
-from collections.abc import Callable, Mapping
+import os
+import ssl
+from collections.abc import Mapping
 from time import perf_counter
 from typing import TYPE_CHECKING, Self
 
 from attrs import evolve
+from typing_extensions import override
 
 from spiderkit._errors import InvalidURL, UsageError
 from spiderkit._fetch.deadlines import Deadlines, Expired
@@ -15,25 +18,22 @@ from spiderkit._fetch.decoding import decode
 from spiderkit._fetch.download import Download
 from spiderkit._fetch.failure import FetchError
 from spiderkit._fetch.head import Head
-from spiderkit._fetch.identity import Identity
+from spiderkit._fetch.headers import RequestHeaders
 from spiderkit._fetch.message import Destination, Message
 from spiderkit._fetch.network import NetworkSender
 from spiderkit._fetch.proxies import Proxies
-from spiderkit._fetch.tls import Trust
+from spiderkit._fetch.tls import TLSSettings
 from spiderkit._options import check_count, check_seconds
 from spiderkit._protocols import FetchContext, Fetcher
 from spiderkit._records import Failure, HeadersLike, Request, Response
 
 if TYPE_CHECKING:
-    import os
-    import ssl
-
     import httpx
 
     from spiderkit._fetch.httpx_bridge import TransportSender
 
 _DECODE_IN_THREAD = 128 * 1024  # compressed bytes
-_NO_ALLOWANCES = FetchContext()
+_DEFAULT_CONTEXT = FetchContext()
 
 
 class HttpxFetcher(Fetcher):
@@ -86,27 +86,27 @@ class HttpxFetcher(Fetcher):
             if proxy is not None or verify is not True:
                 raise UsageError("with a transport, give proxy and verify to the transport itself")
         login, self._auth_flow = _split_auth(auth)
-        self._identity = Identity(headers, cookies, login)
+        self._request_headers = RequestHeaders(headers, cookies, login)
         self._transport = transport
-        self._trust = Trust(verify, trust_env)
+        self._tls_settings = TLSSettings(verify, trust_env)
         self._proxies = Proxies(proxy, trust_env and transport is None)
         self._timeout = timeout
         self._max_body = max_body
         self._entries = 0
         self._loop: asyncio.AbstractEventLoop | None = None
-        self._turn = asyncio.Lock()  # to open or close the sender
+        self._sender_lock = asyncio.Lock()  # held while the sender opens or closes
         self._sender: NetworkSender | TransportSender | None = None
 
     async def __aenter__(self) -> Self:
         loop = asyncio.get_running_loop()
         if loop is not self._loop:
-            if self._entries or self._turn.locked():
+            if self._entries or self._sender_lock.locked():
                 raise UsageError(
                     "this fetcher is still in use on another event loop: finish that crawl first, "
                     "or give each crawl its own HttpxFetcher"
                 )
-            self._loop, self._turn = loop, asyncio.Lock()
-        async with self._turn:
+            self._loop, self._sender_lock = loop, asyncio.Lock()
+        async with self._sender_lock:
             if self._sender is None:
                 sender = self._new_sender()
                 await sender.open()
@@ -119,10 +119,13 @@ class HttpxFetcher(Fetcher):
         if not self._entries and self._sender is not None:
             sender, self._sender = self._sender, None
             self._deadlines.close()
-            async with self._turn:
+            async with self._sender_lock:
                 await sender.close()
 
-    async def fetch(self, request: Request, context: FetchContext = _NO_ALLOWANCES, /) -> Response:
+    @override
+    async def fetch(
+        self, request: Request, context: FetchContext = _DEFAULT_CONTEXT, /
+    ) -> Response:
         """Send one request. Outside `async with`, no connection is kept for the next one."""
         sender = self._sender
         if sender is None or asyncio.get_running_loop() is not self._loop:
@@ -134,21 +137,24 @@ class HttpxFetcher(Fetcher):
         except InvalidURL as error:
             shown = evolve(request, headers=None)
             return Response(request=shown, error=Failure(kind="invalid_url", message=str(error)))
-        message, shown = self._identity.compose(request, to, context.send_credentials)
-        wants_body = _asking(context.wants_body, shown) if context.wants_body else None
+        message, shown = self._request_headers.compose(request, to, context.send_credentials)
         download = Download()  # until `send` is reached
+
+        def wants_body(head: Head) -> bool:
+            ask = context.wants_body
+            return ask is None or ask(Response(request=shown, **head._asdict()))
 
         async def send(message: Message) -> Download:
             nonlocal download
             # An auth flow may also ask for another URL, such as that of a token.
             download = Download(self._max_body, wants_body if message.to is to else None)
             credentials = context.send_credentials and message.to.origin == to.origin
-            self._identity.add_cookies(message, credentials)
+            self._request_headers.add_cookies(message, credentials)
             try:
                 await sender.send(message, download, context.allow_private)
             finally:
                 if download.head is not None:
-                    self._identity.keep_cookies(download.head.headers, message.to)
+                    self._request_headers.keep_cookies(download.head.headers, message.to)
             return download
 
         failure = None
@@ -165,11 +171,11 @@ class HttpxFetcher(Fetcher):
         except Expired:
             late = "no response came" if download.head is None else "the body did not end"
             failure = Failure(kind="timeout", message=f"{late} within {self._timeout:g} seconds")
-        return await _conclude(shown, download, failure, perf_counter() - started)
+        return await _build_response(shown, download, failure, perf_counter() - started)
 
     def _new_sender(self) -> NetworkSender | TransportSender:
         if self._transport is None:
-            return NetworkSender(self._trust, self._proxies)
+            return NetworkSender(self._tls_settings, self._proxies)
         from spiderkit._fetch.httpx_bridge import TransportSender
 
         return TransportSender(self._transport)
@@ -188,19 +194,7 @@ def _split_auth(auth: object) -> tuple[tuple[str, str] | None, httpx.Auth | None
     return None, auth
 
 
-def _asking(wants_body: Callable[[Response], bool], request: Request) -> Callable[[Head], bool]:
-    return lambda head: wants_body(
-        Response(
-            request=request,
-            status=head.status,
-            reason=head.reason,
-            version=head.version,
-            headers=head.headers,
-        )
-    )
-
-
-async def _conclude(
+async def _build_response(
     request: Request, download: Download, failure: Failure | None, elapsed: float
 ) -> Response:
     head = download.head
@@ -216,10 +210,7 @@ async def _conclude(
             failure = undecoded
     return Response(
         request=request,
-        status=head.status,
-        reason=head.reason,
-        version=head.version,
-        headers=head.headers,
+        **head._asdict(),
         body=body,
         raw=raw,
         declined=download.declined,

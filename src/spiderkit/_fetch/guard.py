@@ -16,7 +16,7 @@ _ALSO_PRIVATE = (
 
 
 def as_address(hostname: str) -> IPv4Address | IPv6Address | None:
-    """The address that a normalized host name spells, if it does."""
+    """The address that a normalized host name is, or None for a domain name."""
     if not hostname[-1:].isdigit() and ":" not in hostname:
         return None
     try:
@@ -26,7 +26,7 @@ def as_address(hostname: str) -> IPv4Address | IPv6Address | None:
 
 
 def is_public(address: str) -> bool:
-    """An IPv6 address that carries an IPv4 one is judged by that."""
+    """An IPv6 address that embeds an IPv4 address is judged by the IPv4 address."""
     parsed = as_address(address)
     if isinstance(parsed, IPv6Address):
         if parsed in _NAT64:
@@ -47,7 +47,7 @@ def is_loopback(hostname: str) -> bool:
 
 
 def check_name(hostname: str) -> None:
-    """Refuse a host that is private on the face of it."""
+    """Refuse a private IP address or a localhost name, without a DNS look-up."""
     if not is_public(hostname) if as_address(hostname) else is_loopback(hostname):
         raise refusal(hostname)
 

@@ -34,7 +34,7 @@ def parse_head(head: bytes, warnings: list[str]) -> Head:
         raise not_http(head)
     fields = _CLEAN_FIELD.findall(head)
     if len(fields) != head.count(b"\n") - 1:
-        fields = _tidy_fields(head, warnings)
+        fields = _lenient_fields(head, warnings)
     version, status, reason = start.groups()
     return Head(
         int(status), reason.decode("latin-1"), "HTTP/" + version.decode(), Headers.from_raw(fields)
@@ -46,7 +46,7 @@ def not_http(start: bytes) -> FetchError:
     return FetchError("protocol", f"the response is not HTTP: it starts with {first_line!r}")
 
 
-def _tidy_fields(head: bytes, warnings: list[str]) -> list[RawHeader]:
+def _lenient_fields(head: bytes, warnings: list[str]) -> list[RawHeader]:
     fields = []
     lines = _FOLD.sub(b" ", head.partition(b"\n")[2]).split(b"\n")[:-1]
     for line in lines:

@@ -7,7 +7,7 @@ parse, and would inflate bodies without a limit.
 import socket
 import ssl
 from collections.abc import Awaitable, Callable, Iterator
-from contextlib import AsyncExitStack, aclosing, contextmanager
+from contextlib import aclosing, contextmanager
 from typing import cast
 
 import httpx
@@ -20,7 +20,7 @@ from spiderkit._fetch.failure import FetchError, describe
 from spiderkit._fetch.head import Head
 from spiderkit._fetch.message import Destination, Message
 from spiderkit._fetch.resolver import Resolver
-from spiderkit._fetch.tls import Trust
+from spiderkit._fetch.tls import TLSSettings
 from spiderkit._records import Headers
 
 # The first row that matches the exception or one of its causes names the failure.
@@ -46,41 +46,40 @@ _NETWORK_ERRORS = (
 
 
 class TransportSender:
-    """Lives on one event loop, from a fetcher's first entry to its last exit."""
+    """Sends through the caller's transport, which it keeps open while the fetcher is entered."""
 
     def __init__(self, transport: httpx.AsyncBaseTransport) -> None:
         self._transport = transport
         self._in_process = isinstance(transport, httpx.ASGITransport | httpx.MockTransport)
         self._resolver = Resolver()
-        self._exits = AsyncExitStack()
 
     async def open(self) -> None:
-        await self._exits.enter_async_context(self._transport)
+        await self._transport.__aenter__()
 
     async def close(self) -> None:
         self._resolver.close()
-        await self._exits.aclose()
+        await self._transport.__aexit__(None, None, None)
 
     async def send(self, message: Message, download: Download, allow_private: bool) -> None:
         if not allow_private:
             guard.check_name(message.to.hostname)
             if not self._in_process:
-                await self._resolver.screen(message.to.hostname)
+                await self._resolver.check_public(message.to.hostname)
         await _send(self._transport, message, download)
 
 
-async def send_through_socks(url: str, trust: Trust, message: Message, download: Download) -> None:
-    # A pool of httpx's is slow when large and can lose a slot to a cancellation, so none is kept.
-    context = trust.context if message.to.secure else False
+async def send_through_socks(
+    url: str, tls: TLSSettings, message: Message, download: Download
+) -> None:
+    # No connection is kept: httpx's pool is slow when large, and a cancellation can leak a slot.
+    context = tls.context if message.to.secure else False
     async with httpx.AsyncHTTPTransport(proxy=url, verify=context) as transport:
         try:
             await _send(transport, message, download)
-        except FetchError as error:
-            if error.failure.kind not in ("dns", "connect"):
-                raise
-            raise FetchError("proxy", f"the SOCKS proxy failed: {error}") from None
         except Exception as error:
-            if not type(error).__module__.startswith("socksio"):  # httpx lets these through
+            unreachable = isinstance(error, FetchError) and error.failure.kind in ("dns", "connect")
+            # httpx does not translate socksio's exceptions.
+            if not unreachable and not type(error).__module__.startswith("socksio"):
                 raise
             raise FetchError("proxy", f"the SOCKS proxy failed: {error}") from None
 
@@ -89,7 +88,7 @@ async def authenticate(
     auth: httpx.Auth, message: Message, send: Callable[[Message], Awaitable[Download]]
 ) -> None:
     """Send each request that `auth` asks for."""
-    with _translated():
+    with _as_fetch_errors():
         request = _as_httpx(message)
     async with aclosing(auth.async_auth_flow(request)) as flow:
         response = None
@@ -103,18 +102,15 @@ async def authenticate(
                 if isinstance(error, httpx.HTTPError) or isinstance(auth, httpx.DigestAuth):
                     raise FetchError("protocol", "the server's challenge cannot be met") from None
                 raise
-            headers = {name.lower(): (name, value) for name, value in _checked(request.headers)}
+            pairs = [(k.decode("latin-1"), v.decode("latin-1")) for k, v in request.headers.raw]
+            headers = {each[0].lower(): each for each in Headers(pairs).raw}  # `Headers` validates
             same_url = request.url == httpx.URL(message.to.url)
             to = message.to if same_url else Destination(str(request.url))
             download = await send(Message(request.method, to, headers, await request.aread()))
-            response = _as_answer(download, request)
+            response = _as_httpx_response(download, request)
 
 
-def _checked(headers: httpx.Headers) -> tuple[tuple[bytes, bytes], ...]:
-    return Headers([(k.decode("latin-1"), v.decode("latin-1")) for k, v in headers.raw]).raw
-
-
-def _as_answer(download: Download, request: httpx.Request) -> httpx.Response:
+def _as_httpx_response(download: Download, request: httpx.Request) -> httpx.Response:
     head = cast(Head, download.head)
     body, _ = decode(download.raw, head.headers.get("content-encoding", ""), download.limit)
     headers = [each for each in head.headers.raw if each[0].lower() != b"content-encoding"]
@@ -127,7 +123,7 @@ def _as_httpx(message: Message) -> httpx.Request:
 
 
 async def _send(transport: httpx.AsyncBaseTransport, message: Message, download: Download) -> None:
-    with _translated():
+    with _as_fetch_errors():
         response = await transport.handle_async_request(_as_httpx(message))
     try:
         if response.is_closed and not isinstance(response.stream, httpx.ByteStream):
@@ -143,11 +139,11 @@ async def _send(transport: httpx.AsyncBaseTransport, message: Message, download:
             return
         length = headers.get("content-length", "")
         download.expect(int(length) if length.isdecimal() and len(length) < 20 else 0)
-        with _translated(in_body=True):
+        with _as_fetch_errors(in_body=True):
             async for piece in cast(httpx.AsyncByteStream, response.stream):
                 download.add(piece)
     finally:
-        with _translated():
+        with _as_fetch_errors():
             await response.aclose()
 
 
@@ -161,8 +157,8 @@ def _peer(response: httpx.Response) -> str | None:
 
 
 @contextmanager
-def _translated(*, in_body: bool = False) -> Iterator[None]:
-    """Name what the network did. Any other exception is a fault of the caller's transport."""
+def _as_fetch_errors(*, in_body: bool = False) -> Iterator[None]:
+    """Turn network errors into `FetchError`. Any other is a bug in the caller's transport."""
     try:
         yield
     except Exception as raised:

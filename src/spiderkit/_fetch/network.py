@@ -1,7 +1,7 @@
 """The default sender: keep-alive HTTP/1.1, directly or through a proxy.
 
-The guard judges the very address that is connected to, so a name that resolves differently a moment
-later gains nothing. Requests that may reach private addresses share no connection with others.
+The guard checks the address that is actually connected to, so DNS rebinding cannot get past it.
+Requests that may reach private addresses share no connection with others.
 """
 
 import asyncio
@@ -15,7 +15,7 @@ from spiderkit._fetch.pool import Pool
 from spiderkit._fetch.proxies import Proxies, Proxy
 from spiderkit._fetch.reader import ResponseReader
 from spiderkit._fetch.resolver import Resolver
-from spiderkit._fetch.tls import TLSLayer, Trust
+from spiderkit._fetch.tls import TLSLayer, TLSSettings
 
 SECONDS_PER_ADDRESS = 3.0  # the last address gets all the time that is left
 
@@ -23,10 +23,10 @@ _IDEMPOTENT = {"GET", "HEAD", "OPTIONS", "PUT", "DELETE"}
 
 
 class NetworkSender:
-    """Lives on one event loop, from a fetcher's first entry to its last exit."""
+    """Owns the connection pool and the DNS cache, on one loop, while the fetcher is entered."""
 
-    def __init__(self, trust: Trust, proxies: Proxies) -> None:
-        self._trust = trust
+    def __init__(self, tls: TLSSettings, proxies: Proxies) -> None:
+        self._tls = tls
         self._proxies = proxies
         self._resolver = Resolver()
         self._pool = Pool()
@@ -45,54 +45,52 @@ class NetworkSender:
         proxy = self._proxies.choose(to)
         if proxy is not None:
             if not allow_private:
-                await self._resolver.screen(to.hostname)
+                await self._resolver.check_public(to.hostname)
             if proxy.is_socks:
                 from spiderkit._fetch.httpx_bridge import send_through_socks
 
-                return await send_through_socks(proxy.url, self._trust, message, download)
+                return await send_through_socks(proxy.url, self._tls, message, download)
         if proxy is None or to.secure:
-            key, data = (to.origin, allow_private), message.encode(to.target)
+            key, data = (to.origin, allow_private), message.encode(to.path_and_query)
         else:
             key, data = ("proxy", True), message.encode(to.url, *proxy.headers)
 
-        # The server may have just closed an idle connection, so only what can be repeated uses one.
+        async def exchange(connection: Connection) -> None:
+            download.peer = connection.peer
+            reader = ResponseReader(message.method, download)
+            try:
+                await connection.exchange(data, reader)
+            finally:
+                if reader.reusable and connection.reusable:
+                    self._pool.put(key, connection)
+                else:
+                    connection.close()
+
+        # The server may have just closed an idle connection, so only idempotent methods reuse one.
         if message.method in _IDEMPOTENT and (idle := self._pool.take(key)):
             try:
-                await self._exchange(idle, key, message.method, data, download)
+                await exchange(idle)
             except FetchError:
                 if download.head is not None:
                     raise
         if download.head is None:
-            connection = await self._open(to, proxy, allow_private)
-            await self._exchange(connection, key, message.method, data, download)
+            await exchange(await self._open(to, proxy, allow_private))
         if proxy is not None and not to.secure and download.head and download.head.status == 407:
-            raise FetchError("proxy", f"the proxy {proxy.at.host} wants other credentials")
+            raise FetchError("proxy", f"the proxy {proxy.server.host} wants other credentials")
         return None
-
-    async def _exchange(
-        self,
-        connection: Connection,
-        key: tuple[str, bool],
-        method: str,
-        data: bytes,
-        download: Download,
-    ) -> None:
-        download.peer = connection.peer
-        reader = ResponseReader(method, download)
-        try:
-            await connection.exchange(data, reader)
-        finally:
-            if reader.reusable and connection.reusable:
-                self._pool.put(key, connection)
-            else:
-                connection.close()
 
     async def _open(self, to: Destination, proxy: Proxy | None, allow_private: bool) -> Connection:
         if proxy is None:
             return await self._connect(to, allow_private)
-        connection = await self._connect_proxy(proxy, to)
+        try:
+            connection = await self._connect(proxy.server, allow_private=True)
+            connection.peer = None
+            if to.secure:
+                await _tunnel(connection, proxy, to)
+        except FetchError as error:
+            raise FetchError("proxy", f"the proxy {proxy.server.host} failed: {error}") from None
         if to.secure:
-            await self._secure(connection, to)
+            await self._start_tls(connection, to)
         return connection
 
     async def _connect(self, to: Destination, allow_private: bool) -> Connection:
@@ -103,16 +101,15 @@ class NetworkSender:
                 raise guard.refusal(to.hostname)
         connection = await self._connect_any(addresses, to)
         if to.secure:
-            await self._secure(connection, to)
+            await self._start_tls(connection, to)
         return connection
 
     async def _connect_any(self, addresses: list[str], to: Destination) -> Connection:
         loop = asyncio.get_running_loop()
         for address in addresses:
+            seconds = None if address == addresses[-1] else SECONDS_PER_ADDRESS
             try:
-                async with asyncio.timeout(
-                    None if address == addresses[-1] else SECONDS_PER_ADDRESS
-                ):
+                async with asyncio.timeout(seconds):
                     _, connection = await loop.create_connection(
                         lambda: Connection(self._buffer, self._pool.forget), address, to.port
                     )
@@ -124,22 +121,12 @@ class NetworkSender:
                 return connection
         raise FetchError("connect", f"cannot connect to {to.host}: {reason}")
 
-    async def _secure(self, connection: Connection, to: Destination) -> None:
+    async def _start_tls(self, connection: Connection, to: Destination) -> None:
         try:
-            await connection.start_tls(TLSLayer(self._trust.context, to.hostname))
+            await connection.start_tls(TLSLayer(self._tls.context, to.hostname))
         except BaseException:
             connection.close()
             raise
-
-    async def _connect_proxy(self, proxy: Proxy, to: Destination) -> Connection:
-        try:
-            connection = await self._connect(proxy.at, allow_private=True)
-            connection.peer = None
-            if to.secure:
-                await _tunnel(connection, proxy, to)
-        except FetchError as error:
-            raise FetchError("proxy", f"the proxy {proxy.at.host} failed: {error}") from None
-        return connection
 
 
 async def _tunnel(connection: Connection, proxy: Proxy, to: Destination) -> None:

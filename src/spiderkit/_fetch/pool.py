@@ -1,4 +1,4 @@
-"""Idle connections. Every operation is O(1); the one idle longest is the first to go."""
+"""The pool of keep-alive connections. Every operation is O(1)."""
 
 import asyncio
 import sys
@@ -13,6 +13,8 @@ IDLE_SECONDS = 30.0
 
 
 class Pool:
+    """Owns the idle connections. When full, it closes the one that has been idle longest."""
+
     def __init__(self) -> None:
         self._capacity = _capacity()
         self._by_age: OrderedDict[Connection, tuple[Hashable, float]] = OrderedDict()

@@ -1,17 +1,17 @@
-"""Which proxy a request goes through. No message here may quote a proxy's URL and its password."""
+"""Which proxy a request goes through. No message may quote its URL, which can hold a password."""
 
 import os
 from ipaddress import IPv4Network, IPv6Network, ip_network
 
 from spiderkit._errors import InvalidURL, MissingExtra, UsageError
 from spiderkit._fetch import guard
-from spiderkit._fetch.message import Destination, RawHeader
+from spiderkit._fetch.message import Destination
 
 _SOCKS = ("socks5", "socks5h")
 
 
 class Proxy:
-    """A proxy's URL, as given in the option or variable `source`."""
+    """One proxy. `source` names the option or variable that gave its URL, for messages."""
 
     def __init__(self, url: object, source: str) -> None:
         problem = UsageError(f"{source} must be an http://, https:// or socks5:// URL")
@@ -21,18 +21,17 @@ class Proxy:
         scheme, _, rest = self.url.partition("://")
         self.is_socks = scheme.lower() in _SOCKS
         try:
-            self.at = Destination("http://" + rest if self.is_socks else self.url)
+            self.server = Destination("http://" + rest if self.is_socks else self.url)
         except InvalidURL:
             raise problem from None
         if self.is_socks:
             MissingExtra.load("socksio", "socks")
-        self.headers: tuple[RawHeader, ...] = ()
-        if self.at.authorization:
-            self.headers = ((b"Proxy-Authorization", self.at.authorization),)
+        login = self.server.authorization
+        self.headers = [(b"Proxy-Authorization", login)] if login else []
 
 
 class Proxies:
-    """The `proxy` option, for every request, or else what the environment says."""
+    """Chooses each request's proxy: the `proxy` option, or else the environment's."""
 
     def __init__(self, proxy: object, trust_env: bool) -> None:
         self._fixed = None if proxy is None else Proxy(proxy, "proxy")

@@ -1,7 +1,7 @@
 """Frames one HTTP/1.1 response (RFC 9112 6 and 7). No I/O.
 
-h11 would more than double the cost of a request, and refuses heads that browsers read. It is this
-reader's oracle in the tests. Ambiguous framing is a failure, and after any doubt about where the
+h11 would more than double the cost of a request, and refuses heads that browsers read. The tests
+compare this reader with it. Ambiguous framing is a failure, and after any doubt about where the
 response ends the connection is not used again.
 """
 
@@ -21,24 +21,11 @@ _DONE = -1
 
 
 class ResponseReader:
-    """Is fed a connection's bytes, and passes the response in them to a `Download`.
+    """Owns the parsing state of one response, and passes its head and body to a `Download`.
 
     Attributes:
         reusable: The response has ended, and another request may follow it.
     """
-
-    __slots__ = (
-        "_download",
-        "_head_room",
-        "_held",
-        "_in_chunks",
-        "_keep_alive",
-        "_left",
-        "_method",
-        "_searched",
-        "_state",
-        "reusable",
-    )
 
     def __init__(self, method: str, download: Download) -> None:
         self.reusable = False
@@ -46,18 +33,19 @@ class ResponseReader:
         self._download = download
         # A state reads from an offset and returns the next one. It is unbound, to avoid a cycle.
         self._state: Callable[[ResponseReader, bytes, int], int] = ResponseReader._head
-        self._held = b""  # the start of a head or line whose end has not come
-        self._searched = 0  # how much of the data was held, and need not be searched again
-        self._head_room = MAX_HEAD
+        self._buffered = b""  # the start of a head or line whose end has not come
+        self._searched = 0  # how much of the data was buffered, and need not be searched again
+        self._head_bytes_left = MAX_HEAD
         self._left = 0  # of the body, or of the current chunk
         self._in_chunks = False
+        self._after_chunk = False  # so a line end must come before the next size
         self._keep_alive = False
 
     def feed(self, data: bytes) -> bool:
-        """Take more bytes, and say whether that was the last that is needed."""
-        self._searched = len(self._held)
-        if self._held:
-            data, self._held = self._held + data, b""
+        """Parse more bytes. Return True once no more are needed."""
+        self._searched = len(self._buffered)
+        if self._buffered:
+            data, self._buffered = self._buffered + data, b""
         at = 0
         while at < len(data):
             at = self._state(self, data, at)
@@ -75,14 +63,14 @@ class ResponseReader:
 
     def _head(self, data: bytes, at: int) -> int:
         if data[at] in b"\r\n \t":
-            self._spend(1)
+            self._count_head_bytes(1)
             return at + 1
         if not b"HTTP/".startswith(data[at : at + 5].upper()):
             raise not_http(data[at:])
         blank = _BLANK_LINE.search(data, max(at, self._searched - 2))
         if blank is None:
-            return self._hold_head(data, at)
-        self._spend(blank.end() - at)
+            return self._buffer_head(data, at)
+        self._count_head_bytes(blank.end() - at)
         head = parse_head(data[at : blank.start() + 1], self._download.warnings)
         if head.status == 101:
             raise FetchError("protocol", "the server switched protocols unasked")
@@ -94,8 +82,8 @@ class ResponseReader:
         if not has_body:
             return self._end(data, at)
         if self._download.declined:
-            # A small body that is already here need not cost the connection.
-            if self._state is ResponseReader._counted and self._left == len(data) - at:
+            # A small body that is already here does not prevent reusing the connection.
+            if self._state is ResponseReader._sized_body and self._left == len(data) - at:
                 self.reusable = self._keep_alive
             return _DONE
         self._download.expect(self._left)
@@ -118,7 +106,7 @@ class ResponseReader:
             return True
         if length is not None and (size := self._declared_size(length)) is not None:
             self._left = size
-            self._state = ResponseReader._counted
+            self._state = ResponseReader._sized_body
             return size > 0
         self._state = ResponseReader._until_close
         return True
@@ -133,7 +121,7 @@ class ResponseReader:
         self._download.warnings.append("ignored a Content-Length that is not a number")
         return None
 
-    def _counted(self, data: bytes, at: int) -> int:
+    def _sized_body(self, data: bytes, at: int) -> int:
         piece = memoryview(data)[at : at + self._left]
         self._download.add(piece)
         self._left -= len(piece)
@@ -142,36 +130,29 @@ class ResponseReader:
             return at
         if not self._in_chunks:
             return self._end(data, at)
-        self._state = ResponseReader._next_chunk_size
+        self._state, self._after_chunk = ResponseReader._chunk_size, True
         return at
 
     def _until_close(self, data: bytes, at: int) -> int:
         self._download.add(data[at:])
         return len(data)
 
-    def _next_chunk_size(self, data: bytes, at: int) -> int:
-        return self._chunk_size(data, at, after_chunk=True)
-
-    def _chunk_size(self, data: bytes, at: int, *, after_chunk: bool = False) -> int:
-        line = _CHUNK_SIZE.match(data, at, at + MAX_CHUNK_LINE)
-        if (
-            line is None
-            and len(data) - at < MAX_CHUNK_LINE
-            and data.count(b"\n", at) <= after_chunk
-        ):
-            self._held = data[at:]
+    def _chunk_size(self, data: bytes, at: int) -> int:
+        line, after_chunk = _CHUNK_SIZE.match(data, at, at + MAX_CHUNK_LINE), self._after_chunk
+        if not line and len(data) - at < MAX_CHUNK_LINE and data.count(b"\n", at) <= after_chunk:
+            self._buffered = data[at:]
             return len(data)
         if line is None or bool(line[1]) != after_chunk:
             raise FetchError("protocol", "the body's chunks are malformed")
         self._left = int(line[2], 16)
-        self._state = ResponseReader._counted if self._left else ResponseReader._trailers
+        self._state = ResponseReader._sized_body if self._left else ResponseReader._trailers
         return line.end()
 
     def _trailers(self, data: bytes, at: int) -> int:
         end = data.find(b"\n", at) + 1
         if not end:
-            return self._hold_head(data, at)
-        self._spend(end - at)
+            return self._buffer_head(data, at)
+        self._count_head_bytes(end - at)
         return self._end(data, end) if data[at:end] in (b"\r\n", b"\n") else end
 
     def _end(self, data: bytes, at: int) -> int:
@@ -181,14 +162,14 @@ class ResponseReader:
             self._download.warnings.append("ignored bytes after the declared end of the response")
         return _DONE
 
-    def _hold_head(self, data: bytes, at: int) -> int:
-        self._held = data[at:]
-        self._spend(0)
+    def _buffer_head(self, data: bytes, at: int) -> int:
+        self._buffered = data[at:]
+        self._count_head_bytes(0)
         return len(data)
 
-    def _spend(self, size: int) -> None:
-        self._head_room -= size
-        if len(self._held) > self._head_room:
+    def _count_head_bytes(self, size: int) -> None:
+        self._head_bytes_left -= size
+        if len(self._buffered) > self._head_bytes_left:
             raise FetchError("protocol", f"the response's headers exceed {MAX_HEAD} bytes")
 
 

@@ -17,6 +17,8 @@ THREADS = 128
 
 
 class Resolver:
+    """Owns the cached addresses and the threads that look names up."""
+
     def __init__(self) -> None:
         self._known: OrderedDict[str, tuple[float, list[str]]] = OrderedDict()  # oldest first
         self._pending: dict[str, asyncio.Future[list[str] | OSError]] = {}
@@ -49,8 +51,8 @@ class Resolver:
             expires, addresses = self._known[hostname]
             self._known[hostname] = (expires, sorted(addresses, key=address.__ne__))
 
-    async def screen(self, hostname: str) -> None:
-        """Guard a connection that someone else makes, who may know names that we do not."""
+    async def check_public(self, hostname: str) -> None:
+        """Refuse a private host before a proxy or transport connects. It may know more names."""
         guard.check_name(hostname)
         try:
             addresses = await self.resolve(hostname)
@@ -69,7 +71,7 @@ class Resolver:
 
 
 def _look_up(hostname: str) -> list[str] | OSError:
-    """The error is returned because by then nobody may be waiting for it."""
+    """An error is returned, not raised, as asyncio would log one that no task waits for."""
     try:
         # Given as text, the name would pass through a codec that refuses some valid hosts.
         records = socket.getaddrinfo(hostname.encode("ascii"), None, type=socket.SOCK_STREAM)

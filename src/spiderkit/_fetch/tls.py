@@ -13,8 +13,8 @@ from spiderkit._fetch.failure import FetchError, describe
 _RECORD_SIZE = 16 * 1024
 
 
-class Trust:
-    """The one `SSLContext` of a fetcher. The default authorities load on first use."""
+class TLSSettings:
+    """Owns a fetcher's `SSLContext`. The default authorities load on first use."""
 
     def __init__(self, verify: object, trust_env: bool) -> None:
         self._trust_env = trust_env
@@ -22,7 +22,7 @@ class Trust:
             self.context = verify
         elif isinstance(verify, str | os.PathLike):
             try:
-                self.context = _trusting(os.fspath(verify))
+                self.context = _context_trusting(os.fspath(verify))
             except OSError as error:
                 raise UsageError(f"verify: cannot read certificates in {verify}: {error}") from None
         elif verify is False:
@@ -39,12 +39,12 @@ class Trust:
         named = self._trust_env and (os.getenv("SSL_CERT_FILE") or os.getenv("SSL_CERT_DIR"))
         path = named or certifi.where()
         try:
-            return _trusting(path)
+            return _context_trusting(path)
         except OSError as error:
             raise FetchError("tls", f"cannot read certificates in {path}: {error}") from None
 
 
-def _trusting(path: str) -> ssl.SSLContext:
+def _context_trusting(path: str) -> ssl.SSLContext:
     if os.path.isdir(path):
         return ssl.create_default_context(capath=path)
     return ssl.create_default_context(cafile=path or os.devnull)

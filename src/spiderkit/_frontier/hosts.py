@@ -2,13 +2,16 @@
 
 A host that has work and a free slot is in exactly one of two heaps: `ready`, by the rank of its
 best entry, or `sleeping`, by the time at which its pace allows a request. Any other host is in
-neither. A heap item is live only while it is the host's `place`; the rest are skipped when they
-surface, and swept out before they outnumber the hosts.
+neither. A heap item is valid only while it is the host's `place`. Stale items are skipped when they
+reach the top, and removed before they outnumber the hosts.
 """
 
+from collections import defaultdict
 from heapq import heapify, heappop, heappush
 from math import inf
 from typing import TypeAlias
+
+from attrs import define
 
 from spiderkit._records import Release
 
@@ -16,34 +19,32 @@ Rank: TypeAlias = tuple[float, int]
 """Minus an entry's priority, then its place in the order of adding. The least goes first."""
 
 
+@define
 class _Host:
-    __slots__ = ("busy", "held_until", "interval", "place", "rank", "sent", "slots", "started")
-
-    def __init__(self) -> None:
-        self.rank: Rank | None = None
-        self.place: object = None
-        self.busy = 0
-        self.slots = 1
-        self.interval = 0.0
-        self.held_until = -inf
-        self.started = -inf  # the latest lease, which may yet turn out to have sent nothing
-        self.sent = -inf  # what `started` falls back to if so
+    rank: Rank | None = None
+    place: object = None
+    busy: int = 0
+    slots: int = 1
+    interval: float = 0.0
+    held_until: float = -inf
+    started: float = -inf  # the latest lease, which may yet turn out to have sent nothing
+    sent: float = -inf  # what `started` falls back to if so
 
 
 class Hosts:
-    """The pace of every host, and the best of those that are ready. Each call is O(log hosts).
+    """Owns each host's slots and timing, and picks the next host. Each call is O(log hosts).
 
     It holds no entries. Its owner tells it the rank of each host's best entry, with `offer`.
     """
 
     def __init__(self) -> None:
-        self._hosts: dict[str, _Host] = {}
+        self._hosts: dict[str, _Host] = defaultdict(_Host)
         self._ready: list[tuple[float, int, int, str]] = []
         self._sleeping: list[tuple[float, str]] = []
 
     def offer(self, name: str, rank: Rank | None, now: float) -> None:
         """Set the rank of the host's best entry that is due, or None if it has none."""
-        host = self._hosts.get(name) or self._add(name)
+        host = self._hosts[name]
         if rank != host.rank:
             host.rank = rank
             self._place(name, host, now)
@@ -63,7 +64,7 @@ class Hosts:
         return None
 
     def start(self, name: str, next_rank: Rank | None, now: float) -> None:
-        """Take a slot for the host's best entry, which leaves one of `next_rank` as its best."""
+        """Take a slot for the host's best entry. `next_rank` is the rank of the one after it."""
         host = self._hosts[name]
         host.busy += 1
         host.started = now
@@ -72,7 +73,7 @@ class Hosts:
 
     def release(self, release: Release, now: float) -> None:
         """Free a slot, and take on the new pace."""
-        host = self._hosts.get(release.host) or self._add(release.host)
+        host = self._hosts[release.host]
         if host.busy:
             host.busy -= 1
         if (pace := release.pace) is not None:
@@ -87,7 +88,7 @@ class Hosts:
 
     def hold(self, name: str, until: float) -> None:
         """Keep a host waiting until a time that is known from elsewhere, such as an earlier run."""
-        host = self._hosts.get(name) or self._add(name)
+        host = self._hosts[name]
         host.held_until = max(host.held_until, until)
         self._place(name, host, -inf)
 
@@ -101,10 +102,6 @@ class Hosts:
         while sleeping and self._hosts[sleeping[0][1]].place is not sleeping[0]:
             heappop(sleeping)
         return sleeping[0][0] if sleeping else inf
-
-    def _add(self, name: str) -> _Host:
-        host = self._hosts[name] = _Host()
-        return host
 
     def _place(self, name: str, host: _Host, now: float) -> None:
         if host.rank is None or host.busy >= host.slots:

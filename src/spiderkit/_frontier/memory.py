@@ -1,18 +1,15 @@
 """The default frontier."""
 
-from __future__ import annotations
-
 from collections.abc import Iterable
-from typing import TYPE_CHECKING
 
+from typing_extensions import override
+
+from spiderkit._dedupe import BloomFilter
 from spiderkit._errors import UsageError
 from spiderkit._frontier.queues import Record
 from spiderkit._frontier.schedule import Schedule
 from spiderkit._protocols import Frontier
 from spiderkit._records import Changes, Done, Entry, Leases, Status
-
-if TYPE_CHECKING:
-    from spiderkit._dedupe import BloomFilter
 
 
 class MemoryFrontier(Frontier):
@@ -25,24 +22,25 @@ class MemoryFrontier(Frontier):
     """
 
     def __init__(self, *, seen: BloomFilter | None = None) -> None:
-        self._schedule = Schedule() if seen is None else _ForgetfulSchedule(seen)
+        self._schedule = Schedule() if seen is None else _BloomSchedule(seen)
 
+    @override
     async def lease(self, limit: int, now: float, /) -> Leases:
         return self._schedule.lease(limit, now)
 
+    @override
     async def commit(self, changes: Changes, now: float, /) -> None:
         self._schedule.apply(changes, now)
 
+    @override
     async def status(self) -> Status:
         return self._schedule.status()
 
 
-class _ForgetfulSchedule(Schedule):
-    """Drops each record once it is done."""
+class _BloomSchedule(Schedule):
+    """Drops each record once it is done. Only the Bloom filter remembers its key."""
 
     def __init__(self, seen: BloomFilter) -> None:
-        from spiderkit._dedupe import BloomFilter
-
         if not isinstance(seen, BloomFilter):
             raise UsageError(f"seen must be a BloomFilter, not {type(seen).__name__}")
         super().__init__()

@@ -1,7 +1,7 @@
 """A priority queue for each host.
 
 A heap item is live only while it is its record's `item`. Rescoring pushes a new item and leaves the
-old one behind; those are swept out before they outnumber the live ones.
+old one behind; those are removed before they outnumber the live ones.
 """
 
 from heapq import heapify, heappop, heappush
@@ -34,7 +34,7 @@ class Record:
 
 
 class Queues:
-    """The records that are waiting and due, by host."""
+    """Owns the order of the records that are waiting and due, in one heap for each host."""
 
     def __init__(self) -> None:
         self._heaps: dict[str, list[_Item]] = {}
@@ -45,10 +45,7 @@ class Queues:
         """Queue a record or, if it is queued, move it to the place of its current priority."""
         moved = record.item is not None
         record.item = item = (-record.priority, record.order, record)
-        if (heap := self._heaps.get(record.host)) is None:
-            self._heaps[record.host] = [item]
-        else:
-            heappush(heap, item)
+        heappush(self._heaps.setdefault(record.host, []), item)
         if not moved:
             self._live += 1
             return
@@ -71,7 +68,7 @@ class Queues:
         return None
 
     def pop(self, host: str) -> Record | None:
-        """Take the record that `best` ranked. A subclass gives None to have `best` asked anew."""
+        """Take the record that `best` ranked. A subclass returns None if that rank was stale."""
         record = heappop(self._heaps[host])[2]
         record.item = None
         self._live -= 1

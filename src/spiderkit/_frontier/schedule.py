@@ -17,7 +17,7 @@ from spiderkit._records import Changes, Done, Entry, Leases, Status
 
 
 class Schedule:
-    """A frontier's logic, as plain methods."""
+    """Owns a frontier's records and their states, and chooses the entries to lease."""
 
     def __init__(self, queues: Queues | None = None) -> None:
         self.records: dict[str, Record] = {}
@@ -97,7 +97,9 @@ class Schedule:
             if known is None:
                 self._insert(entry)
             elif entry.link.depth < known.depth and known.state not in ("leased", "done"):
-                self._take_link(known, entry)
+                known.entry = evolve(known.entry, link=entry.link)
+                known.depth = entry.link.depth
+                self._changed(known)
 
     def _insert(self, entry: Entry) -> None:
         self.added += 1
@@ -105,11 +107,6 @@ class Schedule:
         self.counts["waiting"] += 1
         self.queues.push(record)
         self._touched.add(record.host)
-        self._changed(record)
-
-    def _take_link(self, record: Record, entry: Entry) -> None:
-        record.entry = evolve(record.entry, link=entry.link)
-        record.depth = entry.link.depth
         self._changed(record)
 
     def _finish(self, record: Record, done: Done, now: float) -> None:

@@ -3,18 +3,10 @@
 import re
 from bisect import bisect_right
 from collections.abc import Iterator
+from itertools import islice
 
-from spiderkit._parse.markup import (
-    ATTRIBUTE,
-    ATTRIBUTES,
-    FLAGS,
-    SPACE,
-    TAG_NAME,
-    parse_attributes,
-    repeat,
-    skip_to,
-)
-from spiderkit._parse.references import Reference
+from spiderkit._parse.markup import FLAGS, SPACE, next_tag, parse_attributes, repeat, tag_with
+from spiderkit._parse.references import MAX_LINKS, Reference
 from spiderkit._parse.scanner import Scan
 
 _DOUBLE_QUOTED = repeat(r"""[^"\\\n]++|\\\r\n|\\.""")
@@ -41,17 +33,9 @@ _ESCAPE = re.compile(r"\\(?:([0-9a-fA-F]{1,6})\s?|\r\n|[\n\r\f]|(.))", re.ASCII)
 _CHARSET_RULE = re.compile(rb'@charset "([^"]{1,40})";')
 
 _MAY_HOLD_URL = re.compile(r"\((?:(?<=url\()|(?<=-set\())", re.IGNORECASE)
-_STYLE_KEY = rf"[\t\n\f\r\x20/]*+(?i:style){SPACE}*+="
-_STYLED_TAG = (
-    TAG_NAME
-    + repeat(rf"(?!{_STYLE_KEY}){ATTRIBUTE}")
-    + rf"""{_STYLE_KEY}{SPACE}*+(?:"[^"(]*+|'[^'(]*+|[^\s>(]*+)\("""
-)
-_NEXT_STYLED_TAG = re.compile(
-    skip_to(_STYLED_TAG, short_cuts=r"""/?[a-z0-9]++(?:>|\x20class="[^"]*+">)""")
-    + rf"(?:(<){TAG_NAME}({ATTRIBUTES})>|.*+)",
-    FLAGS,
-)
+_UP_TO_BRACKET = r"""(?:"[^"(]*+|'[^'(]*+|[^\s>(]*+)\("""
+_STYLED_TAG = tag_with(rf"(?i:style){SPACE}*+=") + rf"{SPACE}*+{_UP_TO_BRACKET}"
+_NEXT_STYLED_TAG = re.compile(next_tag(_STYLED_TAG), FLAGS)
 
 
 def css_references(css: str, start: int = 0, end: int | None = None) -> Iterator[Reference]:
@@ -75,19 +59,29 @@ def css_references(css: str, start: int = 0, end: int | None = None) -> Iterator
                 yield Reference(href, "css", token.start(kind), True, None, token.span(kind))
 
 
+class SheetScan(Scan):
+    """The scan of a style sheet, which has references but no tags."""
+
+    def _read_markup(self, position: int) -> None:
+        for reference in islice(css_references(self.source), MAX_LINKS + 1):
+            self.add(reference)
+
+
 def style_references(scan: Scan) -> Iterator[Reference]:
     """The references in a page's style elements, then those in its style attributes."""
+    if isinstance(scan, SheetScan):
+        return
     for name, start, end in scan.raw_text:
         if name == "style":
-            yield from css_references(scan.html, start, end)
-    for start, end in _stretches_with_urls(scan):
+            yield from css_references(scan.source, start, end)
+    for start, end in _spans_with_urls(scan):
         for tag in _NEXT_STYLED_TAG.finditer(scan.markup, start, end):
             if tag[1]:
-                for reference in css_references(parse_attributes(tag[2]).get("style", "")):
+                for reference in css_references(parse_attributes(tag[3]).get("style", "")):
                     yield reference._replace(offset=tag.start(1), attribute="style")
 
 
-def _stretches_with_urls(scan: Scan) -> Iterator[tuple[int, int]]:
+def _spans_with_urls(scan: Scan) -> Iterator[tuple[int, int]]:
     """Parts of the page worth tokenizing again, each running from one known tag to the next."""
     known_tags: list[int] = []
     end = 0

@@ -68,24 +68,17 @@ def body_encoding(labels: Iterable[str]) -> str | None:
 
 
 def fallback_encoding(default: DefaultEncoding, body: bytes) -> str:
-    if not callable(default):
-        return _default_named(default)
+    label = default(body) if callable(default) else default
     # A detector may name a codec that the web does not use, which must not stop a crawl.
-    return _python_or_web_name(default(body) or "") or "utf-8"
+    return _python_or_web_name(label or "") or "utf-8"
 
 
-def check_default_encoding(default: DefaultEncoding) -> None:
-    if not callable(default):
-        _default_named(default)
-
-
-def _default_named(label: object) -> str:
-    if isinstance(label, str) and (name := _python_or_web_name(label)):
-        return name
-    raise UsageError(
-        f'default_encoding must be a web encoding such as "windows-1252", or a function that is '
-        f"given the body and returns one, not {label!r}"
-    )
+def check_default_encoding(default: object) -> None:
+    if not (callable(default) or (isinstance(default, str) and _python_or_web_name(default))):
+        raise UsageError(
+            'default_encoding must be a web encoding such as "windows-1252", or a function that is '
+            f"given the body and returns one, not {default!r}"
+        )
 
 
 def _python_or_web_name(label: str) -> str | None:

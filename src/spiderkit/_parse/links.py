@@ -31,47 +31,32 @@ class _Draft(Link):
     __delattr__ = object.__delattr__
 
 
-def base_url(scan: Scan, url: str) -> str:
-    """What a page's links are relative to. As in a browser, a bad `<base>` is ignored."""
-    if scan.base is not None and len(scan.base) <= MAX_BASE_LENGTH:
-        with suppress(InvalidURL):
-            return normalize_url(scan.base, url)
-    return url
-
-
 class ScannedLinks(Links):
     """Links that keep their place in the source, from which text and line are read when needed.
 
     Args:
-        source: The decoded page or style sheet.
-        hrefs: For each place its URL, escaped as in an attribute.
-        scan: The page's scan. The references in its styles cost another pass and only some
-            crawls want them, so they come last and are looked for on first use.
+        scan: The scan of a page or style sheet. The references in a page's styles cost another
+            pass and only some crawls want them, so they come last and are found on first use.
         url: Where the source came from.
-        depth: The depth of the links' targets.
+        depth: The depth that the links get.
+
+    Attributes:
+        base: The URL that the links are relative to. As in a browser, a bad `<base>` is ignored.
     """
 
     _resolved = True
 
     def __init__(
-        self,
-        source: str,
-        places: Sequence[Place],
-        hrefs: Sequence[str],
-        *,
-        scan: Scan | None,
-        url: str,
-        base: str,
-        encoding: str,
-        depth: int,
-        cache: URLCache | None = None,
+        self, scan: Scan, url: str, depth: int, encoding: str, cache: URLCache | None = None
     ) -> None:
-        self._source = source
-        self._scan = scan
-        self._url, self._base, self._encoding, self._depth = url, base, encoding, depth
-        self._line_end = "\n" if "\n" in source else "\r"
+        self._scan, self._url, self._depth, self._encoding = scan, url, depth, encoding
+        self.base = url
+        if scan.base is not None and len(scan.base) <= MAX_BASE_LENGTH:
+            with suppress(InvalidURL):
+                self.base = normalize_url(scan.base, url)
+        self._line_end = "\n" if "\n" in scan.source else "\r"
         self._last_line = (0, 1)
-        self._places, self._urls, self.invalid = self._resolve(places, hrefs, cache)
+        self._places, self._urls, self.invalid = self._resolve(scan.places, scan.hrefs, cache)
         self._with_styles: tuple[Sequence[Place], Sequence[str]] | None = None
 
     def targets(self, *, assets: bool = False, nofollow: bool = False) -> Mapping[str, int]:
@@ -107,8 +92,7 @@ class ScannedLinks(Links):
         return self._records(zip(*self._all(), strict=True))
 
     def _records(self, resolved: Iterable[tuple[Place, str]]) -> Iterator[Link]:
-        markup = self._scan.markup if self._scan else self._source
-        count, line_end = self._source.count, self._line_end
+        markup, count, line_end = self._scan.markup, self._scan.source.count, self._line_end
         source, depth = self._url, self._depth
         known, line = self._last_line
         for place, url in resolved:
@@ -139,8 +123,8 @@ class ScannedLinks(Links):
     def _resolve(
         self, places: Sequence[Place], hrefs: Sequence[str], cache: URLCache | None
     ) -> tuple[Sequence[Place], Sequence[str], Sequence[str]]:
-        """The places with an http or https target, those targets, and the invalid hrefs."""
-        urls, invalid = (cache or URLCache()).resolve(hrefs, self._base, self._encoding)
+        """The places that have an http or https URL, those URLs, and the invalid hrefs."""
+        urls, invalid = (cache or URLCache()).resolve(hrefs, self.base, self._encoding)
         if all(urls):
             return places, urls, ()
         bad = compress(places, map(invalid.__contains__, hrefs)) if invalid else ()
@@ -148,12 +132,11 @@ class ScannedLinks(Links):
         return list(compress(places, urls)), list(filter(None, urls)), written
 
     def _all(self) -> tuple[Sequence[Place], Sequence[str]]:
-        if self._scan is None:
-            return self._places, self._urls
         if self._with_styles is None:
             room = max(0, MAX_LINKS - len(self._scan.places))
             styles = list(islice(style_references(self._scan), room))
-            places, urls, _ = self._resolve(styles, escaped_hrefs(styles), None)
+            hrefs = [reference.href.replace("&", "&amp;") for reference in styles]
+            places, urls, _ = self._resolve(styles, hrefs, None)
             self._with_styles = [*self._places, *places], [*self._urls, *urls]
         return self._with_styles
 
@@ -175,10 +158,6 @@ class ScannedLinks(Links):
     def __reduce__(self) -> tuple[object, ...]:
         # Regular-expression matches cannot be pickled or copied.
         return Links, (list(self),), {"invalid": self.invalid, "_resolved": True}
-
-
-def escaped_hrefs(references: Iterable[Reference]) -> list[str]:
-    return [reference.href.replace("&", "&amp;") for reference in references]
 
 
 def _fragment_of(href: str) -> str:

@@ -6,6 +6,7 @@ in a browser. So no pattern fails after reading far, and scanning takes linear t
 
 import html
 import re
+from collections.abc import Iterable
 from html.entities import html5 as _ENTITIES
 
 FLAGS = re.VERBOSE | re.ASCII | re.DOTALL
@@ -30,6 +31,9 @@ ATTRIBUTE = rf"{_GAP}{_KEY}(?:{_EQUALS}{_VALUE}|)"
 # All between a tag's name and its ">". The first form is only a short cut for the second.
 ATTRIBUTES = repeat(rf"""\x20[a-z-]++="[^"]*+"|{ATTRIBUTE}""") + _GAP
 
+# A tag, less its "<", with no attribute or only a class.
+_SIMPLE_TAG = r"""/?[a-z0-9]++(?:>|\x20class="[^"]*+">)"""
+
 # What follows the "<" of a comment, a doctype, or something that is read as a comment.
 COMMENT = r"!--(?:-?>|.*?(?:--!?>|\Z))|(?:[!?]|/(?![A-Za-z]))[^>]*+>?+"
 
@@ -50,6 +54,16 @@ def skip_to(wanted: str, *, short_cuts: str = "(?!)") -> str:
     """
     unwanted = rf"(?!{wanted})(?:/?{TAG_NAME}{ATTRIBUTES}>?+|{COMMENT}|)"
     return "[^<]*+" + repeat(rf"<(?:{short_cuts}|{unwanted})[^<]*+")
+
+
+def tag_with(attribute: str) -> str:
+    """A pattern for a start tag, less its "<", up to an attribute that starts with `attribute`."""
+    return TAG_NAME + repeat(rf"(?!{_GAP}{attribute}){ATTRIBUTE}") + _GAP + attribute
+
+
+def next_tag(wanted: str, *, short_cuts: str = _SIMPLE_TAG) -> str:
+    """`skip_to`, then that tag. The groups are its "<", name and attributes; None at the end."""
+    return skip_to(wanted, short_cuts=short_cuts) + rf"(?:(<)({TAG_NAME})({ATTRIBUTES})>|.*+)"
 
 
 def parse_attributes(source: str) -> dict[str, str]:
@@ -74,6 +88,16 @@ def locate_attributes(markup: str, tag_start: int) -> list[tuple[str, re.Match[s
     return found
 
 
+def splice(text: str, edits: Iterable[tuple[int, int, str]]) -> str:
+    """The text with each span, given by its start and end, replaced by a new string."""
+    pieces: list[str] = []
+    position = 0
+    for start, end, new in sorted(edits):
+        pieces += text[position:start], new
+        position = end
+    return "".join([*pieces, text[position:]])
+
+
 def unescape(text: str) -> str:
     """Replace the character references in text."""
     if "&" not in text:
@@ -91,20 +115,15 @@ def unescape_attribute(value: str) -> str:
 
 
 def _text_character(match: re.Match[str]) -> str:
-    reference = match[0]
-    if reference[1] == "#":
-        return _numbered_character(reference)
-    return _ENTITIES.get(reference[1:]) or html.unescape(reference)
+    """In text, unlike in an attribute, a name also counts if more letters follow it."""
+    found = _attribute_character(match)
+    return html.unescape(found) if found == match[0] else found
 
 
 def _attribute_character(match: re.Match[str]) -> str:
     reference = match[0]
-    if reference[1] == "#":
-        return _numbered_character(reference)
-    return _ENTITIES.get(reference[1:], reference)
-
-
-def _numbered_character(reference: str) -> str:
+    if reference[1] != "#":
+        return _ENTITIES.get(reference[1:], reference)
     # html.unescape alone raises on thousands of digits, and drops control characters.
     digits = reference.lstrip("&#xX0").rstrip(";")[:8] or "0"
     code = int(digits, 16 if reference[2] in "xX" else 10)

@@ -4,6 +4,8 @@ import asyncio
 import re
 from collections.abc import Mapping
 
+from typing_extensions import override
+
 from spiderkit import _hooks as hooks
 from spiderkit._errors import UsageError
 from spiderkit._parse.documents import (
@@ -55,7 +57,7 @@ _NO_EXTRA = (
 )
 
 
-class MimeParser(Composite):
+class MimeParser(Composite, Parser):
     """The default parser, which reads each body according to its MIME type.
 
     It reads HTML, CSS, plain text, sitemaps and feeds and, with the `documents` extra, PDF and
@@ -86,6 +88,7 @@ class MimeParser(Composite):
         inner = (*self._parsers.values(), self._documents)
         super().__init__(*(parser for parser in inner if parser is not None))
 
+    @override
     async def parse(self, response: Response, link: Link, /) -> Document:
         """Read the body with the parser for its type."""
         mime = type_of(response)
@@ -160,7 +163,7 @@ def type_of(response: Response) -> str:
 
 
 def _is_heavy(body: bytes, mime: str) -> bool:
-    """Reading it on the event loop would hold up other hosts' responses."""
+    """Whether reading it on the event loop would hold up other hosts' responses."""
     return len(body) > (2**22 if mime in HTML_TYPES else 2**18) or body.startswith(b"\x1f\x8b")
 
 

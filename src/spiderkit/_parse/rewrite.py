@@ -3,12 +3,12 @@
 import codecs
 import html
 import re
-from collections.abc import Callable, Iterable, Iterator
-from itertools import chain, islice
+from collections.abc import Callable, Iterator
+from itertools import chain
 
-from spiderkit._parse.css import charset_rule, css_references, style_references
+from spiderkit._parse.css import SheetScan, charset_rule, style_references
 from spiderkit._parse.encoding import body_encoding, codec_of, decode
-from spiderkit._parse.links import ScannedLinks, base_url
+from spiderkit._parse.links import ScannedLinks
 from spiderkit._parse.markup import (
     ATTRIBUTES,
     COMMENT,
@@ -17,14 +17,15 @@ from spiderkit._parse.markup import (
     locate_attributes,
     parse_attributes,
     repeat,
+    splice,
 )
 from spiderkit._parse.mime import type_of
-from spiderkit._parse.references import MAX_LINKS, Reference
+from spiderkit._parse.references import Reference
 from spiderkit._parse.scanner import Scan, reference_at
-from spiderkit._parse.web import HTML_TYPES, declared_encoding, page_links, sheet_links
+from spiderkit._parse.web import HTML_TYPES, declared_encoding
 from spiderkit._records import Link, Page
 
-# The start and end of a stretch of text, and what takes its place.
+# The start and end of a span of text, and what takes its place.
 _Edit = tuple[int, int, str]
 _Replace = Callable[[Link], str | None]
 
@@ -46,7 +47,7 @@ def rewrite_links(page: Page, replace: Callable[[Link], str | None]) -> bytes:
     Args:
         page: The page, with its body.
         replace: Is given each link, and returns the URL to write, with any fragment, or None to
-            keep the target. Escaping for HTML or CSS is done here.
+            keep the link. Escaping for HTML or CSS is done here.
     """
     mime, rendered = type_of(page.response), page.response.rendered
     if mime not in HTML_TYPES and mime != "text/css":
@@ -59,17 +60,16 @@ def rewrite_links(page: Page, replace: Callable[[Link], str | None]) -> bytes:
 
     # A byte order mark declares the encoding, and ASCII reads the same in any.
     undeclared = None if mark or text.isascii() else written_in
-    if mime == "text/css":
-        edits = list(_sheet_edits(page, text, exact, replace))
-        if undeclared and body_encoding(charset_rule(page.body)) != undeclared:
+    scanner = SheetScan if mime == "text/css" else Scan
+    scan = scanner(text)
+    edits = list(_link_edits(page, scan, scan if exact == text else scanner(exact), replace))
+    if undeclared and mime == "text/css":
+        if body_encoding(charset_rule(page.body)) != undeclared:
             edits.append((0, _end_of(_CHARSET_RULE, exact), f'@charset "{undeclared}";'))
-    else:
-        scan = Scan(text)
-        edits = list(_page_edits(page, scan, scan if exact == text else Scan(exact), replace))
-        if undeclared and declared_encoding(scan) != undeclared:
-            in_head = _end_of(_OPENING, exact)
-            edits.append((in_head, in_head, f'<meta charset="{undeclared}"/>'))
-    return mark + codec_of(written_in).codec_info.encode(_apply(exact, edits), "surrogateescape")[0]
+    elif undeclared and declared_encoding(scan) != undeclared:
+        in_head = _end_of(_OPENING, exact)
+        edits.append((in_head, in_head, f'<meta charset="{undeclared}"/>'))
+    return mark + codec_of(written_in).codec_info.encode(splice(exact, edits), "surrogateescape")[0]
 
 
 def _decode_exactly(body: bytes, encoding: str | None) -> tuple[str, str, bytes, str]:
@@ -84,21 +84,17 @@ def _decode_exactly(body: bytes, encoding: str | None) -> tuple[str, str, bytes,
         return text, text, codecs.BOM_UTF8, "utf-8"
 
 
-def _sheet_edits(page: Page, text: str, exact: str, replace: _Replace) -> Iterator[_Edit]:
-    references = list(islice(css_references(text), MAX_LINKS))
-    links = sheet_links(text, references, page.url, page.depth + 1)
-    for reference, link in _placed(links, references, css_references(exact)):
-        if (url := replace(link)) is not None and reference.span:
-            yield *reference.span, _escaped(url, reference)
-
-
-def _page_edits(page: Page, scan: Scan, exact: Scan, replace: _Replace) -> Iterator[_Edit]:
-    encoding, base = page.document.encoding or "utf-8", base_url(scan, page.url)
-    links = page_links(scan, page.url, encoding, page.depth + 1, base)
+def _link_edits(page: Page, scan: Scan, exact: Scan, replace: _Replace) -> Iterator[_Edit]:
+    encoding = None if isinstance(scan, SheetScan) else page.document.encoding
+    links = ScannedLinks(scan, page.url, page.depth + 1, encoding or "utf-8")
+    # Offsets can differ in the exact text, where bad bytes may take up more room.
+    in_exact = dict(zip(_references_of(scan), _references_of(exact), strict=False))
     by_tag: dict[int, list[tuple[Reference, str]]] = {}
-    for reference, link in _placed(links, _references_of(scan), _references_of(exact)):
+    for place, link in links.with_places():
+        if (reference := in_exact.get(reference_at(place))) is None:
+            continue
         url = replace(link)
-        if url is None and base != page.url:
+        if url is None and links.base != page.url:
             url = f"{link.url}#{link.fragment}" if link.fragment else link.url
         if url is None:
             continue
@@ -107,25 +103,15 @@ def _page_edits(page: Page, scan: Scan, exact: Scan, replace: _Replace) -> Itera
         elif reference.span:
             yield *reference.span, _escaped(url, reference)
     for tag_start, changes in by_tag.items():
-        yield from _tag_edits(exact.html, tag_start, changes)
+        yield from _tag_edits(exact.source, tag_start, changes)
     for tag_start in exact.base_tags:
-        for name, attribute in locate_attributes(exact.html, tag_start):
+        for name, attribute in locate_attributes(exact.source, tag_start):
             if name == "href":
                 yield attribute.start(1), attribute.end(), ""
 
 
 def _references_of(scan: Scan) -> Iterator[Reference]:
     return chain(map(reference_at, scan.places), style_references(scan))
-
-
-def _placed(
-    links: ScannedLinks, references: Iterable[Reference], exact: Iterable[Reference]
-) -> Iterator[tuple[Reference, Link]]:
-    """Each link with its place in the exact text, where bad bytes may take up more room."""
-    moved = dict(zip(references, exact, strict=False))
-    for place, link in links.with_places():
-        if reference := moved.get(reference_at(place)):
-            yield reference, link
 
 
 def _tag_edits(page: str, tag_start: int, changes: list[tuple[Reference, str]]) -> Iterator[_Edit]:
@@ -141,8 +127,9 @@ def _tag_edits(page: str, tag_start: int, changes: list[tuple[Reference, str]]) 
             if reference.attribute == name
         ]
         quote = "'" if (attribute[2] or "").startswith("'") else '"'
-        escaped = _apply(value, edits).replace("&", "&amp;").replace("<", "&lt;")
-        escaped = _NOT_ASCII.sub(_character_reference, escaped.replace(quote, html.escape(quote)))
+        escaped = splice(value, edits).replace("&", "&amp;").replace("<", "&lt;")
+        escaped = escaped.replace(quote, html.escape(quote))
+        escaped = _NOT_ASCII.sub(lambda match: f"&#{ord(match[0])};", escaped)
         if attribute[2] is None:
             yield attribute.end(), attribute.end(), f'="{escaped}"'
         else:
@@ -150,7 +137,7 @@ def _tag_edits(page: str, tag_start: int, changes: list[tuple[Reference, str]]) 
 
 
 def _escaped(url: str, reference: Reference) -> str:
-    """The URL as the small language around it needs it: CSS, a srcset or a refresh."""
+    """The URL, escaped for CSS, a srcset or a meta refresh if it stands in one."""
     if reference.kind == "css":
         return _UNSAFE_IN_CSS.sub(lambda match: f"\\{ord(match[0]):x} ", url)
     if reference.span is None:
@@ -159,19 +146,6 @@ def _escaped(url: str, reference: Reference) -> str:
     return unsafe.sub(lambda match: f"%{ord(match[0]):02X}", url)
 
 
-def _character_reference(match: re.Match[str]) -> str:
-    return f"&#{ord(match[0])};"
-
-
 def _end_of(opening: re.Pattern[str], text: str) -> int:
     match = opening.match(text)
     return match.end() if match else 0
-
-
-def _apply(text: str, edits: Iterable[_Edit]) -> str:
-    pieces: list[str] = []
-    position = 0
-    for start, end, new in sorted(edits):
-        pieces += text[position:start], new
-        position = end
-    return "".join([*pieces, text[position:]])

@@ -7,6 +7,7 @@ result differs from a tree's.
 
 import re
 from collections.abc import Iterator
+from functools import cached_property
 
 from spiderkit._parse.encoding import charset_parameter
 from spiderkit._parse.markup import (
@@ -17,6 +18,7 @@ from spiderkit._parse.markup import (
     parse_attributes,
     repeat,
     skip_to,
+    splice,
     unescape,
     unescape_attribute,
 )
@@ -63,7 +65,7 @@ _NEXT_TAG = re.compile(
 )
 _HREF = _NEXT_TAG.groupindex["href"]
 
-# A plain anchor stays a match until its link is asked for.
+# Where a link stands in the source. For speed, a plain anchor stays a match until it is needed.
 Place = Reference | re.Match[str]
 
 # Stands for a "<" that is shown as text, in `Scan.markup`. Unicode keeps it for internal use.
@@ -71,7 +73,7 @@ LITERAL_LESS_THAN = "\ufdd0"
 
 
 class Scan:
-    """What one pass finds in a page.
+    """Owns a page's decoded source, and what one pass finds in it.
 
     Attributes:
         places: The references in tags, in order. `reference_at` gives each in full.
@@ -83,8 +85,8 @@ class Scan:
         raw_text: The name of each element that holds no markup, and where its content lies.
     """
 
-    def __init__(self, html: str) -> None:
-        self.html = html
+    def __init__(self, source: str) -> None:
+        self.source = source
         self.places: list[Place] = []
         self.hrefs: list[str] = []
         self.too_many_links = False
@@ -95,30 +97,24 @@ class Scan:
         self.charsets: list[str] = []
         self.base_tags: list[int] = []
         self.raw_text: list[tuple[str, int, int]] = []
-        self._markup: str | None = None
         self._svg_depth = self._svg_counted_to = 0
         position: int | None = 0
         while position is not None:
             position = self._read_markup(position)
 
-    @property
+    @cached_property
     def markup(self) -> str:
         """The page with its raw text masked, so that patterns can take every "<" at face value.
 
         What is hidden becomes NULs, which count for nothing in text. Offsets stay the same.
         """
-        if self._markup is None:
-            pieces: list[str] = []
-            position = 0
-            for name, start, end in self.raw_text:
-                if name in ("textarea", "xmp", "plaintext"):
-                    masked = self.html[start:end].replace("<", LITERAL_LESS_THAN)
-                else:
-                    masked = "\0" * (end - start)
-                pieces += self.html[position:start], masked
-                position = end
-            self._markup = "".join([*pieces, self.html[position:]])
-        return self._markup
+        return splice(self.source, map(self._mask, self.raw_text))
+
+    def _mask(self, raw_text: tuple[str, int, int]) -> tuple[int, int, str]:
+        name, start, end = raw_text
+        if name in ("textarea", "xmp", "plaintext"):
+            return start, end, self.source[start:end].replace("<", LITERAL_LESS_THAN)
+        return start, end, "\0" * (end - start)
 
     def tag_starts(self) -> Iterator[int]:
         """Where each tag with a reference starts, in order."""
@@ -131,7 +127,7 @@ class Scan:
     def _read_markup(self, position: int) -> int | None:
         """Read up to the end of the next raw text and return that position, or None at the end."""
         places, hrefs = self.places, self.hrefs
-        for match in _NEXT_TAG.finditer(self.html, position):
+        for match in _NEXT_TAG.finditer(self.source, position):
             href = match[_HREF]
             if href is None:
                 if match["name"] and (end := self._read_tag(match)):
@@ -144,7 +140,7 @@ class Scan:
         return None
 
     def _read_tag(self, match: re.Match[str]) -> int | None:
-        """Take note of a start tag. If raw text follows it, return where that ends."""
+        """Record a start tag. If raw text follows it, return where that ends."""
         name, source = match["name"].lower(), match["attributes"]
         if name == "svg":
             self._svg_depth = self._open_svgs(match.end()) + (not source.endswith("/"))
@@ -156,11 +152,11 @@ class Scan:
         # In SVG a title is a tooltip, and "/>" closes any element.
         if (name == "title" or source.endswith("/")) and self._open_svgs(start):
             return None
-        end = _raw_text_end(self.html, name, start)
+        end = _raw_text_end(self.source, name, start)
         if end > start:
             self.raw_text.append((name, start, end))
         if name == "title" and self.title is None:
-            self.title = " ".join(unescape(self.html[start:end]).replace("\0", "\ufffd").split())
+            self.title = " ".join(unescape(self.source[start:end]).replace("\0", "\ufffd").split())
         return end
 
     def _read_attributes(self, name: str, source: str, offset: int) -> None:
@@ -202,7 +198,7 @@ class Scan:
     def _open_svgs(self, position: int) -> int:
         """How many `<svg>` elements are open. Counting end tags here keeps them off the scan."""
         if self._svg_depth:
-            closed = len(_SVG_END.findall(self.html, self._svg_counted_to, position))
+            closed = len(_SVG_END.findall(self.source, self._svg_counted_to, position))
             self._svg_depth = max(0, self._svg_depth - closed)
         self._svg_counted_to = position
         return self._svg_depth

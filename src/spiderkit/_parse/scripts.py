@@ -11,33 +11,20 @@ from itertools import islice
 from typing import Literal
 from urllib.parse import unquote
 
-from spiderkit._parse.markup import (
-    ATTRIBUTE,
-    ATTRIBUTES,
-    FLAGS,
-    NAME_END,
-    SPACE,
-    TAG_NAME,
-    parse_attributes,
-    repeat,
-    skip_to,
-)
+from spiderkit._parse.markup import FLAGS, SPACE, next_tag, parse_attributes, repeat, tag_with
 from spiderkit._parse.references import MAX_LINKS
 from spiderkit._parse.scanner import Scan
 
-_Place = Literal["handler", "json", "script"]
+_Context = Literal["handler", "json", "script"]
 
 _MAX_URL = 2048
 _MAX_NESTING = 200
 
-_CODE_ATTRIBUTE = rf"""[\t\n\f\r\x20/]*+
-    (?i: on[a-z]++{SPACE}*+= | href{SPACE}*+={SPACE}*+["']?+{SPACE}*+javascript: )"""
-_TAG_WITH_CODE = (
-    rf"(?i:script){NAME_END}|{TAG_NAME}"
-    + repeat(rf"(?!{_CODE_ATTRIBUTE}){ATTRIBUTE}")
-    + _CODE_ATTRIBUTE
-)
-_NEXT_TAG = re.compile(skip_to(_TAG_WITH_CODE) + rf"(?:(<)({TAG_NAME})({ATTRIBUTES})>|.*+)", FLAGS)
+_SCRIPT_URL = rf"""["']?+{SPACE}*+javascript:"""
+_CODE_ATTRIBUTE = rf"(?i:on[a-z]++{SPACE}*+=|href{SPACE}*+={SPACE}*+{_SCRIPT_URL})"
+_TAG_WITH_CODE = rf"(?i:script)(?:{SPACE}|[/>])|{tag_with(_CODE_ATTRIBUTE)}"
+# No short cuts, as they would skip a plain <script>.
+_NEXT_TAG = re.compile(next_tag(_TAG_WITH_CODE, short_cuts="(?!)"), FLAGS)
 _SCRIPT_TYPE = re.compile(r"|module|.*(?:javascript|ecmascript|json)")
 
 _WINDOW = r"(?:window|document|top|parent|self|opener|globalThis)\."
@@ -55,7 +42,7 @@ _TOKEN = re.compile(
     | \?\s*+[\w$.]++\s*+:
     | (?<![\w$]) (?:
           (?:var|let|const)\s++location
-        | (?P<goes>
+        | (?P<navigation>
               location\.(?:href|pathname)\s*+=(?!=)\s*+
             | (?:{_WINDOW}|(?<!\.))location\s*+=(?!=)\s*+
             | (?:location\.(?:assign|replace)|{_WINDOW}(?:open|navigate))\s*+\(\s*+ )
@@ -122,20 +109,20 @@ def _links(scan: Scan) -> Iterator[tuple[str, int]]:
         start = tag.end()
         script_type = attributes.get("type", "").partition(";")[0].strip().lower()
         if start in script_ends and _SCRIPT_TYPE.fullmatch(script_type):
-            code = scan.html[start : script_ends[start]]
+            code = scan.source[start : script_ends[start]]
             found = _code_links(code, "json" if script_type.endswith("json") else "script")
             yield from ((href, start + offset) for href, offset in found)
 
 
-def _code_links(code: str, place: _Place, quoted: int = 0) -> Iterator[tuple[str, int]]:
+def _code_links(code: str, context: _Context, quoted: int = 0) -> Iterator[tuple[str, int]]:
     """The URLs in JavaScript or JSON. `quoted` counts the strings that it was found inside."""
     brackets = _Brackets()
-    key, value_at, target_at = "", -1, -1
+    key, value_at, navigation_at = "", -1, -1
     for token in _TOKEN.finditer(code):
         kind = token.lastgroup
         own_key = key if token.start() == value_at else None
-        if kind == "goes":
-            target_at = token.end()
+        if kind == "navigation":
+            navigation_at = token.end()
             if "(" in token[0]:
                 brackets.open("(", "")
         elif kind == "call":
@@ -152,16 +139,17 @@ def _code_links(code: str, place: _Place, quoted: int = 0) -> Iterator[tuple[str
             if code.startswith(_CONTINUES, token.end()):
                 continue
             text = _string_value(token["string"])
-            if token.start() == target_at:
+            if token.start() == navigation_at:
                 if text and not text.startswith("#") and not _TEMPLATE.search(text):
                     yield text, token.start()
             elif text.startswith(('{"', '["', '[{"')):
                 if quoted < 2:  # JSON.parse("...")
-                    found = _code_links(text, place, quoted + 1)
+                    found = _code_links(text, context, quoted + 1)
                     yield from ((href, token.start()) for href, _ in found)
-            elif not brackets.muted:
+            elif not brackets.ignored:
                 name = brackets.array_name if own_key is None else own_key
-                if (place == "handler" or name is not None) and _is_page(text, name or "", place):
+                may_be_url = context == "handler" or name is not None
+                if may_be_url and _is_page(text, name or "", context):
                     yield text, token.start()
 
 
@@ -176,10 +164,10 @@ class _Brackets:
         if len(self._open) > _MAX_NESTING:
             self._too_deep += 1
         else:
-            mutes = (
+            ignores = (
                 _OTHER_CALLS.fullmatch(name[-40:]) if bracket == "(" else name in _VOCABULARY_KEYS
             )
-            self._open.append((bracket, name, self.muted or bool(mutes)))
+            self._open.append((bracket, name, self.ignored or bool(ignores)))
 
     def close(self) -> None:
         if self._too_deep:
@@ -188,7 +176,7 @@ class _Brackets:
             self._open.pop()
 
     @property
-    def muted(self) -> bool:
+    def ignored(self) -> bool:
         return self._open[-1][2]
 
     @property
@@ -198,9 +186,9 @@ class _Brackets:
         return name if bracket == "[" else None
 
 
-def _is_page(text: str, key: str, place: _Place) -> bool:
+def _is_page(text: str, key: str, context: _Context) -> bool:
     key = key[-40:]
-    if not 1 < len(text) <= _MAX_URL or not _has_shape_of_url(text, key, place):
+    if not 1 < len(text) <= _MAX_URL or not _has_shape_of_url(text, key, context):
         return False
     if key == "@id" and "#" in text:
         return False  # the name of a thing that the page describes, not an anchor in it
@@ -209,12 +197,12 @@ def _is_page(text: str, key: str, place: _Place) -> bool:
     return not (_VOCABULARY.match(text) or _NOT_A_URL.search(text) or _ASSET_FILE.match(text))
 
 
-def _has_shape_of_url(text: str, key: str, place: _Place) -> bool:
-    """The less that its key and place say of a string, the more it must look like a URL."""
-    named = place == "handler" or bool(_URL_KEY.search(key))
+def _has_shape_of_url(text: str, key: str, context: _Context) -> bool:
+    """The less that its key and context say of a string, the more it must look like a URL."""
+    named = context == "handler" or bool(_URL_KEY.search(key))
     if _ABSOLUTE.match(text) or _TWO_SEGMENTS.match(text):
         # A script's other strings of this shape are mostly the settings of adverts and trackers.
-        return named or place == "json" or bool(_PAGE_FILE.match(text))
+        return named or context == "json" or bool(_PAGE_FILE.match(text))
     if _PATH.match(text):
         return named or bool(_PAGE_FILE.match(text))
     return named and ":" not in text and bool(_PAGE_FILE.match(text))

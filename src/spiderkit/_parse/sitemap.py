@@ -10,16 +10,17 @@ import zlib
 from collections.abc import Iterable, Iterator, Mapping
 from contextlib import suppress
 from itertools import chain, islice
-from typing import Any, NamedTuple
+from typing import NamedTuple
 
 import webencodings
 
 from spiderkit._parse.dates import parse_date
 from spiderkit._parse.encoding import body_encoding, codec_of, header_encoding
 from spiderkit._parse.sitemap_xml import Damaged, XmlEntries, find_root
+from spiderkit._parse.url_cache import web_url
 from spiderkit._records import Document, Failure, Link, Links, Response
 from spiderkit._records.http import parser_input
-from spiderkit._urls import OtherScheme, resolver
+from spiderkit._urls import resolver
 
 MAX_URLS = 50_000
 MAX_BYTES = 50 * 2**20
@@ -45,13 +46,15 @@ class _Row(NamedTuple):
 
 
 class _SitemapLinks(Links):
+    """Holds a compact row for each URL, and makes a `Link` of it on request."""
+
     _resolved = True
 
     def __init__(self, response: Response, link: Link, *, index: bool) -> None:
         self.rows: list[_Row] = []
         self.invalid: list[str] = []
         self._parsed_from = parser_input(response)
-        self._source = response.url
+        self.source = response.url
         self._rel = ("sitemap",) if index else ()
         # An index only splits one list over several files, so it adds no depth.
         self._depth = link.depth if index else link.depth + 1
@@ -67,18 +70,14 @@ class _SitemapLinks(Links):
 
     def _link(self, index: int) -> Link:
         row = self.rows[index]
-        hints: dict[str, Any] = {
-            "lastmod": row.lastmod,
-            "changefreq": row.changefreq,
-            "priority": row.priority,
-        }
+        hints = {"lastmod": row.lastmod, "changefreq": row.changefreq, "priority": row.priority}
         return Link(
             url=row.url,
             fragment=row.fragment,
             text=row.text,
             kind="sitemap",
             rel=self._rel,
-            source=self._source,
+            source=self.source,
             depth=self._depth,
             hints={name: value for name, value in hints.items() if value is not None},
         )
@@ -98,45 +97,38 @@ def parse_sitemap(response: Response, link: Link) -> Document | None:
         first_line = head.count("\n", 0, start) + 1
         xml = XmlEntries(root, chain([head[start:]], pieces), first_line=first_line)
         links = _SitemapLinks(response, link, index=root == "sitemapindex")
-        warnings, error = _collect(xml, links, response.url)
+        warnings, error = _collect(xml, links)
         return Document(links=links, title=xml.title or None, warnings=warnings, error=error)
     if _is_list_of_urls(head, expected):
         links = _SitemapLinks(response, link, index=False)
         last_line_end = "" if response.error else "\n"  # a download can stop in the middle of a URL
         lines = _text_entries(chain([head], pieces, [last_line_end]))
-        warnings, error = _collect(lines, links, response.url)
+        warnings, error = _collect(lines, links)
         return Document(links=links, warnings=warnings, error=error)
     return None
 
 
 def _collect(
-    entries: Iterable[dict[str, str]], links: _SitemapLinks, base: str
+    entries: Iterable[dict[str, str]], links: _SitemapLinks
 ) -> tuple[tuple[str, ...], Failure | None]:
     """Fill `links`. Damage is a warning if something was read before it, and otherwise an error."""
-    resolve = resolver(base)
+    resolve = resolver(links.source)
     try:
         for count, entry in enumerate(entries):
             if count == MAX_URLS:
                 raise Damaged("too_large", f"the sitemap has over {MAX_URLS:,} entries")
-            target = entry.get("loc") or entry.get("link")
-            if not target:
+            href = entry.get("loc") or entry.get("link")
+            if not href:
                 # Other text stands for a URL only if it plainly is one.
-                target = entry.get("guid") or entry.get("", "")
-                if not _ABSOLUTE.match(target):
+                href = entry.get("guid") or entry.get("", "")
+                if not _ABSOLUTE.match(href):
                     if entry.get(""):
-                        links.invalid.append(target)
+                        links.invalid.append(href)
                     continue
-            if "\ufffd" in target:  # bytes that did not decode, so any request would be wrong
-                links.invalid.append(target)
-                continue
-            try:
-                url = resolve(target)
-            except OtherScheme:
-                pass
-            except ValueError:
-                links.invalid.append(target)
-            else:
-                links.rows.append(_row(url, target.partition("#")[2], entry))
+            if "\ufffd" in href:  # bytes that did not decode, so any request would be wrong
+                links.invalid.append(href)
+            elif url := web_url(resolve, href, links.invalid):
+                links.rows.append(_row(url, href.partition("#")[2], entry))
     except Damaged as damage:
         kind, message = damage.args
         if not links.rows:
@@ -197,7 +189,7 @@ def _decoded(response: Response) -> Iterator[str]:
 
 
 def _pieces(body: bytes) -> Iterator[bytes]:
-    """The content in pieces that are large enough to be recognized by the first."""
+    """The content in pieces, large enough that the first shows the format."""
     source = _inflated(body) if body.startswith(_GZIP) else _slices(body, _PIECE)
     size, piece = 0, bytearray()
     try:

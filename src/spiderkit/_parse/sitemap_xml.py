@@ -32,9 +32,9 @@ _ROOT_FIRST = re.compile(rf"{_PROLOG}(?P<root>{_ROOT})", re.IGNORECASE | re.DOTA
 # Other formats have elements called "feed" too, so only these roots are looked for further on.
 _ROOT_ANYWHERE = re.compile(r"(?P<root><(urlset|sitemapindex|rss)[\s>])", re.IGNORECASE)
 
-# Unescaped ampersands are the commonest fault of real sitemaps. They pass through expat disguised
-# as a noncharacter, which unlike escaping them is also right inside CDATA.
-_DISGUISE = "\ufdd0"
+# Unescaped ampersands are the commonest fault of real sitemaps. They pass through expat masked
+# by a noncharacter, which unlike escaping them is also right inside CDATA.
+_AMPERSAND_MASK = "\ufdd0"
 _BARE_AMPERSAND = re.compile(r"&(?!(?:amp|lt|gt|quot|apos|#[0-9]{1,8}|#x[0-9a-fA-F]{1,8});)")
 _LONGEST_REFERENCE = len("&#x12345678;")
 _FORBIDDEN = re.compile(r"[\x00-\x08\x0b\x0c\x0e-\x1f\ufffe\uffff]")
@@ -105,6 +105,7 @@ class XmlEntries:
                 if len(names) > MAX_NAMES:
                     raise Damaged("too_large", f"the XML uses over {MAX_NAMES:,} different names")
             parser.Parse("", True)
+            yield from self._ready
         except expat.ExpatError as error:
             yield from self._ready
             if not self._closed:  # caches append their own notes after the root element
@@ -114,8 +115,6 @@ class XmlEntries:
         except Damaged:
             yield from self._ready
             raise
-        else:
-            yield from self._ready
 
     def _start(self, name: str, attributes: dict[str, str]) -> None:
         self._depth = depth = self._depth + 1
@@ -166,9 +165,9 @@ def _repaired(pieces: Iterable[str]) -> Iterator[str]:
         piece = held + piece
         cut = piece.rfind("&", -_LONGEST_REFERENCE)  # it may be the start of a reference
         piece, held = (piece, "") if cut < 0 else (piece[:cut], piece[cut:])
-        yield _FORBIDDEN.sub("", _BARE_AMPERSAND.sub(_DISGUISE, piece))
-    yield _BARE_AMPERSAND.sub(_DISGUISE, held)
+        yield _FORBIDDEN.sub("", _BARE_AMPERSAND.sub(_AMPERSAND_MASK, piece))
+    yield _BARE_AMPERSAND.sub(_AMPERSAND_MASK, held)
 
 
 def _restored(text: str) -> str:
-    return text.strip().replace(_DISGUISE, "&")
+    return text.strip().replace(_AMPERSAND_MASK, "&")

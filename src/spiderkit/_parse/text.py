@@ -3,16 +3,16 @@
 import re
 
 from spiderkit._parse.markup import (
-    ATTRIBUTE,
     ATTRIBUTES,
     COMMENT,
     FLAGS,
     NAME_END,
     SPACE,
     TAG_NAME,
+    next_tag,
     parse_attributes,
-    repeat,
     skip_to,
+    tag_with,
     unescape,
 )
 from spiderkit._parse.scanner import LITERAL_LESS_THAN
@@ -49,12 +49,7 @@ _NEXT_HEADING = (
     skip_to(_HEADING, short_cuts=r"/[a-z0-9]++>")
     + rf"(?:<.(.){ATTRIBUTES}>({skip_to('/?' + _HEADING)})|.*+)"
 )
-_NAME_KEY = rf"[\t\n\f\r\x20/]*+(?i:id|name){SPACE}*+="
-_NAMED_TAG = TAG_NAME + repeat(rf"(?!{_NAME_KEY}){ATTRIBUTE}") + _NAME_KEY
-_NEXT_NAMED_TAG = (
-    skip_to(_NAMED_TAG, short_cuts=r"""/?[a-z0-9]++(?:>|\x20class="[^"]*+">)""")
-    + rf"(?:<({TAG_NAME})({ATTRIBUTES})>|.*+)"
-)
+_NEXT_NAMED_TAG = next_tag(tag_with(rf"(?i:id|name){SPACE}*+="))
 
 
 class _TagText(dict[str | None, str]):
@@ -106,9 +101,9 @@ def anchors(markup: str) -> frozenset[str]:
     found = set()
     for match in re.finditer(_NEXT_NAMED_TAG, markup, FLAGS):
         if match[1]:
-            attributes = parse_attributes(match[2])
+            attributes = parse_attributes(match[3])
             found.add(attributes.get("id", ""))
-            if match[1] in "aA":
+            if match[2] in "aA":
                 found.add(attributes.get("name", ""))
     return frozenset(found - {""})
 

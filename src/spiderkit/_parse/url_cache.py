@@ -1,7 +1,7 @@
 """From the hrefs of a page to URLs, resolving as few of them as possible."""
 
 import re
-from collections.abc import Sequence
+from collections.abc import Callable, Sequence
 
 from spiderkit._errors import InvalidURL
 from spiderkit._parse.markup import unescape_attribute
@@ -13,8 +13,19 @@ _MAX_REMEMBERED_LENGTH = 256
 _has_path = re.compile(r"https?://|[\w.~%-]*+/|[\w.~%-]++(?:\?|\Z)").match
 
 
+def web_url(resolve: Callable[[str], str], href: str, invalid: list[str]) -> str:
+    """The href's URL, or "" if it is not http or https. An invalid href is added to `invalid`."""
+    try:
+        return resolve(href)
+    except OtherScheme:
+        pass
+    except InvalidURL:
+        invalid.append(href)
+    return ""
+
+
 class URLCache:
-    """Remembers recent results by folder, since the pages of one folder share most links."""
+    """Caches resolved URLs by folder, since the pages of one folder share most links."""
 
     def __init__(self) -> None:
         self._by_folder: dict[tuple[str, str], dict[str, str]] = {}

@@ -3,10 +3,9 @@
 import re
 from collections.abc import Mapping
 from contextlib import suppress
-from itertools import islice
 
 from spiderkit._errors import InvalidURL
-from spiderkit._parse.css import charset_rule, css_references
+from spiderkit._parse.css import SheetScan, charset_rule
 from spiderkit._parse.dates import parse_date
 from spiderkit._parse.encoding import (
     Decoded,
@@ -16,7 +15,7 @@ from spiderkit._parse.encoding import (
     fallback_encoding,
     header_encoding,
 )
-from spiderkit._parse.links import MAX_BASE_LENGTH, ScannedLinks, base_url, escaped_hrefs
+from spiderkit._parse.links import MAX_BASE_LENGTH, ScannedLinks
 from spiderkit._parse.references import MAX_LINKS, Reference
 from spiderkit._parse.scanner import Scan
 from spiderkit._parse.text import anchors, headings, visible_text
@@ -52,9 +51,11 @@ def read_html(
     scan, decoded = _scan(response, default_encoding)
     source = parser_input(response)
     if scripts:
-        _add_script_links(scan)
-    base = base_url(scan, response.url)
-    links = page_links(scan, response.url, decoded.encoding, link.depth + 1, base, cache)
+        from spiderkit._parse.scripts import script_links
+
+        for href, offset in script_links(scan.source):
+            scan.add(Reference(href, "javascript", offset))
+    links = ScannedLinks(scan, response.url, link.depth + 1, decoded.encoding, cache)
     links._parsed_from = None if scripts else source
 
     warnings = decoded.warnings + _link_warnings(links, scan.too_many_links)
@@ -63,7 +64,7 @@ def read_html(
     canonical = None
     if scan.canonical is not None:
         with suppress(InvalidURL):
-            canonical = resolver(base, decoded.encoding)(scan.canonical)
+            canonical = resolver(links.base, decoded.encoding)(scan.canonical)
     return Document(
         links=links,
         title=scan.title,
@@ -72,7 +73,7 @@ def read_html(
         modified=_modified(scan.meta),
         encoding=decoded.encoding,
         warnings=warnings,
-        html=Deferred(lambda: scan.html, source),
+        html=Deferred(lambda: scan.source, source),
         text=Deferred(lambda: visible_text(scan.markup), source),
         headings=Deferred(lambda: headings(scan.markup), source),
         anchors=Deferred(lambda: anchors(scan.markup), source),
@@ -83,10 +84,10 @@ def read_css(response: Response, link: Link, default_encoding: DefaultEncoding) 
     body = response.body
     encoding = header_encoding(response) or body_encoding(charset_rule(body))
     decoded = decode(body, encoding or fallback_encoding(default_encoding, body))
-    references = list(islice(css_references(decoded.text), MAX_LINKS + 1))
-    links = sheet_links(decoded.text, references[:MAX_LINKS], response.url, link.depth + 1)
+    scan = SheetScan(decoded.text)
+    links = ScannedLinks(scan, response.url, link.depth + 1, "utf-8")
     links._parsed_from = parser_input(response)
-    warnings = decoded.warnings + _link_warnings(links, len(references) > MAX_LINKS)
+    warnings = decoded.warnings + _link_warnings(links, scan.too_many_links)
     return Document(links=links, encoding=decoded.encoding, warnings=warnings)
 
 
@@ -102,32 +103,9 @@ def read_text(response: Response, default_encoding: DefaultEncoding) -> Document
     )
 
 
-def page_links(
-    scan: Scan, url: str, encoding: str, depth: int, base: str, cache: URLCache | None = None
-) -> ScannedLinks:
-    return ScannedLinks(
-        scan.html,
-        scan.places,
-        scan.hrefs,
-        scan=scan,
-        url=url,
-        base=base,
-        encoding=encoding,
-        depth=depth,
-        cache=cache,
-    )
-
-
-def sheet_links(css: str, references: list[Reference], url: str, depth: int) -> ScannedLinks:
-    hrefs = escaped_hrefs(references)
-    return ScannedLinks(
-        css, references, hrefs, scan=None, url=url, base=url, encoding="utf-8", depth=depth
-    )
-
-
 def declared_encoding(scan: Scan) -> str | None:
     """The encoding that a page's own markup declares."""
-    declaration = _XML_DECLARATION.match(scan.html)
+    declaration = _XML_DECLARATION.match(scan.source)
     return body_encoding([*scan.charsets, declaration[1]] if declaration else scan.charsets)
 
 
@@ -146,29 +124,19 @@ def _scan(response: Response, default_encoding: DefaultEncoding) -> tuple[Scan, 
         encoding = declared_encoding(scan) or fallback_encoding(default_encoding, body)
         if encoding != decoded.encoding:
             decoded = decode(body, encoding)
-            if decoded.text != scan.html:
+            if decoded.text != scan.source:
                 scan = Scan(decoded.text)
     return scan, decoded
 
 
-def _add_script_links(scan: Scan) -> None:
-    from spiderkit._parse.scripts import script_links
-
-    for href, offset in script_links(scan.html):
-        scan.add(Reference(href, "javascript", offset))
-
-
 def _modified(meta: Mapping[str, list[str]]) -> float | None:
-    if not meta.keys().isdisjoint(_MODIFIED_NAMES):
-        for name in _MODIFIED_NAMES:
-            if name in meta and (date := parse_date(meta[name][0])) is not None:
-                return date
+    for name in _MODIFIED_NAMES:
+        if name in meta and (date := parse_date(meta[name][0])) is not None:
+            return date
     return None
 
 
 def _link_warnings(links: ScannedLinks, too_many: bool) -> tuple[str, ...]:
-    if not links.invalid and not too_many:
-        return ()
     warnings = [f"invalid link: {href[:200]!r}" for href in links.invalid[:_MAX_INVALID_WARNINGS]]
     if (more := len(links.invalid) - _MAX_INVALID_WARNINGS) > 0:
         warnings.append(f"{more:,} more invalid links")

@@ -1,4 +1,4 @@
-"""May a request go, and when: robots.txt, pacing and the robots directives of a page."""
+"""Whether and when a request may be sent: robots.txt, pacing and a page's robots directives."""
 
 from spiderkit._politeness.indexing import directives
 from spiderkit._politeness.polite import Polite

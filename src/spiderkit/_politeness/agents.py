@@ -7,7 +7,7 @@ NAME = re.compile(r"[a-z0-9_-]+(?:\.[a-z][a-z0-9_-]*)*")
 
 _COMMENT = re.compile(r"\(([^()]*)\)")
 _COMPATIBLE = re.compile(r"compatible[;,]([^;()]*)")
-# What a crawler says in order to pass for a browser.
+# Products that a crawler lists in order to look like a browser.
 _BROWSER_WORDS = frozenset(
     {"applewebkit", "chrome", "edg", "firefox", "gecko", "mobile", "msie", "safari", "version"}
 )

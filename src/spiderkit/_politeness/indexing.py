@@ -17,16 +17,13 @@ _VALUED = re.compile(r":\s*+[^\s,;]*")
 
 def directives(response: Response, meta: Mapping[str, str], user_agent: str) -> tuple[bool, bool]:
     """Whether a page asks this crawler not to index it, and not to follow its links."""
-    has_header = "x-robots-tag" in response.headers
-    if not (meta or has_header):
-        return False, False
     name = agent_name(user_agent)
-    if not (has_header or "robots" in meta or name in meta):
+    if not ("x-robots-tag" in response.headers or "robots" in meta or name in meta):
         return False, False
     said = [meta.get("robots", "").lower(), meta.get(name, "").lower()]
     for header in response.headers.get_all("x-robots-tag"):
         said += _addressed_to(name, header.lower())
-    # Values go, or the "none" of "max-image-preview: none" would forbid everything.
+    # Values are removed, or the "none" of "max-image-preview: none" would forbid everything.
     words = set(_SEPARATORS.split(_VALUED.sub("", ",".join(said))))
     return not words.isdisjoint(("noindex", "none")), not words.isdisjoint(("nofollow", "none"))
 

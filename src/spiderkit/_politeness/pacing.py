@@ -1,4 +1,4 @@
-"""How fast one host is asked: the caller's delay, what the site asks for, and how it copes."""
+"""The request rate for one host, from the caller's delay, the site's and the server's load."""
 
 import re
 from datetime import UTC
@@ -13,7 +13,7 @@ _SECONDS = re.compile(r"[0-9]+(?:\.[0-9]+)?")
 
 
 class Throttle:
-    """The pace of one host.
+    """Owns the pace of one host, and the record of errors and latency that sets it.
 
     Attributes:
         pace: The current pace, without any pause.
@@ -33,7 +33,7 @@ class Throttle:
         """The pace from now on, with a pause of at least `wait`."""
         pace = self.pace
         if pace.slots == 1:
-            # A request can leave well after its lease, so only this makes sure of the gap.
+            # A request can be sent well after its lease, so the gap is timed from the response.
             wait = max(wait, pace.interval)
         return Pace(wait=wait, interval=pace.interval, slots=pace.slots) if wait else pace
 
@@ -41,10 +41,7 @@ class Throttle:
         self._crawl_delay = seconds
         self._update()
 
-    def pause(self, until: float) -> None:
-        self.paused_until = max(self.paused_until, until)
-
-    def learn(self, response: Response) -> None:
+    def record(self, response: Response) -> None:
         """Slow down at once when the host struggles, and speed up gradually when it does not."""
         if not self._base.interval:
             return
@@ -55,14 +52,14 @@ class Throttle:
             self._slow_down(1.5)
         elif status:
             self._slowed = self._slowed * 0.75 if self._slowed > self._base.interval else 0.0
-            self._learn_latency(response.elapsed)
+            self._record_latency(response.elapsed)
         self._update()
 
     def _slow_down(self, factor: float) -> None:
         interval = max(self._slowed, self._base.interval, self._crawl_delay)
         self._slowed = min(interval * factor, _MAX_SLOWED_INTERVAL)
 
-    def _learn_latency(self, elapsed: float) -> None:
+    def _record_latency(self, elapsed: float) -> None:
         if not self._usual:
             self._recent = self._usual = elapsed
         # Clipped, so that one large download is not taken for a trend.
@@ -73,7 +70,7 @@ class Throttle:
     def _update(self) -> None:
         slowed = self._slowed if self._slowed > self._base.interval else 0.0
         if self._recent > _SLOW_RESPONSE and self._recent > 2 * self._usual:
-            # The host gets as long a rest as it took to answer.
+            # Wait as long as the host takes to answer.
             slowed = max(slowed, min(self._recent, _MAX_SLOWED_INTERVAL))
         if not (slowed or self._crawl_delay):
             self.pace = self._base

@@ -2,18 +2,20 @@
 
 from typing import Self
 
+from typing_extensions import override
+
 from spiderkit._options import check_count, check_flag, check_seconds
-from spiderkit._politeness.errands import Errand
-from spiderkit._politeness.hosts import Host, Hosts, Origin
+from spiderkit._politeness.host_cache import HostCache, HostState, OriginState
 from spiderkit._politeness.outage import Outage, has_failed
 from spiderkit._politeness.pacing import retry_after
-from spiderkit._politeness.robots_cache import GO
+from spiderkit._politeness.robots_cache import ALLOWED
+from spiderkit._politeness.robots_request import RobotsRequest
 from spiderkit._protocols import Politeness
 from spiderkit._records import Failure, Pace, Request, Response, Verdict
 from spiderkit._urls import host_of, origin_of, path_and_query
 
-_ERRAND_LOST_AFTER = 120.0
-_WAIT_FOR_ERRAND = 0.1
+_ROBOTS_REQUEST_LOST_AFTER = 120.0
+_WAIT_FOR_ROBOTS_REQUEST = 0.1
 _WAIT_FOR_ROOM = 5.0
 _PIN_SECONDS = 600.0
 
@@ -56,7 +58,7 @@ class Polite(Politeness):
         self._robots = robots
         # A site that asks for no more than the caller's own delay asks for nothing absurd.
         self._max_wait = max(max_wait, delay)
-        self._hosts = Hosts(Pace(interval=delay, slots=per_host), cached_hosts, cached_bytes)
+        self._hosts = HostCache(Pace(interval=delay, slots=per_host), cached_hosts, cached_bytes)
 
     async def __aenter__(self) -> Self:
         """Start a run: forget requests that were cancelled, and try failed hosts afresh."""
@@ -70,62 +72,71 @@ class Polite(Politeness):
     async def __aexit__(self, *exc_info: object) -> None:
         """End a run. Rules and pauses are kept for the next."""
 
+    @override
     async def check(self, request: Request, now: float, /) -> Verdict:
-        """Judge a request for a normalized URL."""
+        """Decide on a request for a normalized URL."""
         url = request.url
         host = self._hosts.get(host_of(url))
         origin = host.origin(origin_of(url))
         robots = origin.robots
-        verdict, errand = GO, None
+        verdict, first = ALLOWED, None
         if self._robots:
             agent = request.headers.get("user-agent", "")
             if not robots.ready_for(agent, now):
-                errand = robots.prepare(agent, now)
+                first = robots.prepare(agent, now)
                 self._rules_changed(host)
-            if errand is None:
-                verdict = robots.judge(path_and_query(url))
+            if first is None:
+                verdict = robots.check(path_and_query(url))
         if verdict.refuse is None:
-            refusal = self._refusal(host, origin, now, has_rules=errand is None)
+            refusal = self._refusal(host, origin, now, has_rules=first is None)
             if refusal is not None:
                 verdict = Verdict(refuse=refusal, temporary=True, sitemaps=verdict.sitemaps)
             elif now < host.throttle.paused_until:
                 return _wait(host, host.throttle.paused_until - now)
-            elif errand := errand or (origin.outage.probe() if origin.outage else None):
-                return self._send(errand, host, origin, now)
+            elif first := first or (origin.outage.probe() if origin.outage else None):
+                return self._send_first(first, host, origin, now)
         if host.pinned_until:
             self._hosts.unpin(host)
         return verdict
 
+    @override
     async def record(self, response: Response, now: float, /) -> Pace:
         """Learn from the response to a request that `check` allowed or asked for."""
         request = response.request
-        errand = request.data if isinstance(request.data, Errand) else None
-        url = f"{errand.origin}/" if errand else request.url
+        robots_request = request.data if isinstance(request.data, RobotsRequest) else None
+        url = f"{robots_request.origin}/" if robots_request else request.url
         host = self._hosts.get(host_of(url))
         origin = host.origin(origin_of(url))
         throttle = host.throttle
         if (response.status or 0) >= 400 and (seconds := retry_after(response.headers, now)):
-            throttle.pause(now + seconds)
+            throttle.paused_until = max(throttle.paused_until, now + seconds)
 
         wait = 0.0
-        if errand:
-            retry_in = self._finish(errand, response, host, origin)
+        if robots_request:
+            origin.busy_until = 0.0
+            if robots_request.is_probe:
+                retry_in = origin.outage.record_probe(response) if origin.outage else None
+            else:
+                retry_in = origin.robots.record(response, robots_request)
+                self._rules_changed(host)
             if retry_in is None:
                 # If the URLs are now refused, a pause would only hold up the refusals.
                 return throttle.after_response()
             wait = retry_in
         else:
-            throttle.learn(response)
+            throttle.record(response)
             if has_failed(response):
                 origin.outage = origin.outage or Outage(origin_of(url), now)
-                origin.outage.add(response, now)
+                origin.outage.record_failure(response, now)
             elif response.status is not None:
                 origin.outage = None
         if wait < throttle.paused_until - now <= self._max_wait:
             wait = throttle.paused_until - now
         return throttle.after_response(wait)
 
-    def _refusal(self, host: Host, origin: Origin, now: float, has_rules: bool) -> Failure | None:
+    def _refusal(
+        self, host: HostState, origin: OriginState, now: float, has_rules: bool
+    ) -> Failure | None:
         """Why a URL that robots.txt does not forbid has to be left for another run."""
         if (pause := host.throttle.paused_until - now) > self._max_wait:
             return self._too_long("retry_after", "Retry-After", pause)
@@ -137,31 +148,22 @@ class Polite(Politeness):
         limit = f"Polite(max_wait={self._max_wait:g})"
         return Failure(kind=kind, message=f"{source} asks for {seconds:g} s, more than {limit}")
 
-    def _send(self, errand: Request, host: Host, origin: Origin, now: float) -> Verdict:
+    def _send_first(
+        self, request: Request, host: HostState, origin: OriginState, now: float
+    ) -> Verdict:
         if now < origin.busy_until:
-            return _wait(host, _WAIT_FOR_ERRAND)
+            return _wait(host, _WAIT_FOR_ROBOTS_REQUEST)
         if not self._hosts.pin(host, now, until=now + self._max_wait + _PIN_SECONDS):
             return _wait(host, _WAIT_FOR_ROOM)
-        origin.busy_until = now + _ERRAND_LOST_AFTER
-        return Verdict(first=errand)
+        origin.busy_until = now + _ROBOTS_REQUEST_LOST_AFTER
+        return Verdict(first=request)
 
-    def _finish(
-        self, errand: Errand, response: Response, host: Host, origin: Origin
-    ) -> float | None:
-        """Take in an errand's response. Return the seconds until another, if one is needed."""
-        origin.busy_until = 0.0
-        if errand.is_probe:
-            return origin.outage.learn(response) if origin.outage else None
-        retry_in = origin.robots.learn(response, errand)
-        self._rules_changed(host)
-        return retry_in
-
-    def _rules_changed(self, host: Host) -> None:
+    def _rules_changed(self, host: HostState) -> None:
         delays = (origin.robots.delay for origin in host.origins.values())
         host.throttle.set_crawl_delay(max((d for d in delays if d <= self._max_wait), default=0.0))
         self._hosts.resize(host)
 
 
-def _wait(host: Host, seconds: float) -> Verdict:
-    # The wait takes the place of the host's pace, so it must not be the shorter of the two.
+def _wait(host: HostState, seconds: float) -> Verdict:
+    # The wait takes the place of the host's pace, so it must be at least the interval.
     return Verdict(wait=max(seconds, host.throttle.pace.interval))

@@ -53,15 +53,15 @@ class RobotsFile:
     size: int = 0
 
     def rules_for(self, name: str) -> Rules:
-        groups = {agents.group for agents in self._addressing(name)}
+        groups = {agents.group for agents in self._sections_for(name)}
         lines = (line for group in groups for line in group.rules.split("\n") if line)
         return Rules((line[0] == "+", line[1:]) for line in lines)
 
     def delay_for(self, name: str) -> float | None:
-        delays = (agents.delay for agents in self._addressing(name))
+        delays = (agents.delay for agents in self._sections_for(name))
         return max((delay for delay in delays if delay is not None), default=None)
 
-    def _addressing(self, name: str) -> list[_Agents]:
+    def _sections_for(self, name: str) -> list[_Agents]:
         return self.agents.get(name) or self.agents.get("*", [])
 
 
@@ -165,7 +165,7 @@ def _records(body: bytes, cut: bool) -> Iterator[tuple[str | None, str]]:
 
 
 def _names(value: str) -> set[str]:
-    """Whom a User-agent line addresses: its product token, and a longer name such as `mj12bot`."""
+    """The names in a User-agent line: its product token, and a longer one such as `mj12bot`."""
     if value.split()[:1] == ["*"]:
         return {"*"}
     matches = (pattern.match(value.lower()) for pattern in (_PRODUCT_TOKEN, NAME))

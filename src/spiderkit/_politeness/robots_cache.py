@@ -2,15 +2,17 @@
 
 from contextlib import suppress
 
+from attrs import Factory, define
+
 from spiderkit._errors import InvalidURL
 from spiderkit._politeness.agents import agent_name
-from spiderkit._politeness.errands import Backoff, Errand, Lifetime
 from spiderkit._politeness.robots import RobotsFile, read
+from spiderkit._politeness.robots_request import Backoff, Lifetime, RobotsRequest
 from spiderkit._politeness.rules import Rules
 from spiderkit._records import Failure, Request, Response, Verdict
 from spiderkit._urls import normalize_url
 
-GO = Verdict()
+ALLOWED = Verdict()
 
 _LIFETIME = 24 * 3600.0
 _MAX_HOPS = 5
@@ -18,34 +20,21 @@ _NO_FILE = RobotsFile()
 _DISALLOWED = Failure(kind="robots", message="robots.txt disallows this URL")
 
 
+@define
 class RobotsCache:
-    """The robots.txt of one origin, as it applies to the user agent that last asked."""
+    """Owns one origin's robots.txt, and its rules for the user agent that last asked."""
 
-    __slots__ = (
-        "_agent",
-        "_backoff",
-        "_disallowed",
-        "_file",
-        "_go",
-        "_lifetime",
-        "_next",
-        "_origin",
-        "_rules",
-        "_unreachable",
-        "delay",
-    )
-
-    def __init__(self, origin: str) -> None:
-        self._origin = origin
-        self._agent = ""
-        self._file: RobotsFile | None = None
-        self._rules: Rules | None = None
-        self._go = self._disallowed = GO
-        self._unreachable: Verdict | None = None
-        self._lifetime = Lifetime()
-        self._next: Request | None = None  # The next hop of a redirect.
-        self._backoff: Backoff | None = None
-        self.delay = 0.0
+    _origin: str
+    _agent: str = ""
+    _file: RobotsFile | None = None
+    _rules: Rules | None = None
+    _allowed: Verdict = ALLOWED
+    _disallowed: Verdict = ALLOWED
+    _unreachable: Verdict | None = None
+    _lifetime: Lifetime = Factory(Lifetime)
+    _next: Request | None = None  # The next hop of a redirect.
+    _backoff: Backoff | None = None
+    delay: float = 0.0
 
     @property
     def size(self) -> int:
@@ -56,40 +45,42 @@ class RobotsCache:
         return size + (len(str(self._unreachable.refuse)) if self._unreachable else 0)
 
     def ready_for(self, agent: str, now: float) -> bool:
-        """Whether `judge` can be called without more ado."""
+        """Whether `check` can be called without calling `prepare` first."""
         return self._rules is not None and agent == self._agent and not self._lifetime.is_over(now)
 
     def prepare(self, agent: str, now: float) -> Request | None:
-        """Get ready to judge for this agent, or return the errand that has to be run first."""
+        """Compile the rules for this agent, or return the request that must be sent first."""
         if agent != self._agent:
             self._agent, self._rules = agent, None
             self._read_delay()
         if self._lifetime.is_over(now):
-            return self._next or Request(f"{self._origin}/robots.txt", data=Errand(self._origin))
+            return self._next or Request(
+                f"{self._origin}/robots.txt", data=RobotsRequest(self._origin)
+            )
         if self._file is not None and self._rules is None:
-            # Not done on arrival, as the file is the smaller thing to keep while the host waits.
+            # Compiled only now, as the file takes less memory than its rules while the host waits.
             self._rules = self._file.rules_for(agent_name(agent))
         return None
 
-    def judge(self, target: str) -> Verdict:
+    def check(self, path_and_query: str) -> Verdict:
         if self._rules is None:
             assert self._unreachable is not None
             return self._unreachable
-        return self._go if self._rules.allow(target) else self._disallowed
+        return self._allowed if self._rules.allow(path_and_query) else self._disallowed
 
     def restart(self) -> None:
         """A new run fetches again what the last one gave up on, or left at an unknown age."""
         self._next = self._backoff = None
-        if self._file is None or not self._lifetime.has_started:
+        if self._file is None or self._lifetime.ends is None:
             self._lifetime = Lifetime()
 
-    def learn(self, response: Response, errand: Errand) -> float | None:
-        """Take in an errand's response. Return the seconds until another, if one is needed."""
+    def record(self, response: Response, sent: RobotsRequest) -> float | None:
+        """Record a robots.txt response. Return the seconds until another, if one is needed."""
         self._next = None
-        if response.location is not None and errand.hops < _MAX_HOPS:
+        if response.location is not None and sent.hops < _MAX_HOPS:
             with suppress(InvalidURL):
-                target = normalize_url(response.location, response.url)
-                self._next = Request(target, data=errand._replace(hops=errand.hops + 1))
+                location = normalize_url(response.location, response.url)
+                self._next = Request(location, data=sent._replace(hops=sent.hops + 1))
                 return 0.0
         failure = _robots_failure(response)
         if failure is None:
@@ -103,7 +94,7 @@ class RobotsCache:
             if self._file is None and (wait := self._backoff.retry_in(failure)) is not None:
                 return wait
             self._unreachable = Verdict(refuse=failure, temporary=True)
-            self._lifetime = self._backoff.rest()
+            self._lifetime = self._backoff.next_pause()
         return None
 
     def _keep(self, file: RobotsFile) -> None:
@@ -112,8 +103,8 @@ class RobotsCache:
             with suppress(InvalidURL):
                 sitemaps[normalize_url(written, self._origin)] = True
         self._file, self._rules, self._unreachable = file, None, None
-        self._go = Verdict(sitemaps=tuple(sitemaps)) if sitemaps else GO
-        self._disallowed = Verdict(refuse=_DISALLOWED, sitemaps=self._go.sitemaps)
+        self._allowed = Verdict(sitemaps=tuple(sitemaps)) if sitemaps else ALLOWED
+        self._disallowed = Verdict(refuse=_DISALLOWED, sitemaps=self._allowed.sitemaps)
         self._read_delay()
 
     def _read_delay(self) -> None:

@@ -1,33 +1,25 @@
 """Matches a URL's path and query against Allow and Disallow rules (RFC 9309 2.2.2, 2.2.3).
 
-The longest rule that matches decides, and Allow wins a tie. Rules and targets are first brought to
-one spelling. Matching never backtracks: a rule costs at most one pass over the target.
+The longest rule that matches decides, and Allow wins a tie. Escapes in rules and URLs are
+normalized first. Matching never backtracks: a rule costs at most one pass over the URL.
 """
 
 import re
-import string
 from collections.abc import Iterable
 from typing import NamedTuple
-from urllib.parse import quote
 
-_UNRESERVED = frozenset(string.ascii_letters + string.digits + "-._~")
+from spiderkit._urls import canonical_escape
+
 # An escape, or characters that have no fixed meaning when they are written plainly.
-_RESPELT = re.compile(r"%([0-9A-Fa-f]{2})|%|[^A-Za-z0-9\-._~/?:@&=+,;%]+")
+_TO_NORMALIZE = re.compile(r"%([0-9A-Fa-f]{2})|%|[^A-Za-z0-9\-._~/?:@&=+,;%]+")
 
 _FEW_RULES = 64  # Up to here, trying every rule is quicker than the index.
 _GRAM = 4
 _BYTES_PER_RULE = 400
 
 
-def _respell(match: re.Match[str]) -> str:
-    if match[1] is None:
-        return quote(match[0], safe="", errors="replace")
-    char = chr(int(match[1], 16))
-    return char if char in _UNRESERVED else match[0].upper()
-
-
 def _canonical(text: str) -> str:
-    return _RESPELT.sub(_respell, text)
+    return _TO_NORMALIZE.sub(canonical_escape, text)
 
 
 def _fold_query(text: str) -> str:
@@ -47,18 +39,18 @@ class _Rule(NamedTuple):
     exact: bool
     has_query: bool
 
-    def matches(self, target: str) -> bool:
+    def matches(self, path_and_query: str) -> bool:
         if self.exact:
-            return target == self.start
-        if not target.startswith(self.start):
+            return path_and_query == self.start
+        if not path_and_query.startswith(self.start):
             return False
         position = len(self.start)
         for piece in self.middle:
-            position = target.find(piece, position)
+            position = path_and_query.find(piece, position)
             if position < 0:
                 return False
             position += len(piece)
-        return self.end is None or target.endswith(self.end, position)
+        return self.end is None or path_and_query.endswith(self.end, position)
 
     def pieces(self) -> tuple[str, ...]:
         return (self.start, *self.middle, self.end or "")
@@ -66,60 +58,60 @@ class _Rule(NamedTuple):
 
 def _compile(allow: bool, pattern: str) -> _Rule:
     anchored = pattern.endswith("$")
-    spelt = _fold_query("*".join(map(_canonical, pattern.removesuffix("$").split("*"))))
-    start, *rest = spelt.split("*")
+    canonical = _fold_query("*".join(map(_canonical, pattern.removesuffix("$").split("*"))))
+    start, *rest = canonical.split("*")
     exact = anchored and not rest
     end = rest.pop() if anchored and rest else None
-    rank = 2 * (len(spelt) + anchored) + allow
-    return _Rule(rank, allow, start, tuple(filter(None, rest)), end, exact, "?" in spelt)
+    rank = 2 * (len(canonical) + anchored) + allow
+    return _Rule(rank, allow, start, tuple(filter(None, rest)), end, exact, "?" in canonical)
 
 
 class Rules:
     """The rules for one crawler, given as pairs of "is it an Allow" and the pattern.
 
-    Among many rules, each is filed under four characters that a target must contain to match it,
-    so that a look-up costs by the length of the target and not by the number of rules.
+    Among many rules, each is indexed by a 4-gram that a URL must contain to match it, so a
+    look-up's cost depends on the length of the URL and not on the number of rules.
 
     Attributes:
         size: Roughly how many bytes of memory they take.
     """
 
-    __slots__ = ("_by_gram", "_unfiled", "size")
+    __slots__ = ("_by_gram", "_unindexed", "size")
 
     def __init__(self, patterns: Iterable[tuple[bool, str]]) -> None:
         rules = {_compile(allow, pattern) for allow, pattern in set(patterns)}
         self.size = sum(_BYTES_PER_RULE + rule.rank + 60 * len(rule.middle) for rule in rules)
         self._by_gram: dict[str, list[_Rule]] = {}
-        self._unfiled: list[tuple[str, _Rule]] = []
+        self._unindexed: list[tuple[str, _Rule]] = []
         for rule in rules:
-            if len(rules) <= _FEW_RULES or not self._file(rule):
-                self._unfiled.append((max(rule.pieces(), key=len), rule))
+            if len(rules) <= _FEW_RULES or not self._index(rule):
+                self._unindexed.append((max(rule.pieces(), key=len), rule))
 
-    def _file(self, rule: _Rule) -> bool:
-        """File a rule under its least crowded gram. False if it is too short to have one."""
+    def _index(self, rule: _Rule) -> bool:
+        """Index a rule by its least used 4-gram. False if it is too short to have one."""
         best: list[_Rule] | None = None
         for piece in reversed(rule.pieces()):
             # From the end, because rules tend to share their beginnings.
             for at in range(len(piece) - _GRAM, -1, -1):
-                filed = self._by_gram.setdefault(piece[at : at + _GRAM], [])
-                if not filed:
-                    filed.append(rule)
+                bucket = self._by_gram.setdefault(piece[at : at + _GRAM], [])
+                if not bucket:
+                    bucket.append(rule)
                     return True
-                if best is None or len(filed) < len(best):
-                    best = filed
+                if best is None or len(bucket) < len(best):
+                    best = bucket
         if best is not None:
             best.append(rule)
         return best is not None
 
-    def allow(self, target: str) -> bool:
+    def allow(self, path_and_query: str) -> bool:
         """Whether this path and query may be fetched."""
-        if not (self._unfiled or self._by_gram) or target == "/robots.txt":
+        if not (self._unindexed or self._by_gram) or path_and_query == "/robots.txt":
             return True
-        plain = _canonical(target)
+        plain = _canonical(path_and_query)
         folded = _fold_query(plain) if "%" in plain else plain
         # A rule's piece can be in either spelling, so look for it in both.
         text = plain if folded == plain else f"{plain} {folded}"
-        candidates = [rule for piece, rule in self._unfiled if piece in text]
+        candidates = [rule for piece, rule in self._unindexed if piece in text]
         if self._by_gram:
             grams = {text[at : at + _GRAM] for at in range(len(text) - _GRAM + 1)}
             for gram in self._by_gram.keys() & grams:

@@ -9,7 +9,7 @@ from typing import NamedTuple
 
 from spiderkit._urls.parts import origin_of, path_and_query
 
-_SECONDS_A_YEAR = 365.2425 * 86400
+_SECONDS_PER_YEAR = 365.2425 * 86400
 
 _YEAR = r"(?P<year>[12][0-9]{3})"
 _MONTH = (
@@ -18,13 +18,13 @@ _MONTH = (
 )
 _DAY = r"(?:3[01]|[12][0-9]|0?[1-9])"
 _TIME = r"(?:[t+/_-][0-2][0-9](?::[0-5][0-9]){1,2}z?|t[0-9]{2,6}z?)"
-_BY = r"[-/._]"
+_SEP = r"[-/._]"
 _CALENDAR = r"(?:[ck]alend[a-z]{2,5}|(?<![a-z])cal|agenda)"
 _DATES = [
     re.compile(pattern + r"(?![0-9a-z])")
     for pattern in (
-        rf"(?<![0-9]){_YEAR}{_BY}(?:{_MONTH}(?:{_BY}{_DAY}{_TIME}?)?|w[0-5]?[0-9])",
-        rf"(?<![0-9a-z])(?:{_DAY}{_BY}{_MONTH}|{_MONTH}{_BY}{_DAY}|{_MONTH}){_BY}{_YEAR}",
+        rf"(?<![0-9]){_YEAR}{_SEP}(?:{_MONTH}(?:{_SEP}{_DAY}{_TIME}?)?|w[0-5]?[0-9])",
+        rf"(?<![0-9a-z])(?:{_DAY}{_SEP}{_MONTH}|{_MONTH}{_SEP}{_DAY}|{_MONTH}){_SEP}{_YEAR}",
         rf"(?<![0-9]){_YEAR}(?:1[0-2]|0[1-9])(?:3[01]|[12][0-9]|0[1-9]){_TIME}?",
         rf"(?:date|month|[?&]y?m|{_CALENDAR})[=/]{_YEAR}(?:1[0-2]|0[1-9])",
         rf"(?:year|jahr|annee|(?<![a-z])(?:yr?|ann?o)|{_CALENDAR})\]?[=/_-]{_YEAR}",
@@ -61,27 +61,27 @@ class Dated(NamedTuple):
 
 def year_of(timestamp: float) -> int:
     """The year of a Unix time, right to within a day or two, and on any platform."""
-    return 1970 + int(timestamp // _SECONDS_A_YEAR)
+    return 1970 + int(timestamp // _SECONDS_PER_YEAR)
 
 
 def find_date(url: str) -> Dated | None:
     """The date in the path or query of a normalized URL."""
-    target = path_and_query(url).lower()
+    text = path_and_query(url).lower()
     for escape, character in _ESCAPES.items():
-        target = target.replace(escape, character)
-    is_calendar = _NAMES_CALENDAR.search(target) is not None
+        text = text.replace(escape, character)
+    is_calendar = _NAMES_CALENDAR.search(text) is not None
     for pattern in _DATES:
-        if date := pattern.search(target):
-            # All of them go, as a range has two.
-            return Dated(int(date["year"]), _words(pattern.sub("/", target)), is_calendar)
-    for stamp in _TIMESTAMP.finditer(target):
+        if date := pattern.search(text):
+            # Every date is removed, as a range has two.
+            return Dated(int(date["year"]), _words(pattern.sub("/", text)), is_calendar)
+    for stamp in _TIMESTAMP.finditer(text):
         if int(stamp[1]) % 900 == 0:  # midnight in any time zone; ids are seldom so round
-            return Dated(year_of(int(stamp[1])), _words(_TIMESTAMP.sub("/", target)), True)
+            return Dated(year_of(int(stamp[1])), _words(_TIMESTAMP.sub("/", text)), True)
     return None
 
 
-def _words(target: str) -> frozenset[str]:
-    return frozenset(_WORD.findall(_NAMED_PART.sub("/", target))) - _VIEWS
+def _words(text: str) -> frozenset[str]:
+    return frozenset(_WORD.findall(_NAMED_PART.sub("/", text))) - _VIEWS
 
 
 def is_date_step(url: str, source: str | None) -> bool:

@@ -15,12 +15,11 @@ _MAX_UNICODE_LABEL = 100
 _FORBIDDEN = re.compile(r"[\x00-\x20#%/:<>?@\[\\\]^|\x7f]")
 _NUMBER = re.compile(r"[0-9]++|0x[0-9a-f]*+")
 _IPV6_CHARACTERS = re.compile(r"\[[0-9A-Fa-f:.]{2,45}\]")
-_ZERO_PIECES = re.compile(r"\b0(?::0)+\b")
 _JOINERS = "\u200c\u200d"
 
 
 def parse_host(text: str) -> str:
-    """The one spelling of a host."""
+    """The canonical form of a host."""
     if text.startswith("["):
         return _ipv6(text)
     domain = unquote(text)
@@ -55,15 +54,12 @@ def _ipv6(text: str) -> str:
     try:
         if not _IPV6_CHARACTERS.fullmatch(text):
             raise ValueError(text)
-        packed = IPv6Address(text[1:-1]).packed
+        address = IPv6Address(text[1:-1])
     except ValueError:
         raise ValueError("its host is in brackets but is not an IPv6 address") from None
-    # Not str(address): newer Pythons write an IPv4-mapped address with dots.
-    full = ":".join(piece.lstrip("0") or "0" for piece in packed.hex(":", 2).split(":"))
-    zeros = max(_ZERO_PIECES.finditer(full), key=lambda run: len(run[0]), default=None)
-    if zeros is None:
-        return f"[{full}]"
-    return f"[{full[: zeros.start()].rstrip(':')}::{full[zeros.end() :].lstrip(':')}]"
+    if mapped := address.ipv4_mapped:  # Newer Pythons would write it with dots.
+        return f"[::ffff:{int(mapped) >> 16:x}:{int(mapped) & 0xFFFF:x}]"
+    return f"[{address}]"
 
 
 def _to_ascii(domain: str) -> str:

@@ -8,6 +8,7 @@ Keys are stored, so a change here makes a resumed crawl fetch the affected pages
 
 import re
 from string import ascii_letters, digits
+from urllib.parse import quote
 
 from spiderkit._urls.normalize import normalize_url
 from spiderkit._urls.parts import origin_of, path_and_query
@@ -24,7 +25,7 @@ _IGNORED = frozenset(
 _PATH_SESSION = re.compile(r";jsessionid=[^/;]*+", re.IGNORECASE)
 
 # An escape, or a character that RFC 3986 forbids but browsers send as it is.
-_TWO_SPELLINGS = re.compile(r"%[0-9A-Fa-f]{2}|[%\[\]|^`{}\\]")
+_TWO_SPELLINGS = re.compile(r"%([0-9A-Fa-f]{2})|[%\[\]|^`{}\\]")
 _UNRESERVED = frozenset(ascii_letters + digits + "-._~")
 
 
@@ -54,7 +55,7 @@ def key_of(url: str) -> str:
         or "|" in url
     ):
         return url
-    path, _, query = _TWO_SPELLINGS.sub(_one_spelling, path_and_query(url)).partition("?")
+    path, _, query = _TWO_SPELLINGS.sub(canonical_escape, path_and_query(url)).partition("?")
     key = origin_of(url) + path
     if ";" in path:  # taking the session away can uncover a dot segment
         key = normalize_url(origin_of(url) + _PATH_SESSION.sub("", path))
@@ -63,24 +64,22 @@ def key_of(url: str) -> str:
     return url if key == url else key
 
 
-def _one_spelling(match: re.Match[str]) -> str:
-    written = match[0]
-    if len(written) == 1:
-        return f"%{ord(written):02X}"
-    character = chr(int(written[1:], 16))
-    return character if character in _UNRESERVED else written.upper()
+def canonical_escape(match: re.Match[str]) -> str:
+    """Normalize an escape, whose hex digits are group 1, or else escape the matched text."""
+    if match[1] is None:
+        return quote(match[0], safe="", errors="replace")
+    character = chr(int(match[1], 16))
+    return character if character in _UNRESERVED else match[0].upper()
 
 
 def _fold_query(query: str) -> str:
-    lowered = query.lower()
+    # Only beside its token is cfid surely ColdFusion's session.
+    ignored = _IGNORED | {"cfid"} if "&cftoken=" in f"&{query.lower()}" else _IGNORED
     kept = []
     for parameter in query.split("&"):
         name = _name(parameter).lower()
-        if not parameter or name in _IGNORED or name.startswith(_IGNORED_PREFIXES):
-            continue
-        kept.append(parameter)
-    if "&cftoken=" in f"&{lowered}":  # only beside its token is cfid surely ColdFusion's session
-        kept = [parameter for parameter in kept if _name(parameter).lower() != "cfid"]
+        if parameter and name not in ignored and not name.startswith(_IGNORED_PREFIXES):
+            kept.append(parameter)
     return "&".join(sorted(kept, key=_name))  # stable: the order of one name's values can matter
 
 

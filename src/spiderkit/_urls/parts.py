@@ -30,7 +30,7 @@ def origin_of(url: str) -> str:
 
 
 def path_and_query(url: str) -> str:
-    """The path and query."""
+    """The path, with any query, as in `/search?q=tea`."""
     return url[url.find("/", _AFTER_SCHEME) :]
 
 
@@ -42,11 +42,3 @@ def split_userinfo(url: str) -> tuple[str, tuple[str, str] | None]:
     scheme, _, userinfo = start.partition("://")
     user, _, password = userinfo.partition(":")
     return f"{scheme}://{rest}", (unquote(user), unquote(password))
-
-
-def split_host(host: str) -> tuple[str, int | None]:
-    """The name and port of what `host_of` gives. An IPv6 address keeps its brackets."""
-    if ":" not in host or host[-1] == "]":
-        return host, None
-    name, _, port = host.rpartition(":")
-    return name, int(port)

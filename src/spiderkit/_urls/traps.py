@@ -14,7 +14,7 @@ if TYPE_CHECKING:
     from spiderkit._records import Link
 
 DATE_STEPS = "date_steps"
-"""The hint that counts the fruitless date steps in a row that end with a link."""
+"""A link's hint: how many pages in a row before it led only to other dates."""
 
 _FIRST_WEB_YEAR = 1990
 _YEARS_PLANNED_AHEAD = 10
@@ -68,8 +68,8 @@ class Traps:
             return "growing_query"
         # No chain of steps is longer than the link is deep, so most links stop at this test.
         if steps is not None and link.depth > steps and is_date_step(url, link.source):
-            barren = not fruitful and link.hints.get(DATE_STEPS, link.depth) > steps
-            if _is_endless(url, now, barren=barren):
+            only_dates = not fruitful and link.hints.get(DATE_STEPS, link.depth) > steps
+            if _is_endless(url, now, only_dates=only_dates):
                 return "calendar"
         return None
 
@@ -109,13 +109,13 @@ def _repeats_path(url: str, repeats: int) -> bool:
     )
 
 
-def _is_endless(url: str, now: float, *, barren: bool) -> bool:
+def _is_endless(url: str, now: float, *, only_dates: bool) -> bool:
     date = find_date(url)
     if date is None:
         return False
     this_year = year_of(now + 7 * 86400)  # a week's grace for time zones and slow clocks
     if date.is_calendar:
-        # Recurring events keep a calendar fruitful for ever.
-        return barren or date.year > this_year + _YEARS_PLANNED_AHEAD
+        # With recurring events, a calendar leads to new pages for ever.
+        return only_dates or date.year > this_year + _YEARS_PLANNED_AHEAD
     # A daily picture leads only to other dates too, and its URLs look no different.
-    return barren and not _FIRST_WEB_YEAR <= date.year <= this_year
+    return only_dates and not _FIRST_WEB_YEAR <= date.year <= this_year

@@ -64,10 +64,10 @@ def parse_url(url: str, base: str | None, encoding: str) -> str:
             raise InvalidURL(_refusal(url, str(error))) from None
     if not path:
         return base.partition("?")[0] + query if query else base
-    target = path_and_query(base)
+    base_path = path_and_query(base)
     if not path.startswith("/"):
-        path = f"{target.partition('?')[0].rpartition('/')[0]}/{path}"
-    return base[: -len(target)] + _path(path) + query
+        path = f"{base_path.partition('?')[0].rpartition('/')[0]}/{path}"
+    return base[: -len(base_path)] + _path(path) + query
 
 
 def _refusal(url: str, reason: str) -> str:

@@ -12,17 +12,17 @@ class Content:
     text: str = ""
     title: str | None = None
     meta: dict[str, str] = field(factory=dict)
-    links: list[tuple[str, str]] = field(factory=list)  # target as written, and text
+    links: list[tuple[str, str]] = field(factory=list)  # href as written, and text
     warnings: list[str] = field(factory=list)
 
 
 class Unreadable(Exception):
-    """A reader's verdict on a file. Its arguments are a `Failure`'s kind and message."""
+    """The file cannot be read. Its arguments are a `Failure`'s kind and message."""
 
 
 @contextmanager
-def noting(errors: list[Exception]) -> Iterator[None]:
-    """Let a damaged part of a file cost only itself."""
+def collecting_errors(errors: list[Exception]) -> Iterator[None]:
+    """Add an exception to `errors` and go on, so that only the damaged part of a file is lost."""
     try:
         yield
     except MemoryError:

@@ -8,7 +8,7 @@ import olefile
 import sharepoint2text
 from sharepoint2text.parsing import exceptions
 
-from spiderkit._parse.documents.content import Content, Unreadable, noting
+from spiderkit._parse.documents.content import Content, Unreadable, collecting_errors
 from spiderkit._parse.documents.office_links import WORD_FIELD, office_links
 
 _OLE_STREAMS = {
@@ -33,7 +33,7 @@ def read_office(body: bytes) -> Content | None:
     text = document.full_text
     links: list[tuple[str, str]] = []
     errors: list[Exception] = []
-    with noting(errors):
+    with collecting_errors(errors):
         links.extend(office_links(body, extension, text))
     if extension == "doc":
         text = WORD_FIELD.sub("", text)

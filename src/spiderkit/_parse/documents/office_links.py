@@ -27,7 +27,7 @@ _XLINK_HREF = "{http://www.w3.org/1999/xlink}href"
 
 
 def office_links(body: bytes, extension: str, text: str) -> Found:
-    """Each link's target as written, and its text where the format keeps the two together."""
+    """Each link's href as written, and its text where the format keeps the two together."""
     match extension:
         case "doc":
             return _word_fields(text)
@@ -44,27 +44,27 @@ def office_links(body: bytes, extension: str, text: str) -> Found:
 
 
 def _word_fields(text: str) -> Found:
-    return ((target, "") for target in WORD_FIELD.findall(text) if target)
+    return ((href, "") for href in WORD_FIELD.findall(text) if href)
 
 
 def _xls_links(body: bytes) -> Found:
     with xlrd.open_workbook(file_contents=body, on_demand=True) as book:
         for sheet in book:
             for link in sheet.hyperlink_list:
-                target = link.url_or_path
-                if target:
-                    target = target.decode("latin-1") if isinstance(target, bytes) else target
-                    yield target + (f"#{link.textmark}" if link.textmark else ""), link.desc or ""
+                href = link.url_or_path
+                if href:
+                    href = href.decode("latin-1") if isinstance(href, bytes) else href
+                    yield href + (f"#{link.textmark}" if link.textmark else ""), link.desc or ""
 
 
 def _ppt_links(body: bytes) -> Found:
     with olefile.OleFileIO(BytesIO(body)) as ole:
         records = ole.openstream("PowerPoint Document").read()
     for found in _PPT_TARGET.finditer(records):
-        target = records[found.end() : found.end() + int.from_bytes(found[1], "little")]
+        href = records[found.end() : found.end() + int.from_bytes(found[1], "little")]
         # Other records share this header, so only what is plainly a web address counts.
-        if target.startswith("http".encode("utf-16-le")):
-            yield target.decode("utf-16-le", "replace"), ""
+        if href.startswith("http".encode("utf-16-le")):
+            yield href.decode("utf-16-le", "replace"), ""
 
 
 def _ooxml_links(archive: ZipFile) -> Found:
@@ -74,13 +74,13 @@ def _ooxml_links(archive: ZipFile) -> Found:
             continue
         folder, file = posixpath.split(name)
         relationships = f"{folder}/_rels/{file}.rels"
-        targets = _targets(archive.read(relationships)) if relationships in names else {}
+        hrefs = _hrefs_by_id(archive.read(relationships)) if relationships in names else {}
         part = archive.read(name)
-        if targets or b"HYPERLINK" in part or b"instrText" in part:
-            yield from _part_links(fromstring(part), targets)
+        if hrefs or b"HYPERLINK" in part or b"instrText" in part:
+            yield from _part_links(fromstring(part), hrefs)
 
 
-def _targets(relationships: bytes) -> dict[str, str]:
+def _hrefs_by_id(relationships: bytes) -> dict[str, str]:
     return {
         each.get("Id", ""): each.get("Target", "")
         for each in fromstring(relationships)
@@ -88,21 +88,21 @@ def _targets(relationships: bytes) -> dict[str, str]:
     }
 
 
-def _part_links(root: Element, targets: dict[str, str]) -> Found:
+def _part_links(root: Element, hrefs: dict[str, str]) -> Found:
     run_text = ""
     for element in root.iter():
         tag = _local(element.tag)
         if tag in ("hyperlink", "hlinkClick", "fldSimple"):
             values = {_local(name): value for name, value in element.items()}
-            if target := targets.get(values.get("id", "")):
+            if href := hrefs.get(values.get("id", "")):
                 fragment = values.get("anchor") or values.get("location")
                 text = values.get("display") or _text_in(element, "t") or run_text
-                yield target + (f"#{fragment}" if fragment else ""), text
+                yield href + (f"#{fragment}" if fragment else ""), text
             yield from _word_fields(values.get("instr", ""))
         elif tag == "p":  # Word splits a field code over any number of runs
             yield from _word_fields(_text_in(element, "instrText", "./*/"))
         elif tag == "f":
-            yield from ((target, "") for target in _EXCEL_FORMULA.findall(element.text or ""))
+            yield from ((href, "") for href in _EXCEL_FORMULA.findall(element.text or ""))
         elif tag == "r":  # on a slide, a link is a property of the run that holds its text
             run_text = _text_in(element, "t", "./")
         elif tag == "t":
@@ -114,8 +114,8 @@ def _odf_links(archive: ZipFile) -> Found:
         if name in archive.namelist():
             for element in fromstring(archive.read(name)).iterfind(".//{*}a"):
                 # The package counts as a folder, so "../b.odt" is the file beside it.
-                target = element.get(_XLINK_HREF, "").removeprefix("../")
-                yield target, "".join(element.itertext())
+                href = element.get(_XLINK_HREF, "").removeprefix("../")
+                yield href, "".join(element.itertext())
 
 
 def _text_in(element: Element, tag: str, path: str = ".//") -> str:

@@ -1,18 +1,23 @@
 """The parser for documents: its options, and a worker's answer as a `Document`."""
 
+import asyncio
 import threading
+from contextlib import closing
+from functools import partial
 from importlib.util import find_spec
-from typing import TYPE_CHECKING, Self
+from typing import Self
+
+from typing_extensions import override
 
 from spiderkit._errors import MissingExtra, UsageError
 from spiderkit._options import check_count, check_seconds
 from spiderkit._parse.dates import parse_date
 from spiderkit._parse.documents.content import Content
+from spiderkit._parse.documents.pool import Pool
+from spiderkit._parse.url_cache import web_url
+from spiderkit._protocols import Parser
 from spiderkit._records import Document, Failure, Link, Links, Response
-from spiderkit._urls import OtherScheme, resolver
-
-if TYPE_CHECKING:
-    from spiderkit._parse.documents.pool import Pool
+from spiderkit._urls import resolver
 
 _OOXML = "application/vnd.openxmlformats-officedocument."
 _ODF = "application/vnd.oasis.opendocument."
@@ -49,7 +54,7 @@ def documents_available() -> bool:
     return all(find_spec(library) for library in _LIBRARIES)
 
 
-class DocumentParser:
+class DocumentParser(Parser):
     """Reads the text, title, dates and links of PDF, Office and OpenDocument files.
 
     The work is done in other processes, which start when the first document comes and end when
@@ -85,10 +90,8 @@ class DocumentParser:
         for library in _LIBRARIES:
             if not find_spec(library):
                 MissingExtra.load(library, "documents")
-        self._timeout = timeout
-        self._max_memory = max_memory
         self._max_size = max_size
-        self._workers = workers
+        self._new_pool = partial(Pool, size=workers, timeout=timeout, max_memory=max_memory)
         self._lock = threading.Lock()  # crawls in different threads may share a parser
         self._users = 0
         self._pool: Pool | None = None
@@ -106,6 +109,7 @@ class DocumentParser:
             pool, self._pool = self._pool, None
         pool.close()
 
+    @override
     async def parse(self, response: Response, link: Link, /) -> Document:
         """Read a document, in whichever of the formats its bytes are."""
         if refusal := self._refusal(response):
@@ -113,7 +117,8 @@ class DocumentParser:
         async with self:
             with self._lock:
                 pool = self._pool = self._pool or self._new_pool()
-            return _document(await pool.read(response.body), response, link)
+            with pool.submit(response.body) as future:
+                return _document(await asyncio.wrap_future(future), response, link)
 
     def _refusal(self, response: Response) -> Failure | None:
         size = len(response.body)
@@ -122,47 +127,33 @@ class DocumentParser:
             return Failure(kind="too_large", message=message)
         return response.error  # these formats cannot be read without their end
 
-    def _new_pool(self) -> "Pool":
-        from spiderkit._parse.documents.pool import Pool
-
-        return Pool(size=self._workers, timeout=self._timeout, max_memory=self._max_memory)
-
 
 def parse_document(response: Response, link: Link) -> Document:
     """Read one document in a process of its own, under the default limits, and wait for it."""
     parser = DocumentParser()
     if refusal := parser._refusal(response):
         return Document(error=refusal)
-    pool = parser._new_pool()
-    try:
-        return _document(pool.read_blocking(response.body), response, link)
-    finally:
-        pool.close()
+    with closing(parser._new_pool()) as pool, pool.submit(response.body) as future:
+        return _document(future.result(), response, link)
 
 
 def _document(content: Content | Failure, response: Response, link: Link) -> Document:
     if isinstance(content, Failure):
         return Document(error=content)
     resolve = resolver(response.url)
-    links, invalid = [], []
-    for target, text in content.links:
-        try:
-            url = resolve(target)
-        except OtherScheme:
-            continue
-        except ValueError:
-            invalid.append(target)
-            continue
-        links.append(
-            Link(
-                url=url,
-                fragment=target.partition("#")[2],
-                text=text,
-                kind="document",
-                source=response.url,
-                depth=link.depth + 1,
-            )
+    invalid: list[str] = []
+    links = [
+        Link(
+            url=url,
+            fragment=href.partition("#")[2],
+            text=text,
+            kind="document",
+            source=response.url,
+            depth=link.depth + 1,
         )
+        for href, text in content.links
+        if (url := web_url(resolve, href, invalid))
+    ]
     return Document(
         links=Links(links, invalid=invalid),
         title=content.title,

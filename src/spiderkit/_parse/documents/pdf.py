@@ -5,14 +5,14 @@ from io import BytesIO
 from typing import Any
 from urllib.parse import urljoin
 
-from pypdf import PageObject, PasswordType, PdfReader
+from pypdf import PasswordType, PdfReader
 from pypdf.errors import LimitReachedError
 
-from spiderkit._parse.documents.content import Content, Unreadable, noting
+from spiderkit._parse.documents.content import Content, Unreadable, collecting_errors
 
 
 def read_pdf(body: bytes) -> Content:
-    """A damaged page costs only its own text. A file with no readable page raises."""
+    """A damaged page is skipped, with a warning. A file with no readable page raises."""
     try:
         reader = PdfReader(BytesIO(body))
     except NotImplementedError as error:  # all that opening can lack is a security handler
@@ -23,13 +23,13 @@ def read_pdf(body: bytes) -> Content:
     content = Content()
     texts: list[str] = []
     errors: list[Exception] = []
-    with noting(errors):
+    with collecting_errors(errors):
         _read_metadata(reader, content)
     for page in reader.pages:
-        with noting(errors):
+        with collecting_errors(errors):
             texts.append(page.extract_text())
-        for annotation in _annotations(page):
-            with noting(errors):
+        for annotation in page.annotations if isinstance(page.annotations, list) else ():
+            with collecting_errors(errors):
                 content.links += _link(annotation.get_object(), reader)
     if errors and not texts:
         if isinstance(errors[-1], LimitReachedError):
@@ -60,21 +60,16 @@ def _read_metadata(reader: PdfReader, content: Content) -> None:
                 content.meta.setdefault(name, date.isoformat())
 
 
-def _annotations(page: PageObject) -> list[Any]:
-    annotations = page.annotations
-    return annotations if isinstance(annotations, list) else []
-
-
 def _link(annotation: Any, reader: PdfReader) -> list[tuple[str, str]]:
     action = _entry(annotation, "/A")
     if _entry(action, "/S") == "/GoToR":  # a link to another PDF
         file = _entry(action, "/F")
-        target = _text(_entry(file, "/UF") or _entry(file, "/F") or file)
+        href = _text(_entry(file, "/UF") or _entry(file, "/F") or file)
     else:
-        target = _text(_entry(action, "/URI"))
-        if target and (base := _text(_entry(_entry(reader.root_object, "/URI"), "/Base"))):
-            target = urljoin(base, target)
-    return [(target, _text(_entry(annotation, "/Contents")))] if target else []
+        href = _text(_entry(action, "/URI"))
+        if href and (base := _text(_entry(_entry(reader.root_object, "/URI"), "/Base"))):
+            href = urljoin(base, href)
+    return [(href, _text(_entry(annotation, "/Contents")))] if href else []
 
 
 def _entry(dictionary: Any, key: str) -> Any:

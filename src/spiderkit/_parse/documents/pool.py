@@ -4,7 +4,6 @@ Threads and `subprocess` work on every event loop and system, which asyncio's su
 and unlike `multiprocessing` they never import the caller's script.
 """
 
-import asyncio
 import json
 import os
 import subprocess
@@ -62,7 +61,7 @@ class _Worker:
                 answer = json.loads(receive(self._process.stdout))
         except (EOFError, OSError):
             self.kill()
-            return self._cause_of_death()
+            return self._exit_failure()
         if "kind" not in answer:
             return Content(**answer)
         if answer["kind"] == "out_of_memory":
@@ -92,7 +91,7 @@ class _Worker:
             timer.cancel()
             timer.join()
 
-    def _cause_of_death(self) -> Failure:
+    def _exit_failure(self) -> Failure:
         if self._expired and self._started:
             message = f"the document was not read within the timeout of {self._timeout:g} s"
             return Failure(kind="too_slow", message=message)
@@ -102,26 +101,20 @@ class _Worker:
 
 
 class _Job:
+    """One document's worker, and whether the caller has stopped waiting."""
+
     worker: _Worker | None = None
     abandoned = False
 
 
 class Pool:
-    """Up to `size` workers, started when needed and replaced when they die."""
+    """Owns up to `size` worker processes, started when needed and replaced when they die."""
 
     def __init__(self, *, size: int, timeout: float, max_memory: int) -> None:
         self._limits = (timeout, max_memory)
         self._threads = ThreadPoolExecutor(size, thread_name_prefix="spiderkit-documents")
         self._lock = threading.Lock()
         self._idle: list[_Worker] = []
-
-    async def read(self, body: bytes) -> Content | Failure:
-        with self._submit(body) as future:
-            return await asyncio.wrap_future(future)
-
-    def read_blocking(self, body: bytes) -> Content | Failure:
-        with self._submit(body) as future:
-            return future.result()
 
     def close(self) -> None:
         """End the workers. No read is under way, so this waits only for killed ones to go."""
@@ -130,7 +123,7 @@ class Pool:
             self._idle.pop().close()
 
     @contextmanager
-    def _submit(self, body: bytes) -> Iterator[Future[Content | Failure]]:
+    def submit(self, body: bytes) -> Iterator[Future[Content | Failure]]:
         """Start a job, and kill its worker if the caller leaves before it is done."""
         job = _Job()
         try:
@@ -161,11 +154,8 @@ class Pool:
                 worker.close()
 
     def _take_worker(self) -> _Worker:
-        while True:
-            with self._lock:
-                worker = self._idle.pop() if self._idle else None
-            if worker is None:
-                return _Worker(*self._limits)
-            if worker.usable:
-                return worker
-            worker.close()
+        with suppress(IndexError):  # none is idle
+            while not (worker := self._idle.pop()).usable:
+                worker.close()
+            return worker
+        return _Worker(*self._limits)

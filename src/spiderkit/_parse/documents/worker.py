@@ -47,7 +47,7 @@ def _answer(timeout: float, max_memory: int) -> bytes:
     faulthandler.dump_traceback_later(min(timeout, 1e6) + _ORPHAN_GRACE_SECONDS, exit=True)
     reserve = bytes(8 * 2**20)  # given back so that there is room to report a lack of memory
     try:
-        answer = asdict(_tidy(_read(body)))
+        answer = asdict(_normalized(_read(body)))
     except Exception as error:
         del reserve
         if any(map(_is_out_of_memory, _causes(error))):
@@ -77,15 +77,14 @@ def _is_out_of_memory(error: BaseException) -> bool:
 
 def _read(body: bytes) -> Content:
     # Servers often name the wrong one of these formats, so the file's own signature decides.
-    content = read_office(body)
-    if content is not None:
+    if content := read_office(body):
         return content
     if b"%PDF-" in body[:1024]:
         return read_pdf(body)
     raise Unreadable("corrupt", f"the body is not a PDF or Office file: it starts {body[:20]!r}")
 
 
-def _tidy(content: Content) -> Content:
+def _normalized(content: Content) -> Content:
     if len(content.text) > MAX_TEXT:
         content.warnings.append(f"only the first {MAX_TEXT:,} characters of text were kept")
     if len(content.links) > MAX_LINKS:
@@ -97,8 +96,8 @@ def _tidy(content: Content) -> Content:
         meta={name: value for name, raw in content.meta.items() if (value := _collapse(raw))},
         links=[
             (url, _collapse(text))
-            for target, text in content.links[:MAX_LINKS]
-            if (url := _web_target(target))
+            for href, text in content.links[:MAX_LINKS]
+            if (url := _web_href(href))
         ],
         warnings=content.warnings,
     )
@@ -108,12 +107,12 @@ def _collapse(text: str) -> str:
     return " ".join(text.replace("\0", "").split())
 
 
-def _web_target(target: str) -> str | None:
-    """The target as a viewer would open it. None for the document itself or a Windows share."""
-    target = target.strip(" \0\r\n\t")
-    if target.startswith(("#", "\\\\")):
+def _web_href(href: str) -> str | None:
+    """The href as a viewer would open it. None for the document itself or a Windows share."""
+    href = href.strip(" \0\r\n\t")
+    if href.startswith(("#", "\\\\")):
         return None
-    return f"http://{target}" if target.lower().startswith("www.") else target
+    return f"http://{href}" if href.lower().startswith("www.") else href
 
 
 if __name__ == "__main__":

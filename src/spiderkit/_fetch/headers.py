@@ -17,10 +17,10 @@ _DEFAULTS = {
     b"accept": (b"Accept", b"text/html,application/xhtml+xml,*/*;q=0.8"),
     b"accept-encoding": (b"Accept-Encoding", ACCEPT_ENCODING),
 }
-# Copied from a browser, as headers often are, these would break framing or decoding.
-_OURS_ALONE = {b"accept-encoding", b"content-length", b"transfer-encoding"}
+# The caller's values, often copied from a browser, would break framing or decoding.
+_SET_BY_FETCHER = {b"accept-encoding", b"content-length", b"transfer-encoding"}
 # A response shows only these of its request. Any other header may be a secret of the caller's.
-_SHOWN = _OURS_ALONE | {
+_SHOWN = _SET_BY_FETCHER | {
     b"accept",
     b"accept-language",
     b"content-type",
@@ -36,8 +36,8 @@ _COOKIE_NAME = re.compile(r"[\x21-\x3a\x3c\x3e-\x7e]+")
 _COOKIE_VALUE = re.compile(r"[\x20-\x3a\x3c-\x7e\x80-\xff]*")
 
 
-class Identity:
-    """All that a fetcher says about itself. It outlives any one crawl."""
+class RequestHeaders:
+    """Builds each request's headers. Owns the caller's credentials and the cookie jar."""
 
     def __init__(
         self, headers: HeadersLike | None, cookies: object, login: tuple[str, str] | None
@@ -59,7 +59,7 @@ class Identity:
     def compose(
         self, request: Request, to: Destination, send_credentials: bool
     ) -> tuple[Message, Request]:
-        """What to send, as yet without cookies, and what the response may show of it."""
+        """The message to send, still without cookies, and the request without its secrets."""
         has_body = request.body or request.method in ("POST", "PUT", "PATCH")
         headers, visible = self._cached_headers(
             to.host,
@@ -103,7 +103,7 @@ class Identity:
         return headers, Headers.from_raw(each for name, each in headers.items() if name in shown)
 
     def add_cookies(self, message: Message, send_credentials: bool) -> None:
-        """Of one name, the request's own cookie beats the jar's, which beats the caller's."""
+        """For each name, the request's own cookie wins, then the jar's, then the caller's."""
         initial = self._cookies if send_credentials else {}
         if not self._jar and not initial:
             return
@@ -128,7 +128,7 @@ def _by_name(headers: tuple[RawHeader, ...]) -> dict[bytes, RawHeader]:
         key = name.lower()
         if key in found:
             value = found[key][1] + (b"; " if key == b"cookie" else b", ") + value
-        if key not in _OURS_ALONE:
+        if key not in _SET_BY_FETCHER:
             found[key] = (name, value)
     return found
 
