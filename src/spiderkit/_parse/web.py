@@ -92,10 +92,8 @@ def read_css(response: Response, link: Link, default_encoding: DefaultEncoding) 
 
 
 def read_text(response: Response, default_encoding: DefaultEncoding) -> Document:
-    body = response.body
-    text, encoding, warnings = decode(
-        body, header_encoding(response) or fallback_encoding(default_encoding, body)
-    )
+    label = header_encoding(response) or fallback_encoding(default_encoding, response.body)
+    text, encoding, warnings = decode(response.body, label)
     return Document(
         text=Deferred(lambda: re.sub("\r\n?", "\n", text), parser_input(response)),
         encoding=encoding,

@@ -6,20 +6,18 @@ normalized first. Matching never backtracks: a rule costs at most one pass over 
 
 import re
 from collections.abc import Iterable
+from functools import partial
 from typing import NamedTuple
 
 from spiderkit._urls import canonical_escape
 
 # An escape, or characters that have no fixed meaning when they are written plainly.
 _TO_NORMALIZE = re.compile(r"%([0-9A-Fa-f]{2})|%|[^A-Za-z0-9\-._~/?:@&=+,;%]+")
+_canonical = partial(_TO_NORMALIZE.sub, canonical_escape)
 
 _FEW_RULES = 64  # Up to here, trying every rule is quicker than the index.
 _GRAM = 4
 _BYTES_PER_RULE = 400
-
-
-def _canonical(text: str) -> str:
-    return _TO_NORMALIZE.sub(canonical_escape, text)
 
 
 def _fold_query(text: str) -> str:
