@@ -203,4 +203,5 @@ def test_a_kill_before_any_checkpoint_loses_no_form_without_bodies(tmp_path):
     assert child.returncode == 9
     cars = Cars(count=150, cap=10)
     cars.explore(state=spiderkit.SQLiteState(path, bodies=False))
-    assert cars.coverage() >= 149 / 150  # The killed run may have fetched the featured car.
+    with spiderkit.open(path) as pages:
+        assert sum("/record/" in page.url for page in pages) == 150
