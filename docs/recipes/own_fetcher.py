@@ -1,23 +1,22 @@
 """Replace the fetcher: keep each good response, and answer from memory the next time.
 
-Usage: python own_fetcher.py [URL]
+Run it with a URL, or with none to crawl a demo site. `pytest own_fetcher.py` checks the contract.
 """
 
 import sys
-from typing import Self
 
 import attrs
 
 import spiderkit
 from spiderkit import FetchContext, Request, Response
-from spiderkit.testing import Site
+from spiderkit.testing import FetcherContract, Site
 
 
-class CachingFetcher(spiderkit.Fetcher):
+class CachingFetcher(spiderkit.Wrapper):
     """Wraps the default fetcher, so that its deadline, size limits and guard still apply."""
 
     def __init__(self) -> None:
-        self.network = spiderkit.HttpxFetcher(timeout=10)
+        super().__init__(spiderkit.HttpxFetcher(timeout=10))
         self.cache: dict[tuple[str, bool, bool], Response] = {}
         self.downloads = 0
 
@@ -25,21 +24,22 @@ class CachingFetcher(spiderkit.Fetcher):
         # What was fetched with credentials or from a private address is not for every request.
         key = (request.url, context.send_credentials, context.allow_private)
         if request.method == "GET" and key in self.cache:
-            return attrs.evolve(self.cache[key], request=request, elapsed=0.0)
+            cached = attrs.evolve(self.cache[key], request=request, elapsed=0.0)
+            head = attrs.evolve(cached, body=b"", raw=b"")
+            if context.wants_body and not context.wants_body(head):
+                return attrs.evolve(head, declined=True)
+            return cached
         self.downloads += 1
-        response = await self.network.fetch(request, context)
+        response = await super().fetch(request, context)
         whole = response.error is None and not response.declined
         if request.method == "GET" and response.status in (200, 404) and whole:
             self.cache[key] = response
         return response
 
-    # A crawl enters and leaves its fetcher. Passing that on keeps connections open meanwhile.
-    async def __aenter__(self) -> Self:
-        await self.network.__aenter__()
-        return self
 
-    async def __aexit__(self, *exc_info: object) -> None:
-        await self.network.__aexit__(*exc_info)
+class TestCachingFetcher(FetcherContract):
+    def make_fetcher(self, site: Site) -> CachingFetcher:
+        return CachingFetcher()
 
 
 def crawl_twice(url: str, delay: float) -> None:
@@ -50,9 +50,10 @@ def crawl_twice(url: str, delay: float) -> None:
         print(f"{name} crawl: {titles}, {fetcher.downloads - before} downloads")
 
 
-if len(sys.argv) > 1:
-    crawl_twice(sys.argv[1], delay=1)
-else:
-    demo = Site({"/": '<title>Home</title><a href="/tea">tea</a>', "/tea": "<title>Tea</title>"})
-    with demo.serve():
-        crawl_twice(demo.url("/"), delay=0)
+if __name__ == "__main__":
+    if len(sys.argv) > 1:
+        crawl_twice(sys.argv[1], delay=1)
+    else:
+        home = '<title>Home</title><a href="/tea">tea</a>'
+        with Site({"/": home, "/tea": "<title>Tea</title>"}).serve() as demo:
+            crawl_twice(demo.url("/"), delay=0)

@@ -1,6 +1,6 @@
 """Crawl a JSON API with a parser of your own.
 
-Usage: python own_parser.py [URL]
+Run it with a URL, or with none to crawl a demo site. `pytest own_parser.py` checks the contract.
 """
 
 import json
@@ -8,7 +8,7 @@ import sys
 
 import spiderkit
 from spiderkit import Document, Failure, Link, Response
-from spiderkit.testing import Reply, Site
+from spiderkit.testing import ParserContract, Reply, Site
 
 
 class ApiParser(spiderkit.Parser):
@@ -22,6 +22,14 @@ class ApiParser(spiderkit.Parser):
         except (ValueError, KeyError, TypeError, RecursionError) as error:
             # An exception would stop the crawl. A bad body should cost only its own page.
             return Document(error=Failure(kind="bad_record", message=str(error)))
+
+
+class TestApiParser(ParserContract):
+    content_type = "application/json"
+    body = b'{"name": "Tea", "related": ["milk"]}'
+
+    def make_parser(self) -> ApiParser:
+        return ApiParser()
 
 
 def main(url: str, delay: float = 1.0) -> None:

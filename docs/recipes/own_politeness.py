@@ -1,6 +1,7 @@
 """Replace politeness: keep the default rules, and give each host a quota of requests for each run.
 
 Run it with a URL, or with none to crawl a demo site.
+`pytest own_politeness.py` checks the contract.
 """
 
 import sys
@@ -8,27 +9,22 @@ from collections import Counter
 from typing import Self
 
 import spiderkit
-from spiderkit import Failure, Pace, Request, Response, Verdict
-from spiderkit.testing import Site
+from spiderkit import Failure, Request, Verdict
+from spiderkit.testing import PolitenessContract, Site
 
 
-class Quota(spiderkit.Politeness):
-    def __init__(self, inner: spiderkit.Polite, quota: int) -> None:
-        self.inner = inner
+class Quota(spiderkit.Wrapper):
+    def __init__(self, wrapped: spiderkit.Politeness, quota: int) -> None:
+        super().__init__(wrapped)
         self.quota = quota
         self.sent: Counter[str] = Counter()
 
-    # A wrapper passes these on, so that the part inside knows when a run starts.
     async def __aenter__(self) -> Self:
-        self.sent.clear()
-        await self.inner.__aenter__()
-        return self
-
-    async def __aexit__(self, *exc_info: object) -> None:
-        await self.inner.__aexit__(*exc_info)
+        self.sent.clear()  # Each run enters its parts.
+        return await super().__aenter__()
 
     async def check(self, request: Request, now: float) -> Verdict:
-        verdict = await self.inner.check(request, now)
+        verdict = await super().check(request, now)
         if verdict.refuse or verdict.first or verdict.wait:
             return verdict
         host = request.url.split("/")[2]
@@ -38,8 +34,10 @@ class Quota(spiderkit.Politeness):
         self.sent[host] += 1
         return verdict
 
-    async def record(self, response: Response, now: float) -> Pace:
-        return await self.inner.record(response, now)
+
+class TestQuota(PolitenessContract):
+    def make_politeness(self) -> Quota:
+        return Quota(spiderkit.Polite(), quota=3)
 
 
 def main(url: str, delay: float) -> None:

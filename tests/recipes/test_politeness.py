@@ -1,3 +1,10 @@
+import runpy
+
+from tests.recipes.running import RECIPES
+
+TestQuota = runpy.run_path(str(RECIPES / "own_politeness.py"))["TestQuota"]
+
+
 def test_own_politeness(output_of):
     lines = output_of("own_politeness.py")
     outcomes = {line.rpartition("/")[2]: line.split()[0] for line in lines}

@@ -1,8 +1,21 @@
 """Tools for testing a crawler or one of its parts, without the web and without waiting."""
 
 from spiderkit.testing._clock import VirtualClock
+from spiderkit.testing._contracts_fetcher import FetcherContract
 from spiderkit.testing._contracts_frontier import FrontierContract
+from spiderkit.testing._contracts_parser import ParserContract
+from spiderkit.testing._contracts_politeness import PolitenessContract
 from spiderkit.testing._contracts_store import StoreContract
 from spiderkit.testing._site import Hit, Reply, Site
 
-__all__ = ["FrontierContract", "Hit", "Reply", "Site", "StoreContract", "VirtualClock"]
+__all__ = [
+    "FetcherContract",
+    "FrontierContract",
+    "Hit",
+    "ParserContract",
+    "PolitenessContract",
+    "Reply",
+    "Site",
+    "StoreContract",
+    "VirtualClock",
+]

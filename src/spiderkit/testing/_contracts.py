@@ -1,9 +1,10 @@
 """What the contract suites share."""
 
 import asyncio
-from collections.abc import Awaitable, Callable
-from contextlib import AbstractAsyncContextManager, AsyncExitStack
-from typing import TypeVar
+from collections.abc import Awaitable, Callable, Coroutine
+from typing import Any, TypeVar
+
+from spiderkit import Composite
 
 Part = TypeVar("Part")
 Suite = TypeVar("Suite")
@@ -13,9 +14,7 @@ def run_entered(part: Part, use: Callable[[Part], Awaitable[None]]) -> None:
     """Use a part on a new event loop, entering and leaving it as a crawl would."""
 
     async def main() -> None:
-        async with AsyncExitStack() as stack:
-            if isinstance(part, AbstractAsyncContextManager):
-                await stack.enter_async_context(part)
+        async with Composite(part):
             await use(part)
 
     asyncio.run(main())
@@ -41,3 +40,14 @@ def expect(actual: object, expected: object, why: str) -> None:
     """Fail with both values, which pytest shows by itself only for asserts in test modules."""
     if actual != expected:
         raise AssertionError(f"{why}\n  expected: {expected!r}\n  got:      {actual!r}")
+
+
+async def expect_cancellable(call: Coroutine[Any, Any, object]) -> None:
+    """Start a call, and cancel it unless it ends without waiting for anything."""
+    task = asyncio.create_task(call)
+    await asyncio.sleep(0)
+    if task.cancel():
+        await asyncio.wait([task])
+        expect(task.cancelled(), True, "a cancelled call raises CancelledError")
+    else:
+        task.result()

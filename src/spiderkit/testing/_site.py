@@ -10,8 +10,9 @@ from typing import Self, TypeAlias
 from urllib.parse import parse_qsl, unquote
 
 from attrs import evolve, field, frozen
+from typing_extensions import override
 
-from spiderkit import Clock, FetchContext, Headers, Request, Response
+from spiderkit import Clock, FetchContext, Fetcher, Headers, Request, Response
 
 
 @frozen
@@ -61,7 +62,7 @@ Content: TypeAlias = str | bytes | Reply | None
 Route: TypeAlias = Content | Callable[[Hit], Content]
 
 
-class Site:
+class Site(Fetcher):
     """A site to crawl in tests. As a `Fetcher` it answers in process; `serve` gives it a port.
 
     Args:
@@ -136,6 +137,7 @@ class Site:
         with listen(self._answer) as self._origin:
             yield self
 
+    @override
     async def fetch(self, request: Request, context: FetchContext, /) -> Response:
         """Answer with no network at all, and so with no cookies, limits or address guard."""
         response = self._answer(request)
