@@ -178,3 +178,29 @@ async def test_giving_up_on_a_subrequest_for_robots_txt_does_not_hold_up_its_hos
     scope = spiderkit.Scope(any_host=True)
     run = spiderkit.crawl(site.url(), fetcher=Impatient(), scope=scope, delay=0, max_seconds=30)
     assert [page.url async for page in run if page.ok] == [site.url(), "http://other.test/"]
+
+
+class Counting(spiderkit.Wrapper):
+    def __init__(self, wrapped):
+        super().__init__(wrapped)
+        self.calls = []
+
+    async def __aenter__(self):
+        self.calls.append("enter")
+        return self
+
+    async def __aexit__(self, *exc_info):
+        self.calls.append("exit")
+
+    async def parse(self, response, link):
+        return spiderkit.Document()
+
+
+def test_the_plain_fetcher_is_entered_once_though_it_has_two_roles():
+    pytest.importorskip("playwright")
+    site = Site({"/": "<p>text"})
+    plain = Counting(site)
+    fetcher = BrowserFetcher(plain, render="empty")
+    parser = spiderkit.MimeParser({"text/html": plain})
+    assert spiderkit.crawl(site.url(), fetcher=fetcher, parser=parser, delay=0).run().pages == 1
+    assert plain.calls == ["enter", "exit"]

@@ -6,7 +6,8 @@ Each function reads any iterable of pages once, and keeps neither the pages nor 
 from spiderkit.audit._html import html
 from spiderkit.audit._links import LinkAudit, Redirect, links
 from spiderkit.audit._metadata import MetadataAudit, metadata
-from spiderkit.audit._report import Report, report
+from spiderkit.audit._report.findings import Report
+from spiderkit.audit._report.writing import report
 from spiderkit.audit._statistics import SiteStatistics, statistics
 
 __all__ = [

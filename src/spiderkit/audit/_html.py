@@ -43,8 +43,8 @@ class PageErrors(NamedTuple):
     firsts: tuple[HtmlError, ...]
 
 
-class HtmlDigest:
-    """As much of the errors as a report shows: a site can have hundreds on every page.
+class HtmlErrorCollector:
+    """Owns as much of each page's errors as a report shows, since there can be hundreds.
 
     Attributes:
         not_stored: The URLs of the pages whose markup was not there to check.
@@ -61,8 +61,6 @@ class HtmlDigest:
         if errors == [_NOT_STORED]:
             self.not_stored.add(page.url)
         elif errors:
-            firsts: dict[str, HtmlError] = {}
-            for error in errors:
-                firsts.setdefault(error.code, error)
             counts = Counter(error.code for error in errors)
-            self.pages[page.url] = PageErrors(counts, tuple(firsts.values()))
+            first = {error.code: error for error in reversed(errors)}
+            self.pages[page.url] = PageErrors(counts, tuple(first[code] for code in counts))

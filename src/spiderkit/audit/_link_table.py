@@ -6,16 +6,16 @@ is made again only when it is looked at.
 
 from array import array
 from collections.abc import Hashable, Iterable, Iterator, Sequence
-from typing import Generic, NamedTuple, TypeVar, overload
+from typing import NamedTuple, TypeVar, overload
 
-from spiderkit import Link, Page
+from spiderkit import Link, Links, Page
 from spiderkit.audit._pages import exists
 
 T = TypeVar("T", bound=Hashable)
 
 
-class Manner(NamedTuple):
-    """How a link is made, which few links differ in."""
+class LinkTraits(NamedTuple):
+    """The fields of a link that have few distinct values, and so are kept as one number."""
 
     kind: str
     rel: tuple[str, ...]
@@ -32,24 +32,23 @@ class Source(NamedTuple):
     numbers: "array[int]"
 
 
-class _Numbered(Generic[T]):
+class _Numbering(dict[T, int]):
+    """Gives each new key the next number."""
+
     def __init__(self) -> None:
-        self.values: list[T] = []
-        self._numbers: dict[T, int] = {}
+        self.by_number: list[T] = []
 
-    def number(self, value: T) -> int:
-        number = self._numbers.setdefault(value, len(self.values))
-        if number == len(self.values):
-            self.values.append(value)
-        return number
+    def __missing__(self, key: T) -> int:
+        self.by_number.append(key)
+        return self.setdefault(key, len(self))
 
 
-_WIDTH = 5  # URL, fragment, manner, text, line
+_NUMBERS_PER_LINK = 5  # URL, fragment, traits, text, line
 _OFFSET_BITS = 32
 
 
 class LinkTable:
-    """A link's place is one number: that of its source, and its offset there.
+    """Owns all links. A link's position is its source's number and its offset there, in one int.
 
     Attributes:
         invalid: For the key of each page that has any, its URL and the targets that are not URLs.
@@ -57,90 +56,76 @@ class LinkTable:
 
     def __init__(self) -> None:
         self.invalid: dict[str, tuple[str, tuple[str, ...]]] = {}
-        self._strings: _Numbered[str] = _Numbered()
-        self._manners: _Numbered[Manner] = _Numbered()
-        self._names: _Numbered[tuple[str, bool]] = _Numbered()
+        self._strings: _Numbering[str] = _Numbering()
+        self._traits: _Numbering[LinkTraits] = _Numbering()
+        self._names: _Numbering[tuple[str, bool]] = _Numbering()
         self._sources: list[Source] = []
 
     def add(self, page: Page) -> None:
-        """Take a page's links, in place of those of an earlier visit to it."""
-        if _comes_from_no_page(page.link):
-            self._put((page.key, True), page.link.source, False, [page.link])
+        """Take a page's links, instead of those of an earlier visit to it."""
+        link = page.link
+        named_by_robots = link.kind == "sitemap" and (link.source or "").endswith("/robots.txt")
+        if link.kind == "seed" or named_by_robots:  # no page holds this link
+            self._put((page.key, True), Source(link.source, False, self._pack([link])))
         self.invalid.pop(page.key, None)
-        links: Iterable[Link] = ()
-        if exists(page) and not page.external:
-            links = page.links
-            if page.links.invalid:
-                self.invalid[page.key] = page.url, tuple(page.links.invalid)
+        links = page.links if exists(page) and not page.external else Links()
+        if links.invalid:
+            self.invalid[page.key] = page.url, tuple(links.invalid)
         # A feed's entries have the kind "sitemap" too, but only a feed has a title.
-        self._put((page.key, False), page.url, page.title is not None, links, page.nofollow)
+        is_feed = page.title is not None
+        self._put((page.key, False), Source(page.url, is_feed, self._pack(links, page.nofollow)))
 
-    def _put(
-        self,
-        name: tuple[str, bool],
-        url: str | None,
-        is_feed: bool,
-        links: Iterable[Link],
-        nofollow: bool = False,
-    ) -> None:
-        string, manner = self._strings.number, self._manners.number
-        numbers: list[int] = []
+    def _put(self, name: tuple[str, bool], source: Source) -> None:
+        at = self._names[name]
+        self._sources[at : at + 1] = [source]
+
+    def _pack(self, links: Iterable[Link], nofollow: bool = False) -> "array[int]":
+        strings, numbers = self._strings, array("I")
         for link in links:
             if link.request is None or link.request.method == "GET":
-                how = Manner(link.kind, link.rel, link.nofollow or nofollow, link.asset, link.depth)
-                numbers += (
-                    string(link.url),
-                    string(link.fragment),
-                    manner(how),
-                    string(link.text),
-                    link.line or 0,
-                )
-        at = self._names.number(name)
-        self._sources[at : at + 1] = [Source(url, is_feed, array("I", numbers))]
+                flags = link.nofollow or nofollow, link.asset
+                traits = self._traits[LinkTraits(link.kind, link.rel, *flags, link.depth)]
+                url, fragment, text = strings[link.url], strings[link.fragment], strings[link.text]
+                numbers.extend((url, fragment, traits, text, link.line or 0))
+        return numbers
 
     def __len__(self) -> int:
-        return sum(len(source.numbers) for source in self._sources) // _WIDTH
+        return sum(len(source.numbers) for source in self._sources) // _NUMBERS_PER_LINK
 
-    def scan(self) -> Iterator[tuple[int, Source, str, str, Manner]]:
-        """The place, source, URL, fragment and manner of each link."""
-        strings, manners = self._strings.values, self._manners.values
+    def scan(self) -> Iterator[tuple[int, Source, str, str, LinkTraits]]:
+        """The position, source, URL, fragment and traits of each link."""
+        strings, traits = self._strings.by_number, self._traits.by_number
         for number, source in enumerate(self._sources):
             row = source.numbers
-            for at in range(0, len(row), _WIDTH):
-                place = number << _OFFSET_BITS | at
-                yield place, source, strings[row[at]], strings[row[at + 1]], manners[row[at + 2]]
+            for at in range(0, len(row), _NUMBERS_PER_LINK):
+                position = number << _OFFSET_BITS | at
+                yield position, source, strings[row[at]], strings[row[at + 1]], traits[row[at + 2]]
 
-    def link_at(self, place: int) -> Link:
-        number, at = divmod(place, 1 << _OFFSET_BITS)
-        source, strings = self._sources[number], self._strings.values
-        url, fragment, manner, text, line = source.numbers[at : at + _WIDTH]
+    def link_at(self, position: int) -> Link:
+        number, at = divmod(position, 1 << _OFFSET_BITS)
+        source, strings = self._sources[number], self._strings.by_number
+        url, fragment, traits, text, line = source.numbers[at : at + _NUMBERS_PER_LINK]
         return Link(
             url=strings[url],
             fragment=strings[fragment],
             text=strings[text],
             source=source.url,
             line=line or None,
-            **self._manners.values[manner]._asdict(),
+            **self._traits.by_number[traits]._asdict(),
         )
 
 
-def _comes_from_no_page(link: Link) -> bool:
-    """It is a seed, or robots.txt names it as a sitemap."""
-    named_by_robots = link.kind == "sitemap" and (link.source or "").endswith("/robots.txt")
-    return link.kind == "seed" or named_by_robots
-
-
 class LinkList(Sequence[Link]):
-    """Some of a table's links."""
+    """Some of a table's links, kept as their positions."""
 
-    __slots__ = ("_table", "places")
+    __slots__ = ("_table", "positions")
 
     def __init__(self, table: LinkTable) -> None:
         self._table = table
-        self.places = array("Q")
+        self.positions = array("Q")
 
     def __len__(self) -> int:
-        return len(self.places)
+        return len(self.positions)
 
     @overload
     def __getitem__(self, index: int) -> Link: ...
@@ -148,8 +133,8 @@ class LinkList(Sequence[Link]):
     def __getitem__(self, index: slice) -> list[Link]: ...
     def __getitem__(self, index: int | slice) -> Link | list[Link]:
         if isinstance(index, slice):
-            return list(map(self._table.link_at, self.places[index]))
-        return self._table.link_at(self.places[index])
+            return list(map(self._table.link_at, self.positions[index]))
+        return self._table.link_at(self.positions[index])
 
     def __eq__(self, other: object) -> bool:
         return isinstance(other, LinkList | list | tuple) and list(self) == list(other)

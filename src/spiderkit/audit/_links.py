@@ -2,13 +2,14 @@
 
 from collections import defaultdict
 from collections.abc import Iterable, Mapping, Sequence
+from functools import cache
 
 from attrs import frozen
 
 from spiderkit import Failure, Link, Page
-from spiderkit.audit._link_table import LinkList, LinkTable, Manner
+from spiderkit.audit._link_table import LinkList, LinkTable, LinkTraits
 from spiderkit.audit._pages import each_page, host_of
-from spiderkit.audit._targets import Route, Targets, anchor_name
+from spiderkit.audit._routes import Route, Routes, anchor_name
 
 _NOT_FETCHED = Failure(kind="not_fetched", message="the crawl did not fetch it")
 _OUTSIDE = Failure(kind="outside", message="it is on a host that was not crawled")
@@ -17,8 +18,8 @@ _NOFOLLOW = Failure(kind="nofollow", message="the link asks not to be followed")
 _UNREAD = Failure(kind="anchors_unread", message="the page is there, but its anchors were not read")
 _SCRIPTED = Failure(kind="script_route", message="the page is there, but a script reads this part")
 
-# None of these is a way for a visitor to reach a page. A <link> is mostly its own canonical URL.
-_UNSEEN_KINDS = frozenset({"seed", "sitemap", "link"})
+# A visitor cannot follow these. A <link> mostly names the page's own canonical URL.
+_INVISIBLE_KINDS = frozenset({"seed", "sitemap", "link"})
 
 
 @frozen(kw_only=True)
@@ -82,41 +83,43 @@ def links(pages: Iterable[Page], /) -> LinkAudit:
 
 
 class LinkChecker:
-    """Collects links and targets, which come in any order, and joins them at the end."""
+    """Owns the links and the outcomes, which come in any order, and joins them at the end."""
 
     def __init__(self) -> None:
         self._table = LinkTable()
-        self._targets = Targets()
+        self._routes = Routes()
+        self._route = cache(self._routes.follow)
 
     def add(self, page: Page) -> None:
         self._table.add(page)
-        self._targets.add(page)
+        self._routes.add(page)
 
     def result(self) -> LinkAudit:
         broken, anchors, unchecked, redirected = (
             defaultdict[str, LinkList](lambda: LinkList(self._table)) for _ in range(4)
         )
         reasons: dict[str, Failure] = {}
-        for place, _, url, fragment, manner in self._table.scan():
-            route = self._targets.route(url)
+        for position, _, url, fragment, traits in self._table.scan():
+            route = self._route(url)
             target = route.hops[0].url
             if len(route.hops) > 1:
-                redirected[target].places.append(place)
+                redirected[target].positions.append(position)
             if route.state != "ok":
-                (broken if route.state == "broken" else unchecked)[target].places.append(place)
-                # One link that should have been followed outweighs any that were not to be.
+                group = broken if route.state == "broken" else unchecked
+                group[target].positions.append(position)
+                # If any link to it should have been followed, that is the reason to give.
                 if reasons.get(target) is not _NOT_FETCHED:
-                    reasons[target] = route.reason or self._why_not_fetched(route, manner)
-            elif (fragment or route.fragment) and not manner.asset:
+                    reasons[target] = route.reason or self._why_not_fetched(route, traits)
+            elif (fragment or route.fragment) and not traits.asset:
                 end = route.hops[-1]
                 name = anchor_name(route.fragment or fragment)
                 if name and end.is_html and not end.has_anchor(name):
                     target = f"{end.url if route.fragment else target}#{name}"
                     if end.anchors is None or name.startswith(("!", "/")):
-                        unchecked[target].places.append(place)
+                        unchecked[target].positions.append(position)
                         reasons[target] = _UNREAD if end.anchors is None else _SCRIPTED
                     else:
-                        anchors[target].places.append(place)
+                        anchors[target].positions.append(position)
         return LinkAudit(
             broken=dict(sorted(broken.items())),
             broken_anchors=dict(sorted(anchors.items())),
@@ -128,30 +131,30 @@ class LinkChecker:
         )
 
     def orphans(self) -> list[str] | None:
-        """The pages, bar home pages, that only a sitemap leads to. None if none lists a page."""
+        """The pages, except home pages, that only a sitemap leads to. None if none lists a page."""
         listed, linked = set(), set()
-        for _, source, url, _, manner in self._table.scan():
-            route = self._targets.route(url)
+        for _, source, url, _, traits in self._table.scan():
+            route = self._route(url)
             end = route.hops[-1]
             if route.state != "ok" or end.external:
                 continue
-            if manner.kind == "sitemap" and "sitemap" not in manner.rel and not source.is_feed:
+            if traits.kind == "sitemap" and "sitemap" not in traits.rel and not source.is_feed:
                 listed.add(end.url)
-            elif manner.kind not in _UNSEEN_KINDS and source.url != end.url:
+            elif traits.kind not in _INVISIBLE_KINDS and source.url != end.url:
                 linked.add(end.url)
         if not listed:
             return None
         return sorted(url for url in listed - linked if not url.endswith(f"//{host_of(url)}/"))
 
-    def _why_not_fetched(self, route: Route, manner: Manner) -> Failure:
-        if not self._targets.is_crawled_host(route.hops[-1].url):
+    def _why_not_fetched(self, route: Route, traits: LinkTraits) -> Failure:
+        if not self._routes.is_crawled_host(route.hops[-1].url):
             return _OUTSIDE
-        if manner.asset:
+        if traits.asset:
             return _ASSET
-        return _NOFOLLOW if manner.nofollow else _NOT_FETCHED
+        return _NOFOLLOW if traits.nofollow else _NOT_FETCHED
 
     def _redirect(self, url: str, links: Sequence[Link]) -> Redirect:
-        hops = self._targets.route(url).hops
+        hops = self._route(url).hops
         chain, statuses = tuple(hop.url for hop in hops), tuple(hop.status for hop in hops)
         return Redirect(chain=chain, statuses=statuses, links=links)
 

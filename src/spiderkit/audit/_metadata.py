@@ -9,7 +9,7 @@ from attrs import frozen
 from spiderkit import Page
 from spiderkit.audit._links import LinkChecker
 from spiderkit.audit._pages import each_page, is_own_html
-from spiderkit.audit._targets import key_of
+from spiderkit.audit._routes import key_of
 
 
 @frozen(kw_only=True, repr=False)
@@ -55,15 +55,17 @@ def metadata(pages: Iterable[Page], /) -> MetadataAudit:
     return collector.result(checker.orphans() or [])
 
 
-class _Head(NamedTuple):
+class _PageMetadata(NamedTuple):
     title: str
     meta: Mapping[str, str]
     indexable: bool
 
 
 class MetadataCollector:
+    """Owns the title and meta tags of each page's latest visit."""
+
     def __init__(self) -> None:
-        self._heads: dict[str, _Head] = {}
+        self._heads: dict[str, _PageMetadata] = {}
         self._values: dict[str, str] = {}  # most meta tags are the same all over a site
 
     def add(self, page: Page) -> None:
@@ -73,7 +75,7 @@ class MetadataCollector:
             meta = {intern(name): shared(value, value) for name, value in page.meta.items()}
             canonical = page.canonical is None or key_of(page.canonical) == key_of(page.url)
             title = (page.title or "").strip()
-            self._heads[page.url] = _Head(title, meta, canonical and not page.noindex)
+            self._heads[page.url] = _PageMetadata(title, meta, canonical and not page.noindex)
 
     def result(self, orphans: Sequence[str]) -> MetadataAudit:
         heads = dict(sorted(self._heads.items()))

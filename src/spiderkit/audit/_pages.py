@@ -1,4 +1,4 @@
-"""What every audit asks of the pages that it is given."""
+"""Checks on the pages that an audit is given."""
 
 from collections.abc import Iterable, Iterator
 
@@ -8,7 +8,7 @@ HTML_TYPES = frozenset({"text/html", "application/xhtml+xml"})
 
 
 def each_page(pages: Iterable[Page]) -> Iterator[Page]:
-    """The pages, with a clear refusal of the likely slips: a URL, a path or a single page."""
+    """The pages, with a clear refusal of the likely mistakes: a URL, a path or a single page."""
     hint = "pages must be an iterable of pages, such as crawl(url) or open(state)"
     if isinstance(pages, str | bytes) or not isinstance(pages, Iterable):
         raise UsageError(f"{hint}, not {pages!r}")

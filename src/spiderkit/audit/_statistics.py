@@ -3,7 +3,7 @@
 from collections import Counter
 from collections.abc import Iterable, Iterator, Mapping
 from sys import intern
-from typing import NamedTuple, TypeVar
+from typing import TypeVar
 
 from attrs import frozen
 
@@ -57,18 +57,18 @@ def statistics(pages: Iterable[Page], /) -> SiteStatistics:
     Args:
         pages: A crawl, a stored collection or any other pages. They are read once.
     """
-    facts: dict[str, _Facts] = {}
+    facts: dict[str, _PageFacts] = {}
     external: set[str] = set()
 
-    def noted() -> Iterator[Page]:
+    def recorded() -> Iterator[Page]:
         for page in each_page(pages):
             if page.external:
                 external.add(page.key)
             else:
-                facts[page.key] = _facts_of(page)
+                facts[page.key] = _PageFacts(page)
             yield page
 
-    ranks = pagerank(noted())
+    ranks = pagerank(recorded())
     visited = facts.values()
     answered = [each for each in visited if each.status is not None]
     there = [each for each in answered if each.exists]
@@ -92,36 +92,23 @@ def statistics(pages: Iterable[Page], /) -> SiteStatistics:
     )
 
 
-class _Facts(NamedTuple):
-    url: str
-    status: int | None
-    exists: bool
-    error: str | None
-    depth: int
-    ranked: bool
-    server: str
-    mime: str
-    size: int
-    elapsed: float
-    change_rate: float | None
+class _PageFacts:
+    """What the statistics keep of one page."""
 
-
-def _facts_of(page: Page) -> _Facts:
-    response = page.response
-    partial = not page.body or response.error is not None
-    return _Facts(
-        url=page.url,
-        status=page.status,
-        exists=exists(page),
-        error=page.error.kind if page.error else None,
-        depth=page.depth,
-        ranked=not page.link.asset and "sitemap" not in page.link.rel,
-        server=intern(page.headers.get("server", "")),
-        mime=intern(page.mime),
-        size=max(len(page.body), response.content_length or 0) if partial else len(page.body),
-        elapsed=page.elapsed,
-        change_rate=change_rate(page),
-    )
+    def __init__(self, page: Page) -> None:
+        self.url = page.url
+        self.status = page.status
+        self.exists = exists(page)
+        self.error = page.error.kind if page.error else None
+        self.depth = page.depth
+        self.ranked = not page.link.asset and "sitemap" not in page.link.rel
+        self.server = intern(page.headers.get("server", ""))
+        self.mime = intern(page.mime)
+        self.size = len(page.body)
+        if not page.body or page.response.error is not None:
+            self.size = max(self.size, page.response.content_length or 0)
+        self.elapsed = page.elapsed
+        self.change_rate = change_rate(page)
 
 
 def _highest_first(values: Iterable[tuple[str, Number]]) -> dict[str, Number]:

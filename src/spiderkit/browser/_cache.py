@@ -1,4 +1,4 @@
-"""Scripts and other static files that pages share, the least recently used leaving first."""
+"""A cache of the scripts and other static files that pages share."""
 
 from collections import OrderedDict
 from time import monotonic
@@ -6,12 +6,12 @@ from time import monotonic
 from spiderkit import Response
 
 _MAX_BYTES = 32 * 2**20
-_OVERHEAD = 1024  # bytes that an entry counts for besides its URL, headers and body
-_LIFETIME = 600.0
+_BYTES_PER_ENTRY = 1024  # besides its URL, headers and body
+_LIFETIME_SECONDS = 600.0
 
 
 class Cache:
-    """Keyed by the page's origin too, so that no site is handed what another was trusted with."""
+    """Owns recent responses, by page origin: no site gets what another's credentials fetched."""
 
     def __init__(self) -> None:
         self._entries: OrderedDict[tuple[str, str], tuple[Response, float, int]] = OrderedDict()
@@ -30,8 +30,8 @@ class Cache:
             return
         if "no-store" in headers.get("cache-control", "").lower():
             return
-        size = _OVERHEAD + len(url) + sum(len(name) + len(value) for name, value in headers.raw)
-        size += len(response.body)
+        size = _BYTES_PER_ENTRY + len(url) + len(response.body)
+        size += sum(len(name) + len(value) for name, value in headers.raw)
         if replaced := self._entries.pop((origin, url), None):
             self._size -= replaced[2]
         kept = Response(
@@ -40,7 +40,7 @@ class Cache:
             headers=headers.from_raw(h for h in headers.raw if h[0].lower() != b"set-cookie"),
             body=response.body,
         )
-        self._entries[origin, url] = kept, monotonic() + _LIFETIME, size
+        self._entries[origin, url] = kept, monotonic() + _LIFETIME_SECONDS, size
         self._size += size
-        while self._size > _MAX_BYTES:
+        while self._size > _MAX_BYTES:  # the least recently used go first
             self._size -= self._entries.popitem(last=False)[1][2]

@@ -1,23 +1,19 @@
 """One Chromium that has no network, started on demand and again after it dies."""
 
-from __future__ import annotations
-
 import asyncio
 import os
 import shutil
 from collections.abc import AsyncIterator
 from contextlib import AsyncExitStack, asynccontextmanager, suppress
-from typing import TYPE_CHECKING
+
+from playwright.async_api import Browser, BrowserContext, Error, ViewportSize, async_playwright
 
 from spiderkit import SpiderkitError, UsageError
-
-if TYPE_CHECKING:
-    from playwright.async_api import Browser, BrowserContext, ViewportSize
 
 VIEWPORT: ViewportSize = {"width": 1280, "height": 720}
 
 _PROGRAMS = ("chromium", "chromium-browser", "google-chrome", "google-chrome-stable", "chrome")
-_PATIENCE = 60.0  # seconds for the browser to open or close something, before it counts as hung
+_HUNG_SECONDS = 60.0  # the browser has hung if it takes this long to open or close something
 
 # Playwright cannot intercept everything: not WebSockets, preconnects or shared workers, for some.
 # All that goes to a proxy whose name, like every other name and address, never resolves.
@@ -40,7 +36,7 @@ class BrowserDied(Exception):
 
 
 class Chromium:
-    """Belongs to one event loop."""
+    """Owns the browser's processes and the limit on open tabs, on one event loop."""
 
     def __init__(self, executable: str | None, sandbox: bool, tabs: int) -> None:
         self._executable = executable
@@ -58,7 +54,7 @@ class Chromium:
         async with self._slots:
             browser = await self._running()
             try:
-                async with asyncio.timeout(_PATIENCE):
+                async with asyncio.timeout(_HUNG_SECONDS):
                     profile = await browser.new_context(
                         user_agent=user_agent,
                         viewport=VIEWPORT,
@@ -67,22 +63,22 @@ class Chromium:
                     )
                     await profile.new_page()
             except Exception as error:  # a dead driver raises no narrower type
-                self._give_up(browser)
+                self._mark_dead(browser)
                 raise BrowserDied(first_line(error) or "it did not open a tab") from error
             try:
                 yield profile
             finally:
                 try:
-                    await asyncio.wait_for(profile.close(), _PATIENCE)
+                    await asyncio.wait_for(profile.close(), _HUNG_SECONDS)
                 except Exception:
-                    self._give_up(browser)
+                    self._mark_dead(browser)
 
     async def close(self) -> None:
         if self._starting is not None:
             await asyncio.gather(self._starting, return_exceptions=True)
         await self._stop()
 
-    def _give_up(self, browser: Browser) -> None:
+    def _mark_dead(self, browser: Browser) -> None:
         if browser is self._browser:
             self._browser = None
 
@@ -97,8 +93,6 @@ class Chromium:
         return self._browser
 
     async def _start(self) -> None:
-        from playwright.async_api import Error, async_playwright
-
         await self._stop()
         playwright = await self._processes.enter_async_context(async_playwright())
         program = self._executable or _find(playwright.chromium.executable_path)
@@ -121,7 +115,7 @@ class Chromium:
         try:
             if browser is not None:
                 with suppress(Exception):  # it may be dead already
-                    await asyncio.wait_for(browser.close(), _PATIENCE)
+                    await asyncio.wait_for(browser.close(), _HUNG_SECONDS)
         finally:
             await self._processes.aclose()  # the driver kills what is left
 
@@ -130,8 +124,8 @@ def first_line(error: BaseException) -> str:
     return str(error).partition("\n")[0]
 
 
-def _find(playwrights_own: str) -> str:
-    for name in (playwrights_own, *_PROGRAMS):
+def _find(bundled: str) -> str:
+    for name in (bundled, *_PROGRAMS):
         if program := shutil.which(name):
             return program
     raise UsageError(

@@ -1,4 +1,7 @@
-"""`BrowserFetcher`: its options, its life cycle, and which responses it renders."""
+"""`BrowserFetcher`: its options, its life cycle, and which responses it renders.
+
+Modules that import Playwright are imported late, so that this one loads without the extra.
+"""
 
 from __future__ import annotations
 
@@ -7,13 +10,14 @@ import os
 import re
 import shutil
 from collections.abc import Awaitable, Callable
-from contextlib import AbstractAsyncContextManager
 from inspect import iscoroutinefunction
 from typing import TYPE_CHECKING, Any, Literal, Self
 
 from attrs import evolve
+from typing_extensions import override
 
 from spiderkit import (
+    Composite,
     Document,
     Failure,
     FetchContext,
@@ -26,19 +30,17 @@ from spiderkit import (
     parse,
 )
 from spiderkit.browser._cache import Cache
-from spiderkit.browser._chromium import BrowserDied, Chromium
-from spiderkit.browser._rendering import Rendering
 from spiderkit.browser._settings import Settings
 
 if TYPE_CHECKING:
     from playwright.async_api import Page
 
 _MAYBE_HTML = frozenset({"text/html", "application/xhtml+xml", ""})
-_SHELL_TEXT = 200  # characters: room for a heading, "Loading" and a plea to turn scripts on
+_MAX_EMPTY_TEXT = 200  # characters: room for a heading, "Loading" and "Please enable JavaScript"
 _SCRIPT = re.compile(r"<script[\s>]", re.IGNORECASE)
 
 
-class BrowserFetcher(Fetcher):
+class BrowserFetcher(Composite, Fetcher):
     """Wraps a plain fetcher, and adds to each HTML page what Chromium makes of it.
 
     The response is the plain one with `rendered` set, which the default parser reads in place of
@@ -64,9 +66,6 @@ class BrowserFetcher(Fetcher):
         sandbox: False turns off Chromium's sandbox, for containers that cannot have one. As root
             it is always off.
     """
-
-    _chromium: Chromium
-    _cache: Cache
 
     def __init__(
         self,
@@ -101,6 +100,7 @@ class BrowserFetcher(Fetcher):
         _check("executable", executable, executable is None or bool(program), "a program")
         MissingExtra.load("playwright.async_api", "browser")
 
+        super().__init__(plain)
         self._settings = Settings(
             fetcher=plain,
             interact=interact,
@@ -116,21 +116,24 @@ class BrowserFetcher(Fetcher):
         self._entries = 0
         self._loop: asyncio.AbstractEventLoop | None = None
 
+    @override
     async def __aenter__(self) -> Self:
+        from spiderkit.browser._chromium import Chromium
+
         loop = asyncio.get_running_loop()
         if self._entries and loop is not self._loop:
             raise UsageError(
                 "this fetcher is still in use on another event loop: finish that crawl first, "
                 "or give each crawl its own BrowserFetcher"
             )
-        if isinstance(self._settings.fetcher, AbstractAsyncContextManager):
-            await self._settings.fetcher.__aenter__()
+        await super().__aenter__()
         if not self._entries:
             self._loop, self._cache = loop, Cache()
             self._chromium = Chromium(self._executable, self._sandbox, self._tabs)
         self._entries += 1
         return self
 
+    @override
     async def __aexit__(self, *exc_info: Any) -> None:
         self._entries -= 1
         try:
@@ -138,11 +141,14 @@ class BrowserFetcher(Fetcher):
                 self._cache = Cache()
                 await self._chromium.close()
         finally:
-            if isinstance(self._settings.fetcher, AbstractAsyncContextManager):
-                await self._settings.fetcher.__aexit__(*exc_info)
+            await super().__aexit__(*exc_info)
 
+    @override
     async def fetch(self, request: Request, context: FetchContext, /) -> Response:
         """Fetch with the plain fetcher, and render the response if it is a page of a crawl."""
+        from spiderkit.browser._chromium import BrowserDied
+        from spiderkit.browser._rendering import Rendering
+
         if not self._entries or asyncio.get_running_loop() is not self._loop:
             async with self:
                 return await self.fetch(request, context)
@@ -172,14 +178,14 @@ class BrowserFetcher(Fetcher):
         if document.html is None:
             return None
         if self._render == "empty":
-            wanted = await asyncio.to_thread(_is_shell, document)
+            wanted = await asyncio.to_thread(_is_empty, document)
         else:
             wanted = not callable(self._render) or self._render(response)
         return document if wanted else None
 
 
-def _is_shell(document: Document) -> bool:
-    return bool(_SCRIPT.search(document.html or "")) and len(document.text) < _SHELL_TEXT
+def _is_empty(document: Document) -> bool:
+    return bool(_SCRIPT.search(document.html or "")) and len(document.text) < _MAX_EMPTY_TEXT
 
 
 def _check(name: str, value: object, valid: bool, wanted: str) -> None:

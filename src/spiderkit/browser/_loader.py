@@ -1,16 +1,15 @@
-"""Fetches what one page asks for, through the crawl and within the page's allowance.
+"""Fetches what one page asks for, through the crawl and within the page's limits.
 
 Playwright shows no redirect hop to a route, and turns CORS off for a response that it fulfils.
-So redirects are followed here, and this is where one origin is kept from reading another.
+So redirects are followed here, and the same-origin rule is enforced here.
 """
 
-from __future__ import annotations
-
 from html import escape
-from typing import TYPE_CHECKING
 from urllib.parse import urlsplit
 
 from attrs import evolve
+from playwright import async_api as playwright
+from typing_extensions import override
 
 from spiderkit import (
     FetchContext,
@@ -25,9 +24,6 @@ from spiderkit import (
 from spiderkit.browser._cache import Cache
 from spiderkit.browser._deadline import Deadline
 from spiderkit.browser._settings import Settings
-
-if TYPE_CHECKING:
-    from playwright import async_api as playwright
 
 _MAX_BYTES = 64 * 2**20
 _MAX_HOPS = 20
@@ -45,10 +41,12 @@ _ALLOW_ORIGIN = "access-control-allow-origin"
 
 
 class NotLoaded(Exception):
-    """Says why."""
+    """A request of the page was refused or failed. The message says why."""
 
 
-class Loader:
+class Loader(Fetcher):
+    """Owns one page's counts of requests and bytes, and the cookies that servers sent it."""
+
     def __init__(
         self,
         settings: Settings,
@@ -63,16 +61,20 @@ class Loader:
         self._cache = cache
         self._deadline = deadline
         self._subfetch = context.subfetch
-        self._fetcher = _ForPage(settings.fetcher, context, deadline)
+        self._page_context = context
         self._profile = profile
         self._origin = origin_of(page.url)
         self._served_cookies: set[tuple[str, str]] = set()
-        self._requests = 0
+        self._requests = self._bytes = 0
 
-    def check_allowance(self) -> None:
+    def check_limits(self) -> None:
         if self._requests >= self._settings.max_requests:
             raise NotLoaded(f"the page has used max_requests={self._settings.max_requests}")
-        self._fetcher.check_allowance()
+        self._check_bytes()
+
+    def _check_bytes(self) -> None:
+        if self._bytes >= _MAX_BYTES:
+            raise NotLoaded(f"the page has downloaded {_MAX_BYTES // 2**20} MiB")
 
     async def load(self, asked: playwright.Request) -> Response:
         """The response at the end of any redirects."""
@@ -84,7 +86,7 @@ class Loader:
                 break
             request = _next_hop(request, response)
             if kind == "document":
-                return _forward(first, request.url)
+                return _refresh_page(first, request.url)
         else:
             raise NotLoaded(f"it still redirects after {_MAX_HOPS} hops")
         if origin_of(request.url) == origin_of(first.url):
@@ -111,15 +113,13 @@ class Loader:
         await route.fulfill(status=response.status, headers=headers, body=response.body)
 
     async def _load_hop(self, request: Request, static: bool) -> Response:
-        self.check_allowance()
+        self.check_limits()
         response = self._cache.get(self._origin, request.url) if static else None
         self._requests += 1
         if response is None:
             request = await self._with_cookies(request)
-            with self._deadline.asking():
-                response = await self._subfetch(
-                    request, self._fetcher, any_host=self._settings.third_party
-                )
+            with self._deadline.counting("pending"):
+                response = await self._subfetch(request, self, any_host=self._settings.third_party)
             if static:
                 self._cache.put(self._origin, request.url, response)
         if response.error:
@@ -127,7 +127,7 @@ class Loader:
         return response
 
     async def _with_cookies(self, request: Request) -> Request:
-        """Add the cookies that scripts wrote. Those from servers are the fetcher's business."""
+        """Add the cookies that scripts wrote. The plain fetcher adds those from servers."""
         held = [(each["name"], each["value"]) for each in await self._profile.cookies(request.url)]
         written = "; ".join("=".join(pair) for pair in held if pair not in self._served_cookies)
         if not written:
@@ -135,30 +135,18 @@ class Loader:
         cookie = {"Cookie": written.encode(errors="replace").decode("latin-1")}
         return evolve(request, headers=request.headers.updated(cookie))
 
-
-class _ForPage:
-    """The plain fetcher, allowed no more for what a page asks than for the page itself."""
-
-    def __init__(self, fetcher: Fetcher, page: FetchContext, deadline: Deadline) -> None:
-        self._fetcher = fetcher
-        self._page = page
-        self._deadline = deadline
-        self._bytes = 0
-
-    def check_allowance(self) -> None:
-        if self._bytes >= _MAX_BYTES:
-            raise NotLoaded(f"the page has downloaded {_MAX_BYTES // 2**20} MiB")
-
+    @override
     async def fetch(self, request: Request, context: FetchContext, /) -> Response:
-        if request.data is None:  # the page's own request, not one of politeness
-            self.check_allowance()  # others may have arrived while it waited its turn
+        """Send what the crawl has approved, with no more permissions than the page itself had."""
+        if request.data is None:  # the page's own request, not one such as robots.txt
+            self._check_bytes()  # others may have arrived while it waited its turn
         context = evolve(
             context,
-            allow_private=context.allow_private and self._page.allow_private,
-            send_credentials=context.send_credentials and self._page.send_credentials,
+            allow_private=context.allow_private and self._page_context.allow_private,
+            send_credentials=context.send_credentials and self._page_context.send_credentials,
         )
-        with self._deadline.sending():
-            response = await self._fetcher.fetch(request, context)
+        with self._deadline.counting("sent"):
+            response = await self._settings.fetcher.fetch(request, context)
         self._bytes += len(response.body)
         return response
 
@@ -201,7 +189,7 @@ def _next_hop(request: Request, response: Response) -> Request:
     return evolve(request, url=url, headers=headers)
 
 
-def _forward(request: Request, url: str) -> Response:
-    """A frame has to go to the target itself, to have that URL and its origin."""
+def _refresh_page(request: Request, url: str) -> Response:
+    """A page that sends a frame on to `url`, so that the frame gets that URL and its origin."""
     body = f'<meta http-equiv="refresh" content="0; url={escape(url)}">'.encode()
     return Response(request=request, status=200, headers={"Content-Type": "text/html"}, body=body)

@@ -1,13 +1,11 @@
 """One page in one tab: load it, let it settle, run the user's hook, and read what it became."""
 
-from __future__ import annotations
-
 import asyncio
 from html import escape
-from typing import TYPE_CHECKING
 from urllib.parse import unquote, urlsplit
 
 from attrs import evolve
+from playwright import async_api as playwright
 
 from spiderkit import Document, Failure, FetchContext, Response
 from spiderkit.browser import _scripts
@@ -18,15 +16,14 @@ from spiderkit.browser._loader import Loader
 from spiderkit.browser._settings import Settings
 from spiderkit.browser._traffic import Traffic
 
-if TYPE_CHECKING:
-    from playwright import async_api as playwright
-
 _MAX_MARKUP = 16 * 2**20  # characters
 _MAX_SCREENSHOT_HEIGHT = 10_000  # pixels
-_TIME_TO_READ = 10.0  # seconds that a page gets on top of its deadline to show its markup
+_READ_SECONDS = 10.0  # what a page gets on top of its deadline to show its markup
 
 
 class Rendering:
+    """Owns one page's tab, deadline and warnings while it is rendered."""
+
     def __init__(
         self,
         settings: Settings,
@@ -42,11 +39,10 @@ class Rendering:
         self._response = response
         self._plain_markup = document.html or ""
         self._deadline = Deadline(settings.timeout)
+        self._limit = f"timeout={settings.timeout:g}"
         self._warnings: list[str] = []
-        self._crashed = False
-        self._parsed = False
+        self._events: set[str] = set()  # of the tab
         self._interacted = False
-        self._hook_error: Exception | None = None
         # Left to itself, Chromium would guess an encoding that the crawler's parser does not.
         content_type = f"{response.mime or 'text/html'}; charset={document.encoding}"
         self._traffic = Traffic(
@@ -59,68 +55,59 @@ class Rendering:
 
     async def run(self) -> Response:
         """Raises `BrowserDied`, or whatever the user's hook or parts raised."""
-        from playwright.async_api import Error
-
         try:
-            await self._play_until_deadline()
-            response = self._response if self._users_error() else await self._read()
+            await self._load_until_deadline()
+            response = self._response if self._traffic.error else await self._read()
         except TimeoutError:
             self._warnings.clear()
-            response = self._failed("render_timeout", f"it was still busy after {self._limit()}")
+            response = self._failed("render_timeout", f"it was still busy after {self._limit}")
         except Exception as error:
             if await self._is_dead() or self._tab.is_closed():
                 raise BrowserDied(first_line(error)) from error
-            if not isinstance(error, Error):
+            if not isinstance(error, playwright.Error):
                 raise
             response = self._as_served(f"the browser could not read it: {first_line(error)}")
         finally:
             await self._traffic.stop()
-        if users_error := self._users_error():
-            raise users_error
+        if self._traffic.error:
+            raise self._traffic.error
         warnings = (*response.warnings, *self._traffic.warnings, *self._warnings)
         return evolve(response, warnings=warnings)
 
-    def _users_error(self) -> Exception | None:
-        return self._traffic.error or self._hook_error
-
-    async def _play_until_deadline(self) -> None:
+    async def _load_until_deadline(self) -> None:
         try:
             async with self._deadline.timeout:
-                await self._play()
+                await self._load()
         except TimeoutError:
-            self._warnings.append(f"the page was not finished within {self._limit()}")
-        finally:
-            self._deadline.end()
+            self._warnings.append(f"the page was not finished within {self._limit}")
 
-    async def _play(self) -> None:
+    async def _load(self) -> None:
         tab = self._tab
         tab.set_default_timeout(0)  # Playwright's own limits know nothing of politeness
-        tab.on("crash", self._note_crash)
-        tab.on("domcontentloaded", self._note_parsed)
+        tab.on("crash", lambda _: self._events.add("crashed"))
+        tab.on("domcontentloaded", lambda _: self._events.add("parsed"))
         tab.on("framenavigated", lambda _: self._traffic.note_destination(tab.url))
         await self._profile.route("**/*", self._traffic.answer)
         await tab.goto(self._response.url, wait_until="commit")
         await self._settle()
-        if self._settings.interact and self._parsed and not self._has_left():
+        if self._settings.interact and "parsed" in self._events and not self._has_left():
             self._interacted = True
             try:
                 await self._settings.interact(tab)
             except Exception as error:
                 if await self._is_dead():
                     raise BrowserDied(first_line(error)) from error
-                self._hook_error = error
+                self._traffic.error = self._traffic.error or error
             else:
                 await self._settle()
 
     async def _settle(self) -> None:
-        from playwright.async_api import Error
-
         while True:
             await self._traffic.idle()
             activity = self._traffic.activity
             try:
                 loaded = await self._tab.evaluate(_scripts.WAIT_UNTIL_STILL)
-            except Error:
+            except playwright.Error:
                 if await self._is_dead() or self._tab.is_closed():
                     raise
                 # A navigation has cut the script short, or the page has broken what it calls.
@@ -131,13 +118,13 @@ class Rendering:
 
     async def _read(self) -> Response:
         tab = self._tab
-        async with asyncio.timeout(_TIME_TO_READ):
+        async with asyncio.timeout(_READ_SECONDS):
             markup = await tab.evaluate(_scripts.MARKUP, [_MAX_MARKUP, self._response.url])
         if self._has_left():
             if not (self._interacted and tab.url.startswith("http")):
                 return self._as_served(f"a script went on to {tab.url[:200]}")
             self._warnings.append(f"after interact, the page's URL was {tab.url[:200]}")
-        if not self._parsed:
+        if "parsed" not in self._events:
             return self._as_served("the browser stopped before the end of its markup")
         if not isinstance(markup, str):
             return self._failed("too_large", f"it renders to over {_MAX_MARKUP:,} characters")
@@ -147,15 +134,15 @@ class Rendering:
 
     async def _screenshot(self) -> bytes:
         await self._traffic.stop()  # or it would wait for fonts that are still to come
-        async with asyncio.timeout(_TIME_TO_READ + self._settings.timeout):
+        async with asyncio.timeout(_READ_SECONDS + self._settings.timeout):
             return await self._tab.screenshot(
                 full_page=True,
                 clip={"x": 0, "y": 0, "width": VIEWPORT["width"], "height": _MAX_SCREENSHOT_HEIGHT},
             )
 
     def _has_left(self) -> bool:
-        """Whether the tab shows another page. A new query or fragment makes no other page."""
-        return _place(self._tab.url) != _place(self._response.url)
+        """Whether the tab shows another page. A new query or fragment does not count."""
+        return _scheme_and_path(self._tab.url) != _scheme_and_path(self._response.url)
 
     def _as_served(self, reason: str) -> Response:
         self._warnings.append(f"the page is as it was served: {reason}")
@@ -173,24 +160,15 @@ class Rendering:
     def _failed(self, kind: str, message: str) -> Response:
         return evolve(self._response, error=Failure(kind=kind, message=message))
 
-    def _limit(self) -> str:
-        return f"timeout={self._settings.timeout:g}"
-
-    def _note_crash(self, tab: playwright.Page) -> None:
-        self._crashed = True
-
-    def _note_parsed(self, tab: playwright.Page) -> None:
-        self._parsed = True
-
     async def _is_dead(self) -> bool:
         try:
             # `is_connected` stays true when it is Playwright's driver that has died.
-            await asyncio.wait_for(self._profile.cookies(), _TIME_TO_READ)
+            await asyncio.wait_for(self._profile.cookies(), _READ_SECONDS)
         except Exception:
             return True
-        return self._crashed
+        return "crashed" in self._events
 
 
-def _place(url: str) -> tuple[str, str]:
+def _scheme_and_path(url: str) -> tuple[str, str]:
     parts = urlsplit(url)
     return parts.scheme, unquote(parts.path).rstrip("/")

@@ -15,6 +15,8 @@ if TYPE_CHECKING:
 
 @frozen(kw_only=True)
 class Settings:
+    """The checked options of a `BrowserFetcher`."""
+
     fetcher: Fetcher
     interact: Callable[[Page], Awaitable[object]] | None
     screenshot: bool

@@ -1,33 +1,29 @@
 """Answers every request of one tab. None is ever let through to the browser's own network."""
 
-from __future__ import annotations
-
 import asyncio
 from collections import Counter
 from collections.abc import Callable
 from contextlib import suppress
-from typing import TYPE_CHECKING
+
+from playwright import async_api as playwright
 
 from spiderkit import InvalidURL, Response, normalize_url
 from spiderkit.browser._loader import Loader, NotLoaded
-
-if TYPE_CHECKING:
-    from playwright import async_api as playwright
 
 _NEEDED = frozenset({"document", "script", "stylesheet", "xhr", "fetch", "other"})
 _VISIBLE = frozenset({"image", "font", "media"})
 _MAX_DESTINATIONS = 1000
 _MAX_WARNINGS = 10
-_POLLING_AFTER = 2  # times that the very same request has been made
+_POLLING_AFTER = 2  # a request that is made more often than this is polling, and not waited for
 
 
 class Traffic:
-    """What one tab asks for, and what came of it.
+    """Owns one tab's requests: the tasks that load them, and the warnings about those that fail.
 
     Attributes:
         destinations: The URLs that the tab or a popup tried to go to, in order.
         activity: Grows whenever something happens that may change the page.
-        error: What one of the user's parts raised.
+        error: The first exception from the user's parts or `interact`.
     """
 
     def __init__(
@@ -54,10 +50,8 @@ class Traffic:
         self.error: Exception | None = None
 
     async def answer(self, route: playwright.Route) -> None:
-        from playwright.async_api import Error
-
         asked = route.request
-        with suppress(Error):  # the tab may have closed
+        with suppress(playwright.Error):  # the tab may have closed
             if not self._is_top_level(asked):
                 if await self._subrequest(route):
                     return
@@ -87,11 +81,9 @@ class Traffic:
         await asyncio.gather(*self._loading, return_exceptions=True)
 
     def _is_top_level(self, asked: playwright.Request) -> bool:
-        from playwright.async_api import Error
-
         try:
             return asked.is_navigation_request() and asked.frame.parent_frame is None
-        except Error:  # a popup has no frame yet
+        except playwright.Error:  # a popup has no frame yet
             return True
 
     async def _subrequest(self, route: playwright.Route) -> bool:
@@ -101,7 +93,7 @@ class Traffic:
         if self._stopped or speculative or asked.resource_type not in self._kinds:
             return False
         try:
-            self._loader.check_allowance()
+            self._loader.check_limits()
         except NotLoaded as reason:
             self._warn(asked.url, str(reason))
             return False
@@ -119,14 +111,12 @@ class Traffic:
         return not task.cancelled() and task.result()
 
     async def _load(self, route: playwright.Route) -> bool:
-        from playwright.async_api import Error
-
         try:
             await self._loader.fulfil(route, await self._loader.load(route.request))
             return True
         except NotLoaded as reason:
             self._warn(route.request.url, str(reason))
-        except Error:
+        except playwright.Error:
             pass  # the page has dropped the request, or the browser has died
         except Exception as error:
             self.error = self.error or error

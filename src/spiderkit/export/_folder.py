@@ -5,10 +5,12 @@ import stat
 from contextlib import suppress
 from pathlib import Path
 
-_SCRATCH = ".spiderkit-mirror.tmp"
+_TEMPORARY_NAME = ".spiderkit-mirror.tmp"
 
 
 class Folder:
+    """Owns every read and write of a mirror's files, by their names relative to `root`."""
+
     def __init__(self, root: Path) -> None:
         self._root = root
 
@@ -29,7 +31,7 @@ class Folder:
         parents = ("/".join(parts[:end]) for end in range(1, len(parts)))
         return all(map(self.fits_folder, parents)) and self._kind(name) in (None, stat.S_IFREG)
 
-    def holds(self, name: str, content: bytes) -> bool:
+    def equals(self, name: str, content: bytes) -> bool:
         path = self._root / name
         return (
             self.has_file(name)
@@ -39,12 +41,12 @@ class Folder:
 
     def write(self, name: str, content: bytes) -> None:
         """Replace the file whole, so that a reader never sees half of it."""
-        path, scratch = self._root / name, self._root / _SCRATCH
+        path, temporary = self._root / name, self._root / _TEMPORARY_NAME
         path.parent.mkdir(parents=True, exist_ok=True)
-        scratch.unlink(missing_ok=True)
-        with scratch.open("xb") as file:
+        temporary.unlink(missing_ok=True)
+        with temporary.open("xb") as file:
             file.write(content)
-        scratch.replace(path)
+        temporary.replace(path)
 
     def remove(self, name: str) -> bool:
         """Remove the file, if there is one, and the folders that this leaves empty."""

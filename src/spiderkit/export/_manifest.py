@@ -34,6 +34,7 @@ PRAGMA application_id = {_APPLICATION_ID};
 PRAGMA user_version = {FORMAT};
 COMMIT;
 """
+_DELETE_CONTENT = "DELETE FROM contents WHERE key = ?"
 
 
 class Row(NamedTuple):
@@ -51,6 +52,8 @@ class Content(NamedTuple):
 
 
 class Manifest:
+    """Owns the queries. Each method that writes is one transaction."""
+
     def __init__(self, database: sqlite3.Connection) -> None:
         self._db = database
 
@@ -81,7 +84,7 @@ class Manifest:
                 (key, mime, depth),
             )
             if content is None:
-                self._delete_content(key)
+                self._db.execute(_DELETE_CONTENT, (key,))
             elif content != self.content_of(key):
                 self._db.execute("REPLACE INTO contents VALUES (?, ?, ?)", (key, *content))
 
@@ -107,19 +110,16 @@ class Manifest:
 
     def drop_content(self, key: str) -> None:
         with self._db:
-            self._delete_content(key)
+            self._db.execute(_DELETE_CONTENT, (key,))
 
     def drop_file(self, key: str) -> None:
         """Forget the URL's file and content, but not where it redirects."""
         with self._db:
-            self._delete_content(key)
+            self._db.execute(_DELETE_CONTENT, (key,))
             self._db.execute("DELETE FROM urls WHERE key = ? AND redirect IS NULL", (key,))
             self._db.execute(
                 "UPDATE urls SET name = NULL, mime = NULL, named_for = NULL WHERE key = ?", (key,)
             )
-
-    def _delete_content(self, key: str) -> None:
-        self._db.execute("DELETE FROM contents WHERE key = ?", (key,))
 
 
 @contextmanager
@@ -129,17 +129,13 @@ def open_manifest(folder: Path) -> Iterator[Manifest]:
     if path.is_symlink():
         raise StateError(f"{path} is a symbolic link, which a mirror does not follow")
     try:
-        database = sqlite3.connect(path, timeout=0)
-    except sqlite3.Error as error:
-        raise StateError(f"cannot open {path}: {error}") from error
-    with closing(database):
-        try:
+        with closing(sqlite3.connect(path, timeout=0)) as database:
             _prepare(database, path)
             yield Manifest(database)
-        except sqlite3.Error as error:
-            busy = getattr(error, "sqlite_errorcode", None) == sqlite3.SQLITE_BUSY
-            cause = "another mirror is being written to this folder" if busy else error
-            raise StateError(f"cannot use {path}: {cause}") from error
+    except sqlite3.Error as error:
+        busy = getattr(error, "sqlite_errorcode", None) == sqlite3.SQLITE_BUSY
+        cause = "another mirror is being written to this folder" if busy else error
+        raise StateError(f"cannot use {path}: {cause}") from error
 
 
 def _prepare(database: sqlite3.Connection, path: Path) -> None:

@@ -8,6 +8,7 @@ from collections import Counter
 from collections.abc import Iterable
 from functools import cache, partial
 from pathlib import Path
+from posixpath import dirname, relpath
 from urllib.parse import quote
 
 from spiderkit import Page, UsageError, url_key
@@ -17,9 +18,9 @@ from spiderkit.export._manifest import MAX_CONTENT, Content, Manifest, Row, open
 from spiderkit.export._names import choose_names
 from spiderkit.export._pages import (
     GONE_STATUSES,
+    NO_BODIES,
     NOT_STORED,
     check_flag,
-    no_bodies_error,
     reading,
     why_no_body,
     why_no_content,
@@ -30,7 +31,7 @@ from spiderkit.export._template import Template
 MAX_REDIRECTS = 20
 
 _HTML_TYPES = ("text/html", "application/xhtml+xml")
-_MOVED_FOR_GOOD = (301, 308)
+_PERMANENT_REDIRECTS = (301, 308)
 
 
 def mirror(pages: Iterable[Page], path: PathLike, *, prune: bool = False) -> Summary:
@@ -58,18 +59,20 @@ def mirror(pages: Iterable[Page], path: PathLike, *, prune: bool = False) -> Sum
     with reading(pages) as source:
         root.mkdir(parents=True, exist_ok=True)
         with open_manifest(root) as manifest:
-            copy = _Copy(root, manifest)
+            writer = _MirrorWriter(root, manifest)
             try:
                 for page in source:
-                    copy.add(page)
+                    writer.add(page)
             finally:
-                summary = copy.finish(prune)
+                summary = writer.finish(prune)
     if NOT_STORED in summary.skipped and not summary.written + summary.unchanged:
-        raise no_bodies_error()
+        raise UsageError(NO_BODIES)
     return summary
 
 
-class _Copy:
+class _MirrorWriter:
+    """Owns one run: records each page in the manifest, then brings the files up to date."""
+
     def __init__(self, root: Path, manifest: Manifest) -> None:
         self._root = root
         self._folder = Folder(root)
@@ -92,17 +95,17 @@ class _Copy:
         elif page.redirect_to and (target := url_key(page.redirect_to)) != key:
             if fragment := page.links[0].fragment:
                 target += "#" + quote(fragment, safe="%/:=")
-            gone = page.status in _MOVED_FOR_GOOD
+            gone = page.status in _PERMANENT_REDIRECTS
             self._manifest.put_redirect(key, target, page.depth, gone=gone)
 
     def finish(self, prune: bool) -> Summary:
-        removed = self._clear_away(prune)
+        removed = self._remove_stale_files(prune)
         self._name_files()
         rows = self._manifest.rows()
-        places = _Places(rows)
+        local_urls = _LocalUrls(rows)
         files = [(row.key, row.name) for row in rows if row.name]
-        written = sum(self._write(key, name, places) for key, name in files)
-        start = places.start()
+        written = sum(self._write(key, name, local_urls) for key, name in files)
+        start = local_urls.start()
         return Summary(
             path=self._root / start if start else self._root,
             written=written,
@@ -117,13 +120,13 @@ class _Copy:
             mime = "text/html"
         if mime in _HTML_TYPES or mime == "text/css":
             content = Content(True, Template.of(page).pack())
-        elif (name := self._manifest.name_of(key, mime)) and self._folder.holds(name, page.body):
+        elif (name := self._manifest.name_of(key, mime)) and self._folder.equals(name, page.body):
             content = None
         else:
             content = Content(False, page.body)
         self._manifest.put_content(key, mime, page.depth, content)
 
-    def _clear_away(self, prune: bool) -> int:
+    def _remove_stale_files(self, prune: bool) -> int:
         """Remove the files that are gone or need another name, and forget those that are lost."""
         removed = 0
         for row in self._manifest.rows():
@@ -146,15 +149,15 @@ class _Copy:
                 types[row.key] = row.mime
         self._manifest.put_names(choose_names(types, in_use, self._folder))
 
-    def _write(self, key: str, name: str, places: "_Places") -> bool:
+    def _write(self, key: str, name: str, local_urls: "_LocalUrls") -> bool:
         """Bring a file up to date, and say whether that changed it."""
         content = self._manifest.content_of(key)
         if content is None:
             return False
         data = content.data
         if content.is_template:
-            data = Template.unpack(data).fill(cache(partial(places.url_from, name)))
-        changed = not self._folder.holds(name, data)
+            data = Template.unpack(data).fill(cache(partial(local_urls.url_from, name)))
+        changed = not self._folder.equals(name, data)
         if changed:
             self._folder.write(name, data)
         if not content.is_template:
@@ -162,8 +165,8 @@ class _Copy:
         return changed
 
 
-class _Places:
-    """Which file each URL leads to."""
+class _LocalUrls:
+    """Owns the map from each URL key to the file that it leads to."""
 
     def __init__(self, rows: Iterable[Row]) -> None:
         self._rows = {row.key: row for row in rows}
@@ -177,10 +180,7 @@ class _Places:
         name, fragment = self._follow(key)
         if name is None:
             return None
-        folders, parts = source.split("/")[:-1], name.split("/")
-        while folders and folders[0] == parts[0]:
-            del folders[0], parts[0]
-        url = "../" * len(folders) + quote("/".join(parts), safe="/@=")
+        url = quote(relpath(f"/{name}", dirname(f"/{source}")), safe="/@=")
         return f"{url}#{fragment}" if fragment else url
 
     def _follow(self, key: str) -> tuple[str | None, str]:

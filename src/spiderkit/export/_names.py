@@ -59,6 +59,8 @@ def choose_names(
 
 
 class _Names:
+    """Owns the names of files and folders that are taken, and gives out free ones."""
+
     def __init__(self, in_use: Iterable[str], folder: Folder) -> None:
         self._folder = folder
         self._files: set[str] = set()

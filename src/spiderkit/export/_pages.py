@@ -1,4 +1,4 @@
-"""What every export asks of the pages that it is given."""
+"""Checks on the pages that an export is given."""
 
 from collections.abc import Generator, Iterable, Iterator
 from contextlib import contextmanager
@@ -8,16 +8,21 @@ from spiderkit import Page, UsageError
 
 GONE_STATUSES = (404, 410)
 NOT_STORED = "body_not_stored"
+NO_BODIES = (
+    "these pages were stored with bodies=False, so there is nothing to export: "
+    "export from a live crawl, or crawl again into a new state that keeps bodies"
+)
+_NOT_PAGES = "pages must be an iterable of pages, such as crawl(url) or open(state); found "
 
 
 @contextmanager
 def reading(pages: Iterable[Page]) -> Iterator[Iterator[Page]]:
-    """The pages, once the first has come: a crawl that cannot start must not cost an old export.
+    """Wait for the first page, so that a crawl that cannot start does not replace an old export.
 
     Leaving the block stops a crawl that was started here.
     """
     if isinstance(pages, str | bytes) or not isinstance(pages, Iterable):
-        raise _not_pages(pages)
+        raise UsageError(_NOT_PAGES + type(pages).__name__)
     source = iter(pages)
     try:
         checked = map(_checked, source)
@@ -28,7 +33,7 @@ def reading(pages: Iterable[Page]) -> Iterator[Iterator[Page]]:
 
 
 def why_no_content(page: Page) -> str | None:
-    """Why the page is not something of the site's own that a link can lead to, if it is not."""
+    """Why the page is not a successful GET of the crawled site, or None if it is one."""
     if page.external:
         return "external"
     if page.response.error is not None:
@@ -43,7 +48,7 @@ def why_no_content(page: Page) -> str | None:
 
 
 def why_no_body(page: Page) -> str | None:
-    """Why the page lacks the body that the server has for it. An empty body is no lack."""
+    """Why the page's body is missing, or None if it is there or really is empty."""
     response = page.response
     if response.declined:
         return "declined"
@@ -58,13 +63,6 @@ def why_no_body(page: Page) -> str | None:
     return NOT_STORED if had_bytes else None
 
 
-def no_bodies_error() -> UsageError:
-    return UsageError(
-        "these pages were stored with bodies=False, so there is nothing to export: "
-        "export from a live crawl, or crawl again into a new state that keeps bodies"
-    )
-
-
 def check_flag(name: str, value: object) -> None:
     if not isinstance(value, bool):
         raise UsageError(f"{name} must be True or False, not {value!r}")
@@ -72,12 +70,5 @@ def check_flag(name: str, value: object) -> None:
 
 def _checked(page: object) -> Page:
     if not isinstance(page, Page):
-        raise _not_pages(page)
+        raise UsageError(_NOT_PAGES + type(page).__name__)
     return page
-
-
-def _not_pages(found: object) -> UsageError:
-    return UsageError(
-        "pages must be an iterable of pages, such as crawl(url) or open(state); "
-        f"found {type(found).__name__}"
-    )

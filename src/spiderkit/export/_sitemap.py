@@ -4,7 +4,6 @@ import re
 from collections import Counter
 from collections.abc import Iterable, Iterator
 from html import escape
-from itertools import chain
 from pathlib import Path
 from tempfile import TemporaryDirectory
 from urllib.parse import quote, unquote
@@ -51,30 +50,30 @@ def sitemap(pages: Iterable[Page], path: PathLike, *, base_url: str | None = Non
             needs. By default it is the root of the first page's site.
     """
     file = file_path(path)
-    listing = _Listing(None if base_url is None else _folder_url(base_url))
+    entries = _Entries(None if base_url is None else _folder_url(base_url))
     with reading(pages) as source:
         file.parent.mkdir(parents=True, exist_ok=True)
         with TemporaryDirectory(prefix=".sitemap-", dir=file.parent) as scratch:
-            parts = list(_write_parts(listing.entries(source), Path(scratch, file.name)))
+            index = Path(scratch, file.name)
+            parts = list(_write_parts(entries.of(source), index))
             if len(parts) == 1:
                 parts[0].replace(file)
             else:
-                index = Path(scratch, file.name)
-                _write_index(index, [f"{listing.base_url}{quote(part.name)}" for part in parts])
+                _write_index(index, [f"{entries.base_url}{quote(part.name)}" for part in parts])
                 for finished in (*parts, index):
                     finished.replace(file.with_name(finished.name))
-    return Summary(path=file, written=len(listing.keys), skipped=dict(listing.skipped))
+    return Summary(path=file, written=len(entries.keys), skipped=dict(entries.skipped))
 
 
-class _Listing:
-    """Chooses the pages, and remembers which it chose."""
+class _Entries:
+    """Chooses the pages to list, and owns the keys that were listed and the counts of the rest."""
 
     def __init__(self, base_url: str | None) -> None:
         self.base_url = base_url
         self.keys: set[str] = set()
         self.skipped = Counter[str]()
 
-    def entries(self, pages: Iterable[Page]) -> Iterator[bytes]:
+    def of(self, pages: Iterable[Page]) -> Iterator[bytes]:
         for page in pages:
             key = url_key(page.url)
             if reason := _why_not_indexed(page, key):
@@ -143,4 +142,4 @@ def _write_parts(entries: Iterator[bytes], path: Path) -> Iterator[Path]:
 def _write_index(path: Path, urls: Iterable[str]) -> None:
     entries = (f"<sitemap><loc>{escape(url)}</loc></sitemap>\n".encode() for url in urls)
     with creating(path, compress=is_gzip(path)) as out:
-        out.writelines(chain([_OPENING % b"sitemapindex"], entries, [b"</sitemapindex>\n"]))
+        out.writelines([_OPENING % b"sitemapindex", *entries, b"</sitemapindex>\n"])

@@ -3,7 +3,7 @@
 import json
 import re
 from collections import Counter
-from collections.abc import Callable, Iterable, Iterator, Mapping, Sequence
+from collections.abc import Iterable, Iterator, Mapping, Sequence
 from contextlib import contextmanager
 from csv import writer as csv_writer
 from io import TextIOWrapper
@@ -14,6 +14,8 @@ from spiderkit.export._fields import COLUMNS, Fields, getters
 from spiderkit.export._files import PathLike, creating, file_path, is_gzip
 from spiderkit.export._pages import check_flag, reading, why_no_content
 from spiderkit.export._summary import Summary
+
+Row = Sequence[object]
 
 MAX_CELL = 32_767  # UTF-16 units: Excel spills a longer cell into the next row
 
@@ -57,12 +59,9 @@ def csv(pages: Iterable[Page], path: PathLike, *, fields: Fields | None = None) 
     """
     file = file_path(path)
     values = getters(COLUMNS if fields is None else fields)
-    written = 0
-    with reading(pages) as source, _rows(file, "utf-8-sig", list(values)) as write:
-        for page in source:
-            write([get(page) for get in values.values()])
-            written += 1
-    return Summary(path=file, written=written)
+    with reading(pages) as source:
+        rows = ([get(page) for get in values.values()] for page in source)
+        return Summary(path=file, written=_write_csv(file, "utf-8-sig", values, rows))
 
 
 def edges(pages: Iterable[Page], path: PathLike, *, assets: bool = False) -> Summary:
@@ -79,20 +78,18 @@ def edges(pages: Iterable[Page], path: PathLike, *, assets: bool = False) -> Sum
     file = file_path(path)
     check_flag("assets", assets)
     header = ["source", "target", "kind", "nofollow", "text"]
-    written, skipped = 0, Counter[str]()
-    with reading(pages) as source, _rows(file, "utf-8", header) as write:
-        for page in source:
-            reason = why_no_content(page)
-            if reason and reason not in ("redirect", "method"):
-                skipped[reason] += 1
-                continue
-            for row in _edges_of(page, assets):
-                write(row)
-                written += 1
+    skipped = Counter[str]()
+    with reading(pages) as source:
+        rows = (row for page in source for row in _edges_of(page, assets, skipped))
+        written = _write_csv(file, "utf-8", header, rows)
     return Summary(path=file, written=written, skipped=dict(skipped))
 
 
-def _edges_of(page: Page, assets: bool) -> Iterator[Sequence[object]]:
+def _edges_of(page: Page, assets: bool, skipped: Counter[str]) -> Iterator[Row]:
+    reason = why_no_content(page)
+    if reason and reason not in ("redirect", "method"):
+        skipped[reason] += 1
+        return
     source = url_key(page.url)
     seen = {source}
     for index in page.links.targets(assets=assets, nofollow=True).values():
@@ -112,18 +109,16 @@ def _text_file(path: Path, encoding: str) -> Iterator[TextIOWrapper]:
         yield text
 
 
-@contextmanager
-def _rows(
-    path: Path, encoding: str, header: Sequence[str]
-) -> Iterator[Callable[[Sequence[object]], None]]:
+def _write_csv(path: Path, encoding: str, header: Iterable[str], rows: Iterable[Row]) -> int:
+    """Return the number of rows."""
+    written = 0
     with _text_file(path, encoding) as file:
         writer = csv_writer(file)
-
-        def write(row: Sequence[object]) -> None:
+        writer.writerow(map(_cell, header))
+        for row in rows:
             writer.writerow(map(_cell, row))
-
-        write(header)
-        yield write
+            written += 1
+    return written
 
 
 def _cell(value: object) -> object:

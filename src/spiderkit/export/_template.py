@@ -23,7 +23,7 @@ class Template(NamedTuple):
     @classmethod
     def of(cls, page: Page) -> Self:
         own_key, key_of = url_key(page.url), cache(url_key)
-        marker = secrets.token_hex(12)  # No page can hold it, and no context escapes it.
+        marker = secrets.token_hex(12)  # No page contains it, and it needs no escaping.
         keys: list[str] = []
 
         def mark(link: Link) -> str:
@@ -43,7 +43,7 @@ class Template(NamedTuple):
         return cls(bytes(body), slots)
 
     def fill(self, local_url: Callable[[str], str | None]) -> bytes:
-        """The body with each link for whose key there is a local URL, which needs no escaping."""
+        """The body with links replaced where `local_url` gives a URL. That is not escaped."""
         pieces, position = [], 0
         for start, end, key in self.slots:
             if (url := local_url(key)) is not None:

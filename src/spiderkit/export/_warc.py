@@ -1,7 +1,7 @@
 """WARC 1.1 archives.
 
 A body is written without chunk framing, which the payload digest must not cover (WARC 1.1 5.9),
-and the headers are made to agree with it. One that no longer holds gets the prefix `X-Crawler-`.
+and the headers are made to agree with it. One that is now untrue gets the prefix `X-Crawler-`.
 """
 
 from base64 import b32encode
@@ -12,9 +12,9 @@ from io import BytesIO
 from itertools import chain, islice
 from typing import Any
 
-from spiderkit import Headers, MissingExtra, Page, Response, __version__
+from spiderkit import Headers, MissingExtra, Page, Response, UsageError, __version__
 from spiderkit.export._files import PathLike, creating, file_path, is_gzip, iso_time
-from spiderkit.export._pages import NOT_STORED, no_bodies_error, reading, why_no_body
+from spiderkit.export._pages import NO_BODIES, NOT_STORED, reading, why_no_body
 from spiderkit.export._summary import Summary
 
 _INFO = {"software": f"spiderkit/{__version__}", "format": "WARC File Format 1.1"}
@@ -44,7 +44,7 @@ def warc(pages: Iterable[Page], path: PathLike) -> Summary:
         archived = _archived(source, skipped)
         opening = _up_to_a_body(archived)
         if skipped[NOT_STORED] and not any(page.response.raw for page in opening):
-            raise no_bodies_error()
+            raise UsageError(NO_BODIES)
         with creating(file, compress=False) as out:
             writer = warcio.WARCWriter(out, gzip=is_gzip(file), warc_version="1.1")
             info = writer.create_warcinfo_record(file.name, _INFO)
@@ -57,7 +57,13 @@ def warc(pages: Iterable[Page], path: PathLike) -> Summary:
 
 def _archived(pages: Iterable[Page], skipped: Counter[str]) -> Iterator[Page]:
     for page in pages:
-        if reason := _why_not_archived(page):
+        if page.external:
+            skipped["external"] += 1
+        elif page.status is None:
+            skipped["error"] += 1
+        elif page.change == "gone":  # A store keeps the old body, never sent with this status.
+            skipped["gone"] += 1
+        elif reason := why_no_body(page):
             skipped[reason] += 1
         else:
             yield page
@@ -71,16 +77,6 @@ def _up_to_a_body(pages: Iterator[Page]) -> list[Page]:
         if page.response.raw:
             break
     return opening
-
-
-def _why_not_archived(page: Page) -> str | None:
-    if page.external:
-        return "external"
-    if page.status is None:
-        return "error"
-    if page.change == "gone":  # A store keeps its old body, which was never sent with this status.
-        return "gone"
-    return why_no_body(page)
 
 
 def _write_exchange(writer: Any, page: Page, info_id: str) -> None:
@@ -108,7 +104,7 @@ def _write_exchange(writer: Any, page: Page, info_id: str) -> None:
 
 def _request_head(response: Response) -> bytes:
     request = response.request
-    authority, _, target = request.url.partition("://")[2].partition("/")
+    authority, _, path = request.url.partition("://")[2].partition("/")
     implied = {"Host": authority.rpartition("@")[2]}
     if request.body:
         implied["Content-Length"] = str(len(request.body))
@@ -117,7 +113,7 @@ def _request_head(response: Response) -> bytes:
     headers = Headers(implied).updated(request.headers).raw
     if response.status == 304:
         headers = tuple(header for header in headers if header[0].lower() not in _CONDITIONS)
-    return _head(f"{request.method} /{target} HTTP/1.1", headers)
+    return _head(f"{request.method} /{path} HTTP/1.1", headers)
 
 
 def _response_head(response: Response) -> bytes:

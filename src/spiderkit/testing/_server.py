@@ -8,26 +8,25 @@ from contextlib import contextmanager, suppress
 from http.server import BaseHTTPRequestHandler
 from socketserver import ThreadingTCPServer
 from typing import Any
+from weakref import WeakSet
 
 from spiderkit import Headers, Request, Response
 
 
 class _Server(ThreadingTCPServer):
+    """Owns the port, and knows the open connections so that they can be shut down with it."""
+
     request_queue_size = 128
 
     def __init__(self, answer: Callable[[Request], Response]) -> None:
         super().__init__(("127.0.0.1", 0), _Handler)
         self.answer = answer
         self.origin = f"http://127.0.0.1:{self.server_address[1]}"
-        self.connections: set[socket.socket] = set()
+        self.connections = WeakSet[socket.socket]()
 
     def process_request(self, request: Any, client_address: Any) -> None:
         self.connections.add(request)
         super().process_request(request, client_address)
-
-    def close_request(self, request: Any) -> None:
-        self.connections.discard(request)
-        super().close_request(request)
 
     def handle_error(self, request: Any, client_address: Any) -> None:
         # A crawler that hangs up is normal; a route that raises is worth a traceback.

@@ -42,12 +42,12 @@ def bar_chart(title: str, bars: Sequence[Bar]) -> Html:
                 tag("text", f"{bar.value:,}", share, x=_LABELS + width + 6, y=top + 16),
             )
         )
-    spoken = "; ".join(f"{clipped(bar.label)}: {bar.value:,}" for bar in bars)
+    description = "; ".join(f"{clipped(bar.label)}: {bar.value:,}" for bar in bars)
     box = f"0 0 {_WIDTH} {_ROW * len(bars)}"
     return tag(
         "figure",
         tag("figcaption", title),
-        tag("svg", rows, viewBox=box, role="img", aria_label=spoken),
+        tag("svg", rows, viewBox=box, role="img", aria_label=description),
     )
 
 

@@ -1,12 +1,12 @@
 """Every audit at once, in one pass."""
 
 from collections import Counter
-from collections.abc import Iterable, Iterator, Mapping
+from collections.abc import Iterable, Iterator
 
 from attrs import frozen
 
-from spiderkit import Collection, Crawl, Page
-from spiderkit.audit._html import HtmlDigest, PageErrors
+from spiderkit import Collection, Crawl, Page, Stats
+from spiderkit.audit._html import HtmlErrorCollector
 from spiderkit.audit._links import LinkAudit, LinkChecker
 from spiderkit.audit._metadata import MetadataAudit, MetadataCollector
 from spiderkit.audit._pages import each_page
@@ -33,65 +33,42 @@ class Report:
     cut_short: bool | None
 
 
-@frozen(kw_only=True)
 class Findings:
-    """A `Report`, and what else goes into its file.
+    """Runs the audits, and owns their `report` and what else goes into its file.
 
     Attributes:
-        html: None if the pages were not validated.
+        html: The errors of each page. None if the pages were not validated.
         not_stored: How many pages could not be validated, for lack of their bodies.
-        period: The Unix times of the first and last fetch.
+        period: The Unix times of the first and last fetch, if there was one.
     """
 
-    report: Report
-    html: Mapping[str, PageErrors] | None
-    not_stored: int
-    has_sitemap: bool
-    period: tuple[float, float] | None
-    stop_reason: str | None
-    pending: int
+    def __init__(self, pages: Iterable[Page], *, validate: bool) -> None:
+        links, metadata, html = LinkChecker(), MetadataCollector(), HtmlErrorCollector()
+        self.period: tuple[float, ...] = ()
 
+        def collected() -> Iterator[Page]:
+            for page in each_page(pages):
+                links.add(page)
+                metadata.add(page)
+                if validate:
+                    html.add(page)
+                if page.fetched_at:
+                    times = (*self.period, page.fetched_at)
+                    self.period = min(times), max(times)
+                yield page
 
-def examine(pages: Iterable[Page], *, validate: bool) -> Findings:
-    checker, collector, digest = LinkChecker(), MetadataCollector(), HtmlDigest()
-    period: tuple[float, float] | None = None
-
-    def examined() -> Iterator[Page]:
-        nonlocal period
-        for page in each_page(pages):
-            checker.add(page)
-            collector.add(page)
-            if validate:
-                digest.add(page)
-            if at := page.fetched_at:
-                period = (min(period[0], at), max(period[1], at)) if period else (at, at)
-            yield page
-
-    figures = statistics(examined())
-
-    stop_reason, pending = None, None
-    if isinstance(pages, Crawl):
-        stop_reason, pending = pages.stats.stop_reason, pages.stats.pending
-    elif isinstance(pages, Collection):
-        pending = pages.pending
-
-    codes: Counter[str] = Counter()
-    for errors in digest.pages.values():
-        codes.update(errors.counts)
-    orphans = checker.orphans()
-    report = Report(
-        links=checker.result(),
-        metadata=collector.result(orphans or []),
-        statistics=figures,
-        html=codes,
-        cut_short=None if pending is None else pending > 0,
-    )
-    return Findings(
-        report=report,
-        html=digest.pages if validate and (digest.pages or not digest.not_stored) else None,
-        not_stored=len(digest.not_stored),
-        has_sitemap=orphans is not None,
-        period=period,
-        stop_reason=stop_reason,
-        pending=pending or 0,
-    )
+        site_statistics = statistics(collected())
+        counts = pages.stats if isinstance(pages, Crawl) else pages
+        self.pending = counts.pending if isinstance(counts, Stats | Collection) else None
+        self.stop_reason = counts.stop_reason if isinstance(counts, Stats) else None
+        self.html = html.pages if validate and (html.pages or not html.not_stored) else None
+        self.not_stored = len(html.not_stored)
+        orphans = links.orphans()
+        self.has_sitemap = orphans is not None
+        self.report = Report(
+            links=links.result(),
+            metadata=metadata.result(orphans or []),
+            statistics=site_statistics,
+            html=Counter(code for each in html.pages.values() for code in each.counts.elements()),
+            cut_short=None if self.pending is None else self.pending > 0,
+        )

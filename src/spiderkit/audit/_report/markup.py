@@ -6,7 +6,6 @@ from html import escape
 from typing import TypeAlias
 
 MAX_TEXT = 200
-MAX_HREF = 2048
 
 # Control characters, lone surrogates, and the marks that make text read backwards.
 _UNPRINTABLE = re.compile("[\0-\x08\x0b\x0e-\x1f\x7f-\x9f\u202a-\u202e\u2066-\u2069\ud800-\udfff]")
@@ -45,12 +44,6 @@ def _escaped(text: str) -> str:
 
 def clipped(text: str, most: int = MAX_TEXT) -> str:
     return text if len(text) <= most else text[: most - 1] + "…"
-
-
-def hyperlink(url: str, label: str) -> Html:
-    if url.startswith(("http://", "https://")) and len(url) <= MAX_HREF:
-        return tag("a", clipped(label), href=url)
-    return join(clipped(label))
 
 
 def muted(*content: Content) -> Html:

@@ -1,7 +1,7 @@
 """The sections on links, HTML, and titles and meta tags."""
 
 from collections import Counter
-from collections.abc import Iterator, Mapping, Sequence, Sized
+from collections.abc import Iterable, Iterator, Mapping, Sequence, Sized
 from itertools import chain, groupby
 
 from spiderkit import Failure, HtmlError, Link
@@ -10,11 +10,7 @@ from spiderkit.audit._links import LinkAudit, Redirect
 from spiderkit.audit._metadata import MetadataAudit
 from spiderkit.audit._report.charts import Bar, bar_chart, commonest
 from spiderkit.audit._report.markup import Content, Html, clipped, muted, tag
-from spiderkit.audit._report.tables import MAX_ITEMS, Cell, Column, Tables, describe, listing
-
-_LINKS = Column("Links", "number")
-_PAGES = Column("Pages", "number")
-_FOUND_ON = Column("Found on", "wide")
+from spiderkit.audit._report.tables import MAX_ITEMS, Row, Tables, describe, listing
 
 _REASONS = {
     "anchors_unread": "Anchor not checked",
@@ -36,63 +32,45 @@ _REASONS = {
 
 
 def link_tables(tables: Tables, links: LinkAudit) -> Iterator[Content]:
-    def with_reason(url: str) -> Sequence[Cell]:
-        reason = links.reasons[url]
-        label = tag("span", _label(reason), title=clipped(reason.message))
-        places = links.broken.get(url) or links.unchecked[url]
-        return tables.url(url), label, len(places), tables.places(places)
+    def targets(heading: str, note: str, groups: Mapping[str, Sequence[Link]], id: str) -> Html:
+        def row(url: str) -> Row:
+            cells = {"Target": tables.url(url)}
+            if groups is not links.broken_anchors:
+                reason = links.reasons[url]
+                cells["Reason"] = tag("span", _label(reason), title=clipped(reason.message))
+            return {**cells, "Links": len(groups[url]), "Found on": tables.sources(groups[url])}
 
-    columns = Column("Target"), Column("Reason", "narrow"), _LINKS, _FOUND_ON
-    yield tables.table(
-        "Broken link targets",
-        "Following a link to one of these ends in an error. The most linked come first.",
-        columns,
-        _largest_first(links.broken),
-        with_reason,
-        id="broken",
-    )
-    anchors = links.broken_anchors
-    yield tables.table(
-        "Broken anchors",
-        "The page opens, but has nothing with the name after the #, so visitors land at its top.",
-        (Column("Target"), _LINKS, _FOUND_ON),
-        _largest_first(anchors),
-        lambda url: (tables.url(url), len(anchors[url]), tables.places(anchors[url])),
-        id="anchors",
-    )
+        return tables.table(heading, note, _largest_first(groups), row, id=id)
+
+    note = "Following a link to one of these ends in an error. The most linked come first."
+    yield targets("Broken link targets", note, links.broken, "broken")
+    note = "The page opens, but has nothing with the name after the #, so visitors land at its top."
+    yield targets("Broken anchors", note, links.broken_anchors, "anchors")
     yield _pages_to_mend(tables, links)
-    yield tables.table(
-        "Malformed links",
-        "A browser cannot read these as addresses.",
-        (Column("Written as"), _PAGES, _FOUND_ON),
-        _largest_first(links.invalid),
-        lambda text: (text, len(links.invalid[text]), tables.urls(links.invalid[text])),
-        id="invalid",
-    )
+    note = "A browser cannot read these as addresses."
+    yield _pages_by_text(tables, "Malformed links", note, "Written as", links.invalid, "invalid")
     yield tables.table(
         "Redirects",
         "Linking straight to the last address saves visitors a request for each hop.",
-        (Column("Chain"), Column("Hops", "number"), _LINKS, _FOUND_ON),
         sorted(links.redirects.values(), key=lambda each: (-len(each.chain), -len(each.links))),
         lambda each: _redirect_row(tables, each),
         id="redirects",
     )
-    yield tables.table(
-        "Link targets not checked",
-        "These may be good or broken. The crawl did not ask for them, or was turned away.",
-        columns,
-        _largest_first(links.unchecked),
-        with_reason,
-        id="unchecked",
-    )
-    charts = [
-        _reason_chart(
-            "Why targets are broken", [links.reasons[url] for url in links.broken], "bad"
-        ),
-        _reason_chart("Why targets were not checked", [links.reasons[u] for u in links.unchecked]),
-    ]
-    if any(charts):
-        yield tag("div", charts, class_="charts")
+    note = "These may be good or broken. The crawl did not ask for them, or was turned away."
+    yield targets("Link targets not checked", note, links.unchecked, "unchecked")
+    broken = _reason_chart("Why targets are broken", links, links.broken, "bad")
+    unchecked = _reason_chart("Why targets were not checked", links, links.unchecked)
+    if broken or unchecked:
+        yield tag("div", broken, unchecked, class_="charts")
+
+
+def _pages_by_text(
+    tables: Tables, heading: str, note: str, name: str, urls: Mapping[str, Sequence[str]], id: str
+) -> Html:
+    def row(text: str) -> Row:
+        return {name: text, "Pages": len(urls[text]), "Found on": listing(urls[text], tables.url)}
+
+    return tables.table(heading, note, _largest_first(urls), row, id=id)
 
 
 def _pages_to_mend(tables: Tables, links: LinkAudit) -> Html:
@@ -108,22 +86,17 @@ def _pages_to_mend(tables: Tables, links: LinkAudit) -> Html:
                 if targets[source] <= MAX_ITEMS:
                     examples.setdefault(source, []).append((target, first))
 
-    def row(url: str) -> Sequence[Cell]:
+    def row(url: str) -> Row:
         broken = listing(
             examples[url],
             lambda each: (tables.url(each[0]), " ", muted(describe(each[1]))),
             total=targets[url],
         )
-        return tables.url(url), counts[url], broken
+        return {"Page": tables.url(url), "Links": counts[url], "Broken targets": broken}
 
-    return tables.table(
-        "Pages to mend",
-        "The same broken links and anchors, by the page that holds them.",
-        (Column("Page"), _LINKS, Column("Broken targets", "wide")),
-        sorted(counts, key=lambda url: (-counts[url], url)),
-        row,
-        id="sources",
-    )
+    note = "The same broken links and anchors, by the page that holds them."
+    urls = sorted(counts, key=lambda url: (-counts[url], url))
+    return tables.table("Pages to mend", note, urls, row, id="sources")
 
 
 def _largest_first(groups: Mapping[str, Sized]) -> list[str]:
@@ -131,9 +104,7 @@ def _largest_first(groups: Mapping[str, Sized]) -> list[str]:
 
 
 def _label(reason: Failure) -> str:
-    if reason.kind == "status":
-        return reason.message
-    return name_of(reason.kind)
+    return reason.message if reason.kind == "status" else name_of(reason.kind)
 
 
 def name_of(kind: str) -> str:
@@ -141,19 +112,21 @@ def name_of(kind: str) -> str:
     return _REASONS.get(kind) or kind.replace("_", " ").capitalize()
 
 
-def _reason_chart(title: str, reasons: Sequence[Failure], tone: str | None = None) -> Html:
-    counts = Counter(map(_label, reasons))
+def _reason_chart(
+    title: str, links: LinkAudit, urls: Iterable[str], tone: str | None = None
+) -> Html:
+    counts = Counter(_label(links.reasons[url]) for url in urls)
     bars = commonest(Bar(label, count, tone) for label, count in counts.items())
     return bar_chart(title, bars) if len(bars) > 1 else Html()
 
 
-def _redirect_row(tables: Tables, redirect: Redirect) -> Sequence[Cell]:
+def _redirect_row(tables: Tables, redirect: Redirect) -> Row:
     hops = (
         tag("li", "→ " if at else None, tables.url(url), " ", muted(str(status or "")))
         for at, (url, status) in enumerate(zip(redirect.chain, redirect.statuses, strict=True))
     )
-    count = len(redirect.links)
-    return tag("ul", hops), len(redirect.chain) - 1, count, tables.places(redirect.links)
+    counts = {"Hops": len(redirect.chain) - 1, "Links": len(redirect.links)}
+    return {"Chain": tag("ul", hops), **counts, "Found on": tables.sources(redirect.links)}
 
 
 def html_tables(tables: Tables, pages: Mapping[str, PageErrors]) -> Iterator[Content]:
@@ -162,34 +135,28 @@ def html_tables(tables: Tables, pages: Mapping[str, PageErrors]) -> Iterator[Con
         for error in pages[url].firsts:
             by_code.setdefault(error.code, []).append((url, error))
 
-    def code_row(code: str) -> Sequence[Cell]:
+    def code_row(code: str) -> Row:
         found = by_code[code]
         example = tag("span", clipped(found[0][1].message), title=code)
         times = sum(pages[url].counts[code] for url, _ in found)
         places = listing(found, lambda each: (tables.url(each[0]), " ", _position(each[1])))
-        return example, len(found), times, places
+        return {"Example": example, "Pages": len(found), "Errors": times, "Found on": places}
 
-    def page_row(url: str) -> Sequence[Cell]:
+    def page_row(url: str) -> Row:
         errors = listing(pages[url].firsts, lambda each: (each.message, " ", _position(each)))
-        return tables.url(url), pages[url].counts.total(), errors
+        total = pages[url].counts.total()
+        return {"Page": tables.url(url), "Errors": total, "The first of each kind": errors}
 
     yield tables.table(
         "Kinds of error",
         "Browsers mend most errors, but not always as the author meant. "
         "One that is on many pages usually comes from a template.",
-        (Column("Example"), _PAGES, Column("Errors", "number"), _FOUND_ON),
         _largest_first(by_code),
         code_row,
         id="html-kinds",
     )
-    yield tables.table(
-        "Pages with HTML errors",
-        "",
-        (Column("Page"), Column("Errors", "number"), Column("The first of each kind", "wide")),
-        sorted(pages, key=lambda url: (-pages[url].counts.total(), url)),
-        page_row,
-        id="html-errors",
-    )
+    urls = sorted(pages, key=lambda url: (-pages[url].counts.total(), url))
+    yield tables.table("Pages with HTML errors", "", urls, page_row, id="html-errors")
 
 
 def _position(error: HtmlError) -> Html:
@@ -199,41 +166,28 @@ def _position(error: HtmlError) -> Html:
 
 
 def metadata_tables(tables: Tables, metadata: MetadataAudit) -> Iterator[Content]:
-    def pages(heading: str, note: str, urls: Sequence[str], id: str) -> Html:
-        columns = Column("Page"), Column("Title", "wide")
-        return tables.table(
-            heading,
-            note,
-            columns,
-            urls,
-            lambda url: (tables.url(url), metadata.titles.get(url) or muted("None")),
-            id=id,
-        )
+    def title_row(url: str) -> Row:
+        return {"Page": tables.url(url), "Title": metadata.titles.get(url) or muted("None")}
 
-    def duplicates(noun: str, groups: Mapping[str, Sequence[str]]) -> Html:
-        return tables.table(
-            f"Duplicate {noun}s",
-            "These pages are hard to tell apart in search results.",
-            (Column(noun.capitalize()), _PAGES, _FOUND_ON),
-            groups,
-            lambda text: (text, len(groups[text]), tables.urls(groups[text])),
-            id=f"duplicate-{noun}s",
-        )
+    def meta_row(url: str) -> Row:
+        tags = list(metadata.meta[url].items())
+        shown = listing(tags, lambda each: (muted(clipped(each[0], 40)), " ", clipped(each[1])))
+        return {**title_row(url), "Meta tags": shown}
 
-    def page_row(url: str) -> Sequence[Cell]:
-        tags = listing(
-            list(metadata.meta[url].items()),
-            lambda each: (muted(clipped(each[0], 40)), " ", clipped(each[1])),
-        )
-        return tables.url(url), metadata.titles.get(url) or muted("None"), tags
+    def missing(noun: str, note: str, urls: Sequence[str]) -> Html:
+        return tables.table(f"Missing {noun}s", note, urls, title_row, id=f"missing-{noun}s")
+
+    def duplicates(noun: str, urls: Mapping[str, Sequence[str]]) -> Html:
+        heading, id = f"Duplicate {noun}s", f"duplicate-{noun}s"
+        note = "These pages are hard to tell apart in search results."
+        return _pages_by_text(tables, heading, note, noun.capitalize(), urls, id)
 
     note = "The title names a page in tabs, bookmarks and search results."
-    yield pages("Missing titles", note, metadata.missing_titles, "missing-titles")
+    yield missing("title", note, metadata.missing_titles)
     yield duplicates("title", metadata.duplicate_titles)
     note = "Search engines often show the description under the title."
-    yield pages("Missing descriptions", note, metadata.missing_descriptions, "missing-descriptions")
+    yield missing("description", note, metadata.missing_descriptions)
     yield duplicates("description", metadata.duplicate_descriptions)
     note = "The sitemap lists these, but no page that was visited links to them."
-    yield pages("Orphaned pages", note, metadata.orphans, "orphans")
-    columns = Column("Page"), Column("Title"), Column("Meta tags", "wide")
-    yield tables.table("All pages", "", columns, metadata.meta, page_row, id="pages")
+    yield tables.table("Orphaned pages", note, metadata.orphans, title_row, id="orphans")
+    yield tables.table("All pages", "", metadata.meta, meta_row, id="pages")

@@ -1,46 +1,32 @@
 """Sortable tables of bounded length."""
 
-from collections.abc import Callable, Collection, Sequence
+from collections.abc import Callable, Collection, Iterator, Mapping, Sequence
 from itertools import groupby, islice
 from typing import NamedTuple, TypeVar
 
 from spiderkit import Link
-from spiderkit.audit._report.markup import (
-    Content,
-    Html,
-    clipped,
-    counted,
-    hyperlink,
-    join,
-    muted,
-    tag,
-)
+from spiderkit.audit._report.markup import Content, Html, clipped, counted, join, muted, tag
 
 T = TypeVar("T")
 
 ITEMS_IN_VIEW = 3
 MAX_ITEMS = 20
+MAX_HREF = 2048
 
 
-class Column(NamedTuple):
-    """`style` is `"number"`, `"narrow"` or `"wide"`, if the column is not an ordinary one."""
-
-    heading: str
-    style: str | None = None
-
-
-class Figure(NamedTuple):
+class Number(NamedTuple):
     """A cell that sorts by `value` and shows `text`."""
 
     value: float
     text: str
 
 
-Cell = int | Figure | str
+Cell = int | Number | str
+Row = Mapping[str, Cell]  # by the column's heading
 
 
 class Tables:
-    """Makes the tables of one report.
+    """Makes the tables of one report, and owns its limit on rows.
 
     Args:
         origin: The site's scheme and host, which its URLs are shown without.
@@ -54,9 +40,8 @@ class Tables:
         self,
         heading: str,
         note: str,
-        columns: Sequence[Column],
         items: Collection[T],
-        row: Callable[[T], Sequence[Cell]],
+        row: Callable[[T], Row],
         *,
         id: str,
         top: int | None = None,
@@ -65,34 +50,29 @@ class Tables:
         if not items:
             return Html()
         most = min(top or self._max_rows, self._max_rows)
-        head = (
-            tag("th", tag("button", column.heading), scope="col", class_=column.style)
-            for column in columns
-        )
-        rows = (tag("tr", map(_cell, row(item))) for item in islice(items, most))
-        table = tag("table", tag("thead", tag("tr", head)), tag("tbody", rows))
-        left_out = 0 if top else max(len(items) - most, 0)
+        rows = [row(item) for item in islice(items, most)]
+        body = (tag("tr", map(_cell, each.values())) for each in rows)
+        table = tag("table", tag("thead", tag("tr", _headings(rows[0]))), tag("tbody", body))
+        left_out = 0 if top else len(items) - len(rows)
+        more = tag("p", f"Left out of this report: {left_out:,} more.", class_="more")
         return tag(
             "div",
             tag("h3", heading, None if top else tag("span", f"{len(items):,}", class_="count")),
             tag("p", note, class_="note") if note else None,
             tag("div", table, class_="scroll"),
-            tag("p", f"Left out of this report: {left_out:,} more.", class_="more")
-            if left_out
-            else None,
+            more if left_out else None,
             id=id,
             class_="listing",
         )
 
     def url(self, url: str) -> Html:
         own = url.startswith(self._origin + "/")
-        return hyperlink(url, url[len(self._origin) :] if own else url)
+        label = clipped(url[len(self._origin) :] if own else url)
+        is_safe = url.startswith(("http://", "https://")) and len(url) <= MAX_HREF
+        return tag("a", label, href=url) if is_safe else join(label)
 
-    def urls(self, urls: Sequence[str]) -> Html:
-        return listing(urls, self.url)
-
-    def places(self, links: Sequence[Link]) -> Html:
-        """Where some links stand: a line for each page."""
+    def sources(self, links: Sequence[Link]) -> Html:
+        """A line for each page that holds some of these links."""
         lines, shown = [], 0
         for source, on_page in islice(groupby(links, lambda link: link.source), MAX_ITEMS):
             first, others = next(on_page), sum(1 for _ in on_page)
@@ -105,7 +85,7 @@ class Tables:
 
 
 def describe(link: Link) -> str:
-    """What finds a link in its page."""
+    """The line and text by which to find a link in its page."""
     details = [f"line {link.line}"] if link.line else []
     if link.text:
         details.append(f"“{clipped(link.text, 60)}”")
@@ -136,9 +116,16 @@ def _folded(lines: Sequence[Content], rest: str | None, summary: str) -> Html:
     return join((tag("ul", items[:ITEMS_IN_VIEW]), more))
 
 
+def _headings(row: Row) -> Iterator[Html]:
+    styles = {"Reason": "narrow", list(row)[-1]: "wide"}
+    for name, cell in row.items():
+        style = styles.get(name) if isinstance(cell, str) else "number"
+        yield tag("th", tag("button", name), scope="col", class_=style)
+
+
 def _cell(cell: Cell) -> Html:
     if isinstance(cell, int):
-        cell = Figure(cell, f"{cell:,}")
-    if isinstance(cell, Figure):
+        cell = Number(cell, f"{cell:,}")
+    if isinstance(cell, Number):
         return tag("td", cell.text, class_="number", data_value=cell.value)
     return tag("td", cell if isinstance(cell, Html) else clipped(cell))

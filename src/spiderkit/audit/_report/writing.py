@@ -1,4 +1,4 @@
-"""The report as one file, which asks for nothing else."""
+"""The report as one file, which loads nothing else."""
 
 import os
 from base64 import b64encode
@@ -10,10 +10,10 @@ from pathlib import Path
 
 from spiderkit import Page, UsageError
 from spiderkit.audit._pages import host_of
-from spiderkit.audit._report.figures import statistics_tables
-from spiderkit.audit._report.findings import Findings, Report, examine
+from spiderkit.audit._report.findings import Findings, Report
 from spiderkit.audit._report.markup import Content, Html, join, tag
 from spiderkit.audit._report.problems import html_tables, link_tables, metadata_tables
+from spiderkit.audit._report.statistics import statistics_tables
 from spiderkit.audit._report.summary import summary
 from spiderkit.audit._report.tables import Tables
 
@@ -45,7 +45,7 @@ def report(
     if not isinstance(title, str | None):
         raise UsageError(f"title must be a string, not {title!r}")
     file = _writable(path)
-    findings = examine(pages, validate=validate)
+    findings = Findings(pages, validate=validate)
     file.parent.mkdir(parents=True, exist_ok=True)
     file.write_text(_document(findings, title, max_rows), encoding="utf-8", newline="\n")
     return findings.report
@@ -116,9 +116,9 @@ def _document(findings: Findings, title: str | None, max_rows: int) -> str:
 
 def _main_origin(report: Report) -> str:
     """The scheme and host of the best-linked page on the host with the most pages."""
-    figures = report.statistics
-    for host, _ in figures.hosts.most_common(1):
-        for url in (*figures.pagerank, *figures.latencies, *report.links.reasons):
+    site = report.statistics
+    for host, _ in site.hosts.most_common(1):
+        for url in (*site.pagerank, *site.latencies, *report.links.reasons):
             if host_of(url) == host:
                 return f"{url.partition('://')[0]}://{host}"
     return ""

@@ -1,4 +1,4 @@
-"""What came of each URL, and so what becomes of someone who follows a link to it."""
+"""The outcome of each URL's visit, and where a link ends after its redirects."""
 
 from array import array
 from bisect import bisect_left
@@ -12,10 +12,12 @@ from spiderkit.audit._pages import HTML_TYPES, exists, host_of, is_own_html
 
 MAX_HOPS = 20  # where browsers give up
 
-# These are the target's own fault. After any other failure, such as a refusal by robots.txt or
-# the address guard, nothing is known of it.
-_FAULTS = frozenset({"connect", "dns", "invalid_url", "network", "protocol", "timeout", "tls"})
-# What other people's sites answer to robots and strangers, though the link is good.
+# These failures make a link broken. After any other, such as a refusal by robots.txt or the
+# address guard, it is unchecked.
+_BROKEN_KINDS = frozenset(
+    {"connect", "dns", "invalid_url", "network", "protocol", "timeout", "tls"}
+)
+# What outside sites answer to robots or without a login, though the link is good.
 _DENIALS = frozenset({401, 403, 999})
 _KEPT_IN_FRAGMENTS = "".join(set(punctuation) - set('"<>`'))
 
@@ -25,7 +27,7 @@ _TOO_LONG = Failure(kind="too_many_redirects", message=f"it still redirects afte
 State = Literal["ok", "broken", "unchecked", "redirect", "unknown"]
 
 
-class Target(NamedTuple):
+class Outcome(NamedTuple):
     """What is kept of one visit.
 
     Attributes:
@@ -63,41 +65,35 @@ class Route(NamedTuple):
         fragment: The last one that a redirect gave. It replaces the link's own.
     """
 
-    hops: tuple[Target, ...]
+    hops: tuple[Outcome, ...]
     state: State
     reason: Failure | None
     fragment: str
 
 
-class Targets:
-    """The latest visit to each URL. Ask for routes only once every page has been added."""
+class Routes:
+    """Owns each URL's latest outcome. Call `follow` only once every page has been added."""
 
     def __init__(self) -> None:
-        self._by_url: dict[str, Target] = {}
-        self._by_key: dict[str, Target] = {}
-        self._routes: dict[str, Route] = {}
+        self._by_url: dict[str, Outcome] = {}
+        self._by_key: dict[str, Outcome] = {}
         self._hosts: set[str] = set()
 
     def add(self, page: Page) -> None:
         if not page.external:
             self._hosts.add(host_of(page.url))
         if page.link.request is None or page.link.request.method in ("GET", "HEAD"):
-            self._by_url[page.url] = self._by_key[key_of(page.url)] = _target(page)
+            self._by_url[page.url] = self._by_key[key_of(page.url)] = _outcome(page)
 
     def is_crawled_host(self, url: str) -> bool:
         return host_of(url) in self._hosts
 
-    def route(self, url: str) -> Route:
-        if url not in self._routes:
-            self._routes[url] = self._follow(url)
-        return self._routes[url]
-
-    def _find(self, url: str) -> Target:
+    def _find(self, url: str) -> Outcome:
         # The exact spelling goes first, for a crawl whose own url_key folds less than ours.
         found = self._by_url.get(url)
-        return found or self._by_key.setdefault(key_of(url), Target(url, "unknown"))
+        return found or self._by_key.setdefault(key_of(url), Outcome(url, "unknown"))
 
-    def _follow(self, url: str) -> Route:
+    def follow(self, url: str) -> Route:
         hops, fragment = [self._find(url)], ""
         while (last := hops[-1]).location is not None:
             if len(hops) > MAX_HOPS:
@@ -114,7 +110,7 @@ class Targets:
 def key_of(url: str) -> str:
     try:
         key = url_key(url)
-    except InvalidURL:  # a page that no crawler made
+    except InvalidURL:  # the page was made by hand
         return url
     return url if key == url else key
 
@@ -125,25 +121,25 @@ def anchor_name(fragment: str) -> str:
     return "" if unquote(name).lower() == "top" else name
 
 
-def _target(page: Page) -> Target:
+def _outcome(page: Page) -> Outcome:
     if page.redirect_to is not None:
         # Even if the crawler gave up here: whether a chain is too long depends on its start.
         location = page.redirect_to, page.links[0].fragment
-        return Target(page.url, "redirect", page.status, None, location, page.external)
-    state, reason = _judge(page)
+        return Outcome(page.url, "redirect", page.status, None, location, page.external)
+    state, reason = _state_and_reason(page)
     anchors = array("q", sorted(map(hash, page.anchors))) if is_own_html(page) else None
     is_html = state == "ok" and (page.mime in HTML_TYPES or page.html is not None)
-    return Target(page.url, state, page.status, reason, None, page.external, is_html, anchors)
+    return Outcome(page.url, state, page.status, reason, None, page.external, is_html, anchors)
 
 
-def _judge(page: Page) -> tuple[State, Failure | None]:
+def _state_and_reason(page: Page) -> tuple[State, Failure | None]:
     status, error = page.status, page.error
     if exists(page):
         return "ok", None
     if error is not None and error.kind == "invalid_redirect":
         return "broken", error
     if status is None or (error is not None and status < 400):
-        return "broken" if error is not None and error.kind in _FAULTS else "unchecked", error
+        return "broken" if error is not None and error.kind in _BROKEN_KINDS else "unchecked", error
     answer = f"{status} {responses.get(status, '')}".rstrip()
     if status == 429:
         return "unchecked", Failure(kind="rate_limited", message=answer)
