@@ -12,7 +12,7 @@ import spiderkit
 ROOT = Path(spiderkit.__file__).parent
 LAYERS = [
     "_version _errors _options _clock _records _protocols _hooks _wrappers _tree _html_rules"
-    " _urls _words _dedupe _models",
+    " _urls _words _dedupe _files _models",
     "_frontier _politeness _fetch _parse _store prioritizers revisit",
     "_sqlite postgres",
     "_crawler",
@@ -20,8 +20,8 @@ LAYERS = [
 ]
 LEVEL = {name: level for level, names in enumerate(LAYERS) for name in names.split()}
 TOP = len(LAYERS) - 1
-# Forms split words as search does, and a word splitter is not worth a public name.
-SHARED_WITH_TOP = {("forms", "_words")}
+# Splitting words and replacing a file are not worth public names.
+SHARED_WITH_TOP = {("export", "_files"), ("audit", "_files"), ("forms", "_words")}
 MODULES = sorted(path for path in ROOT.rglob("*.py") if path != ROOT / "__init__.py")
 
 

@@ -1,10 +1,11 @@
+import os
 import threading
 import weakref
 
 import pytest
 
 import spiderkit
-from spiderkit import export
+from spiderkit import audit, export
 from spiderkit.testing import Site
 from tests.export.pages import anchors, crawl, page
 
@@ -77,3 +78,39 @@ def test_a_failed_export_stops_its_crawl_and_keeps_its_rows(tmp_path):
         )
     assert set(threading.enumerate()) <= before
     assert (tmp_path / "out").read_text() == '{"x": 1}\n'
+
+
+@pytest.mark.parametrize("name", ["out", "out.gz"])
+@pytest.mark.parametrize("write", [*TO_A_FILE, audit.report])
+def test_the_old_file_stays_until_the_new_one_is_whole(tmp_path, monkeypatch, write, name):
+    path = tmp_path / name
+    path.write_text("old")
+
+    def interrupted():
+        yield from (page(f"http://example.test/{number}") for number in range(3))
+        assert path.read_text() == "old"  # which is what a kill would leave
+        raise KeyboardInterrupt
+
+    def full_disk(descriptor):
+        raise OSError("No space left on device")
+
+    with pytest.raises(KeyboardInterrupt):
+        write(interrupted(), path)
+    monkeypatch.setattr(os, "fsync", full_disk)
+    with pytest.raises(OSError, match="No space"):
+        write([page("http://example.test/")], path)
+    assert (path.read_text(), os.listdir(tmp_path)) == ("old", [name])
+
+
+@pytest.mark.skipif(os.name != "posix", reason="needs links, modes and pipes")
+def test_a_link_a_mode_and_a_pipe_are_kept(tmp_path):
+    real, link, pipe = tmp_path / "real", tmp_path / "link", tmp_path / "pipe"
+    real.touch(0o600)
+    link.symlink_to(real)
+    os.mkfifo(pipe)
+    with open(os.open(pipe, os.O_RDONLY | os.O_NONBLOCK)) as reader:
+        for path in (link, pipe):
+            export.jsonl([page("http://example.test/")], path, fields=["status"])
+        assert reader.read() == real.read_text() == '{"status": 200}\n'
+    assert link.is_symlink()
+    assert real.stat().st_mode & 0o777 == 0o600

@@ -9,6 +9,7 @@ from pathlib import Path
 from typing import BinaryIO, TypeAlias, cast
 
 from spiderkit import UsageError
+from spiderkit._files import replacing
 
 PathLike: TypeAlias = str | os.PathLike[str]
 
@@ -34,9 +35,7 @@ def is_gzip(path: Path) -> bool:
 
 @contextmanager
 def creating(path: Path, *, compress: bool) -> Iterator[BinaryIO]:
-    """A new file, with any folders that it needs."""
-    path.parent.mkdir(parents=True, exist_ok=True)
-    with path.open("wb") as file:
+    with replacing(path) as file:
         if compress:
             with gzip.GzipFile("", "wb", compresslevel=6, fileobj=file, mtime=0) as compressed:
                 yield cast(BinaryIO, compressed)

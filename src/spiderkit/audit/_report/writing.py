@@ -9,6 +9,7 @@ from importlib.resources import files
 from pathlib import Path
 
 from spiderkit import Page, UsageError
+from spiderkit._files import replacing
 from spiderkit.audit._pages import host_of
 from spiderkit.audit._report.findings import Findings, Report
 from spiderkit.audit._report.markup import Content, Html, join, tag
@@ -46,8 +47,9 @@ def report(
         raise UsageError(f"title must be a string, not {title!r}")
     file = _writable(path)
     findings = Findings(pages, validate=validate)
-    file.parent.mkdir(parents=True, exist_ok=True)
-    file.write_text(_document(findings, title, max_rows), encoding="utf-8", newline="\n")
+    document = _document(findings, title, max_rows).encode()
+    with replacing(file) as out:
+        out.write(document)
     return findings.report
 
 
