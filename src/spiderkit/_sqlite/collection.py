@@ -3,11 +3,13 @@
 import threading
 import weakref
 from collections.abc import Iterable, Iterator, Sequence
+from contextlib import closing
 from pathlib import Path
 from typing import Any
 
 from spiderkit._errors import UsageError
 from spiderkit._records import Page
+from spiderkit._sqlite.backup import backup_file
 from spiderkit._sqlite.database import open_for_reading, translated
 from spiderkit._sqlite.search import search
 from spiderkit._sqlite.store import SELECT_PAGES, page_from, read_pages
@@ -49,6 +51,14 @@ class SQLiteCollection(Collection):
         with self._lock, translated(self._path, "keep a search index in"):
             self._check_open()
             return search(self._connection, phrases, limit)
+
+    def _backup(self, path: Path) -> None:
+        self._check_open()
+        with closing(open_for_reading(self._path)) as source:
+            if path.exists() and path.samefile(self._path):
+                raise UsageError(f"path must not be the crawl's own file, {path}")
+            with backup_file(path) as target:
+                source.backup(target)
 
     def _query(self, query: str, *parameters: object) -> list[Any]:
         with self._lock, translated(self._path, "read"):

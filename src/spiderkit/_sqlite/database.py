@@ -9,9 +9,9 @@ from pathlib import Path
 from urllib.parse import quote
 
 from spiderkit._errors import StateError
+from spiderkit._sqlite.connection import BUSY_SECONDS, Connection
 
 APPLICATION_ID = int.from_bytes(b"spdk")
-BUSY_SECONDS = 60.0
 
 _FORMAT_1 = f"""
 CREATE TABLE entries (
@@ -85,8 +85,6 @@ PRAGMA journal_mode = WAL;
 PRAGMA synchronous = FULL;
 PRAGMA cache_size = -16000;
 PRAGMA temp_store = MEMORY;
-PRAGMA wal_autocheckpoint = 8000;
-PRAGMA journal_size_limit = 67108864;
 """
 
 
@@ -103,11 +101,12 @@ def translated(path: Path, doing: str) -> Iterator[None]:
         raise StateError(f"cannot {doing} {path}: {error}{hint}") from error
 
 
-def open_for_writing(path: Path) -> sqlite3.Connection:
+def open_for_writing(path: Path) -> Connection:
     """Open a crawl's file in the latest format, or make it. Any other file is refused untouched."""
     with _opening(path, "mode=rwc") as connection:
         version = _format_of(connection, path)
         connection.executescript(_WRITER_SETTINGS)
+        connection.guard(path)
         if steps := "".join(_MIGRATIONS[version:]):
             connection.executescript(
                 f"BEGIN IMMEDIATE; {steps} PRAGMA user_version = {FORMAT_VERSION}; COMMIT;"
@@ -115,7 +114,7 @@ def open_for_writing(path: Path) -> sqlite3.Connection:
         return connection
 
 
-def open_for_reading(path: Path) -> sqlite3.Connection:
+def open_for_reading(path: Path) -> Connection:
     """Open a crawl's file without creating it. The connection can write if the file allows."""
     if not path.is_file():
         raise StateError(f"no crawl is stored at {path}: there is no such file")
@@ -124,6 +123,7 @@ def open_for_reading(path: Path) -> sqlite3.Connection:
     with _opening(path, "immutable=1" if is_archive else "mode=rw") as connection:
         if not _format_of(connection, path):
             raise StateError(f"no crawl is stored at {path}: the file is empty")
+        connection.guard(path)
         return connection
 
 
@@ -157,7 +157,7 @@ def execute_rows(
 
 
 @contextmanager
-def _opening(path: Path, options: str) -> Iterator[sqlite3.Connection]:
+def _opening(path: Path, options: str) -> Iterator[Connection]:
     """A new connection, which stays open unless the block raises."""
     if sqlite3.sqlite_version_info < (3, 33):
         raise StateError(f"SQLite 3.33 or later is needed, not {sqlite3.sqlite_version}")
@@ -165,6 +165,7 @@ def _opening(path: Path, options: str) -> Iterator[sqlite3.Connection]:
         connection = sqlite3.connect(
             f"file:{quote(os.fsencode(path))}?{options}",
             uri=True,
+            factory=Connection,
             timeout=BUSY_SECONDS,
             isolation_level=None,
             check_same_thread=False,

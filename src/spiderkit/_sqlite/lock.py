@@ -1,16 +1,18 @@
 """One crawl at a time for each file.
 
 The lock is an exclusive transaction on an empty database beside the file. SQLite makes that work on
-every system and within one process, and it ends with its process, however that ends.
+every system and within one process, and it ends with its process, however that ends. A `FileLock`
+repeats it, in case the process copies the file.
 """
 
 import sqlite3
 import time
 from collections.abc import Iterator
-from contextlib import closing, contextmanager, suppress
+from contextlib import ExitStack, closing, contextmanager, suppress
 from pathlib import Path
 
 from spiderkit._errors import StateError
+from spiderkit._sqlite.file_locks import FileLock, close_idle_descriptors
 
 PATIENCE_SECONDS = 2.0  # The crawl before this one may still be closing.
 
@@ -21,11 +23,15 @@ def write_lock(path: Path) -> Iterator[None]:
     deadline = time.monotonic() + PATIENCE_SECONDS
     while True:
         before = _identity(lock)
-        with closing(sqlite3.connect(lock, timeout=0, isolation_level=None)) as connection:
+        with ExitStack() as stack:
+            stack.callback(close_idle_descriptors)
+            connection = sqlite3.connect(lock, timeout=0, isolation_level=None)
+            stack.callback(connection.close)
             if before is None:
                 continue  # It has just been made, and must be identified before it is opened.
+            lasting = stack.enter_context(closing(FileLock(lock)))
             # Its holder removes the file, and a lock on a removed file would keep nobody out.
-            if _try_lock(connection) and _identity(lock) == before:
+            if _try_lock(connection) and lasting.acquire(0) and _identity(lock) == before:
                 try:
                     yield
                 finally:

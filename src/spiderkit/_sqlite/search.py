@@ -4,9 +4,9 @@ It is made from the pages alone, so an index of another version is simply made a
 """
 
 import sqlite3
-from collections.abc import Iterator, Sequence
-from contextlib import contextmanager
+from collections.abc import Sequence
 
+from spiderkit._sqlite.connection import Connection
 from spiderkit._sqlite.store import SELECT_PAGES, page_from
 from spiderkit._store.search import Fields, Match, Phrase, content_mark, fields_of, is_searchable
 
@@ -40,21 +40,21 @@ JOIN search_pages ON id = best.rowid ORDER BY score DESC, id
 """
 
 
-def search(connection: sqlite3.Connection, phrases: Sequence[Phrase], limit: int) -> list[Match]:
+def search(connection: Connection, phrases: Sequence[Phrase], limit: int) -> list[Match]:
     _update(connection)
     query = " ".join(f'"{" ".join(phrase)}"' for phrase in phrases)  # words hold no quotes
     return list(map(Match._make, connection.execute(_SEARCH, (query, limit))))
 
 
-def _update(connection: sqlite3.Connection) -> None:
+def _update(connection: Connection) -> None:
     if _progress(connection) is None:
-        with _transaction(connection):
+        with connection.transaction():
             if _progress(connection) is None:  # another reader may have come first
                 for statement in _SCHEMA:
                     connection.execute(statement)
     indexed, newest, any_deleted = _progress(connection) or (0, 0, False)
     if any_deleted:
-        with _transaction(connection):
+        with connection.transaction():
             gone = "SELECT key FROM search_deleted WHERE key NOT IN (SELECT key FROM pages)"
             for (key,) in connection.execute(gone).fetchall():
                 _remove(connection, key)
@@ -63,7 +63,7 @@ def _update(connection: sqlite3.Connection) -> None:
         indexed = _index_batch(connection, indexed, newest)
 
 
-def _progress(connection: sqlite3.Connection) -> tuple[int, int, bool] | None:
+def _progress(connection: Connection) -> tuple[int, int, bool] | None:
     """How far the index and the pages go, and whether any were deleted. None without an index."""
     try:
         version, indexed, newest, any_deleted = connection.execute(_PROGRESS).fetchone()
@@ -74,7 +74,7 @@ def _progress(connection: sqlite3.Connection) -> tuple[int, int, bool] | None:
     return (indexed, newest, any_deleted) if version == _VERSION else None
 
 
-def _index_batch(connection: sqlite3.Connection, after: int, newest: int) -> int:
+def _index_batch(connection: Connection, after: int, newest: int) -> int:
     """Returns the `seq` that it got to. The parsing is done before the write lock is taken."""
     listing = "SELECT seq FROM pages WHERE seq > ? AND seq <= ? ORDER BY seq LIMIT ?"
     changes: list[tuple[int, str, str | None, str, Fields | None]] = []
@@ -92,7 +92,7 @@ def _index_batch(connection: sqlite3.Connection, after: int, newest: int) -> int
                 size += len(fields.body)
         if size > _BATCH_BYTES:
             break
-    with _transaction(connection):
+    with connection.transaction():
         for seq, key, mark, url, maybe_fields in changes:
             # A page that was replaced or deleted meanwhile is left to the next update.
             if connection.execute("SELECT 1 FROM pages WHERE seq = ?", (seq,)).fetchall():
@@ -103,9 +103,7 @@ def _index_batch(connection: sqlite3.Connection, after: int, newest: int) -> int
     return reached
 
 
-def _insert(
-    connection: sqlite3.Connection, key: str, mark: str | None, url: str, fields: Fields
-) -> None:
+def _insert(connection: Connection, key: str, mark: str | None, url: str, fields: Fields) -> None:
     row = connection.execute(
         "INSERT INTO search_pages (key, mark, url, shown) VALUES (?, ?, ?, ?)",
         (key, mark, url, fields.shown),
@@ -116,14 +114,7 @@ def _insert(
     )
 
 
-def _remove(connection: sqlite3.Connection, key: str) -> None:
+def _remove(connection: Connection, key: str) -> None:
     row = "SELECT id FROM search_pages WHERE key = ?"
     connection.execute(f"DELETE FROM search_words WHERE rowid = ({row})", (key,))
     connection.execute("DELETE FROM search_pages WHERE key = ?", (key,))
-
-
-@contextmanager
-def _transaction(connection: sqlite3.Connection) -> Iterator[None]:
-    connection.execute("BEGIN IMMEDIATE")
-    with connection:
-        yield

@@ -16,6 +16,7 @@ from typing import Any, TypeVar
 
 from spiderkit._errors import SpiderkitError, StateError, UsageError
 from spiderkit._sqlite.batch import WriteBatch
+from spiderkit._sqlite.connection import Connection
 from spiderkit._sqlite.database import check_place, open_for_writing, translated
 from spiderkit._sqlite.lock import write_lock
 
@@ -107,7 +108,7 @@ class Writer:
             self._fail(error)
         self._closed.set_result(None)
 
-    def _commit_next(self, connection: sqlite3.Connection) -> bool:
+    def _commit_next(self, connection: Connection) -> bool:
         self._wake.wait(COMMIT_SECONDS)
         with self.lock:
             self._wake.clear()
@@ -115,10 +116,9 @@ class Writer:
             tasks, is_last = list(self._tasks), self._closing
         results = []
         if self.writing.size or tasks:
-            connection.execute("BEGIN IMMEDIATE")
-            self.writing.write(connection)
-            results = [task(connection) for task, _ in tasks]
-            connection.execute("COMMIT")
+            with connection.transaction():
+                self.writing.write(connection)
+                results = [task(connection) for task, _ in tasks]
         with self.lock:
             self.writing = WriteBatch()
             del self._tasks[: len(tasks)]

@@ -1,9 +1,12 @@
 """`Collection`: reads the pages of a stored crawl."""
 
+import os
 from abc import ABC, abstractmethod
 from collections.abc import Iterable, Iterator, Mapping, Sequence
+from pathlib import Path
 from typing import Self
 
+from spiderkit._errors import UsageError
 from spiderkit._options import check_count
 from spiderkit._records import Page
 from spiderkit._store.search import Match, Phrase, SearchHit, blend, hit_for, parse_query
@@ -61,6 +64,19 @@ class Collection(ABC):
             matches = blend(self._search(phrases, max(limit, _CANDIDATES)), importance)[:limit]
         return [hit_for(match, phrases) for match in matches]
 
+    def backup(self, path: str | os.PathLike[str]) -> None:
+        """Copy the crawl as of its last commit to one SQLite file, even while it runs.
+
+        The copy opens with `spiderkit.open` and resumes with `state=`, whichever database it came
+        from. An earlier backup at `path` is replaced, whole or not at all.
+
+        Raises:
+            StateError: `path` cannot be written, is in use by a crawl, or is another kind of file.
+        """
+        if not isinstance(path, str | os.PathLike) or not os.fspath(path):
+            raise UsageError(f"path must name a file, not {path!r}")
+        self._backup(Path(path).expanduser().resolve())
+
     @property
     @abstractmethod
     def pending(self) -> int:
@@ -80,6 +96,9 @@ class Collection(ABC):
     @abstractmethod
     def _search(self, phrases: Sequence[Phrase], limit: int) -> list[Match]:
         """Update the index, and give the best pages that hold all the phrases, best first."""
+
+    def _backup(self, path: Path) -> None:
+        raise UsageError(f"{type(self).__name__} cannot make backups")
 
     def __contains__(self, url: str) -> bool:
         return self.get(url) is not None
