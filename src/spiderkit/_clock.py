@@ -1,5 +1,6 @@
 """The crawl's only source of time, so that tests can replace it."""
 
+import sys
 import time
 from abc import abstractmethod
 from typing import Protocol, runtime_checkable
@@ -19,8 +20,20 @@ class Clock(Protocol):
 
 
 class SystemClock:
+    """Reads the system's time once and counts on from there, so a step moves no deadline."""
+
+    def __init__(self) -> None:
+        self._offset = time.time() - _steady_seconds()
+
     def now(self) -> float:
-        return time.time()
+        return self._offset + _steady_seconds()
 
     def idle_until(self, moment: float, /) -> float:
-        return moment - time.time()
+        return moment - self.now()
+
+
+def _steady_seconds() -> float:
+    """Unlike `time.monotonic`, these go on counting while the machine sleeps."""
+    if sys.platform == "win32":
+        return time.perf_counter()
+    return time.clock_gettime(getattr(time, "CLOCK_BOOTTIME", time.CLOCK_MONOTONIC))

@@ -2,6 +2,7 @@
 
 from collections.abc import Mapping
 
+from spiderkit._crawler.budget import BodyBudget
 from spiderkit._crawler.options import Parts
 from spiderkit._crawler.stats import StatsCounter
 from spiderkit._records import Changes, Done, Entry, Leases, Pace, Release
@@ -14,6 +15,7 @@ class FrontierBatch:
         self._frontier = parts.frontier
         self._clock = parts.clock
         self._counter = counter
+        self.budget = BodyBudget(parts.concurrency)
         self._leased: dict[str, Entry] = {}
         self._holding_slot: set[str] = set()
         self._requeue: list[Entry] = []
@@ -88,6 +90,7 @@ class FrontierBatch:
     def finish(self, done: Done) -> None:
         self.release(done.entry)
         del self._leased[done.entry.key]
+        self.budget.release(done.entry.key)
         self._done.append(done)
         self._counter.pending -= done.due is None
 

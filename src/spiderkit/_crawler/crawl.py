@@ -9,6 +9,7 @@ from typing import Any, Self
 
 from spiderkit._crawler.channel import CallerChannel
 from spiderkit._crawler.enqueue.seeds import Seeds, read_seeds
+from spiderkit._crawler.event_loop import run_on_new_loop
 from spiderkit._crawler.stats import Stats, StatsCounter
 from spiderkit._errors import MissingExtra, UsageError
 from spiderkit._records import Page
@@ -102,7 +103,7 @@ class Crawl:
         channel, news = self._channel, threading.Event()
         channel.wake_caller = news.set
         self._thread = threading.Thread(
-            target=lambda: asyncio.run(self._drive()), name="spiderkit", daemon=True
+            target=lambda: run_on_new_loop(self._drive()), name="spiderkit", daemon=True
         )
         self._thread.start()
         try:

@@ -128,7 +128,7 @@ class Engine:
             2 * concurrency - leased,  # a slow caller slows the crawl
             self._max_pages - self._acknowledged - leased,
         )
-        if room <= 0:
+        if room <= 0 or self._batch.budget.is_spent:
             return math.inf
         leases = await self._batch.lease(int(room))
         if leases.notes:

@@ -90,6 +90,7 @@ class Visitor:
             due = parts.clock.now() + delay
             self._batch.put_back(evolve(entry, attempts=entry.attempts + 1), due)
             return None
+        await self._batch.budget.admit(entry.key, response, stored)
         page = await read_page(parts, entry, response, stored, external=external)
         return Result(page, Done(entry=entry, last=page.visit))
 
