@@ -116,11 +116,9 @@ def test_a_run_that_fails_keeps_the_checkpoints_taken_on_the_way(run, monkeypatc
 def test_short_runs_get_through_a_long_replay(run):
     run(max_pages=50)
     clock, pages = VirtualClock(), []
-    for _ in range(3):
-        began = clock.now()
+    for _ in range(4):
         pages.append(run(part := Saving(clock), max_seconds=20, clock=clock).pages)
-        assert clock.now() - began == 20
-    assert pages[:2] == [0, 0] and pages[2] > 0
+    assert pages[0] > 0 and sum(pages) == 10
     assert len(part.known) == 60
 
 

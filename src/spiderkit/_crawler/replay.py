@@ -2,7 +2,9 @@
 
 - An observer with a checkpoint is restored from it, and shown only the later pages.
 - Any other is shown every stored page. If it can save a model, a run that ends first saves how far
-  it got. If it cannot, fetching begins halfway to `max_seconds`, and the replay goes on beside it.
+  it got.
+- Halfway to `max_seconds`, fetching begins beside the replay, unless an observer needs all the
+  facts and will have them in a later run.
 """
 
 import asyncio
@@ -49,6 +51,7 @@ class Replay:
     ) -> None:
         self._store = parts.store
         self._clock = parts.clock
+        self._prioritizer = parts.prioritizer
         self._observers = observers
         self._batch = batch
         self._interrupted = interrupted
@@ -71,9 +74,7 @@ class Replay:
         """Restore the checkpoints and show the stored pages, until done or interrupted."""
         await self._restore()
         while self._scans and not self._interrupted():
-            readers = self._scans[0].readers
-            # A policy that holds links back would break its own limits on half the facts.
-            must_wait = any(each.can_save or each.part is self._observers.gate for each in readers)
+            must_wait = any(map(self._must_catch_up, self._scans[0].readers))
             if not must_wait and self._clock.now() >= fetch_by:
                 break
             await self._show_next()
@@ -117,6 +118,12 @@ class Replay:
         for scan in self._scans:
             if isinstance(scan.pages, AsyncGenerator):
                 await scan.pages.aclose()
+
+    def _must_catch_up(self, reader: Progress) -> bool:
+        # On half the facts a prioritizer only orders worse, but a gate would break its limits.
+        if reader.part is self._observers.gate:
+            return True
+        return reader.can_save and reader.part is not self._prioritizer
 
     async def _restore(self) -> None:
         store, started = self._store, time.monotonic()
