@@ -26,7 +26,7 @@ class _Session(DiskStore):
         self, reader: sqlite3.Connection, writer: Writer, saved: ResumeData, *, bodies: bool
     ) -> None:
         super().__init__(reader, writer, bodies=bodies)
-        frontier = DiskSchedule(reader, writer, saved)
+        self.frontier = frontier = DiskSchedule(reader, writer, saved)
         self.lease, self.commit, self.status = frontier.lend, frontier.commit, frontier.count
 
     async def close(self) -> None:
