@@ -92,6 +92,14 @@ class Hosts:
         host.held_until = max(host.held_until, until)
         self._place(name, host, -inf)
 
+    def rewind(self, seconds: float) -> None:
+        """Make every time that much earlier."""
+        for name, host in self._hosts.items():
+            host.held_until -= seconds
+            host.started -= seconds
+            host.sent -= seconds
+            self._place(name, host, -inf)
+
     def held_until(self, name: str) -> float:
         """When the longest wait that a known host was given ends."""
         return self._hosts[name].held_until

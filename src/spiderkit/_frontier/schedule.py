@@ -26,6 +26,7 @@ class Schedule:
         self.hosts = Hosts()
         self.queues = queues or Queues()
         self.added = 0
+        self.changed_at = -inf
         self._timers: list[tuple[float, int, Record]] = []
         self._touched: set[str] = set()  # hosts whose best entry may have changed
 
@@ -56,6 +57,9 @@ class Schedule:
         return Leases(entries=entries, next_at=None if next_at == inf else next_at)
 
     def apply(self, changes: Changes, now: float) -> None:
+        if changes.resume and now < self.changed_at:
+            self._rewind(self.changed_at - now)
+        self.changed_at = now
         if changes.add:
             self._add(changes.add)
         for release in changes.release:
@@ -89,6 +93,14 @@ class Schedule:
 
     def _changed(self, record: Record) -> None:
         """Called for each record that a durable frontier has to write. Leasing is no change."""
+
+    def _rewind(self, seconds: float) -> None:
+        """The clock was set back since the last run, which must not lengthen that run's waits."""
+        self._timers[:] = [(due - seconds, order, each) for due, order, each in self._timers]
+        for due, _, record in self._timers:
+            record.due = due
+            self._changed(record)
+        self.hosts.rewind(seconds)
 
     def _add(self, entries: Iterable[Entry]) -> None:
         records = self.records

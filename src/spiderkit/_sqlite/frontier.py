@@ -19,7 +19,7 @@ from spiderkit._sqlite.batch import WriteBatch
 from spiderkit._sqlite.database import translated
 from spiderkit._sqlite.queues import DiskQueues, StoredRecord, row_of
 from spiderkit._sqlite.seen import SeenFilter
-from spiderkit._sqlite.sweeps import QueueSummary, ResumeData, Sweep
+from spiderkit._sqlite.sweeps import SAVED_AT_NOTE, QueueSummary, ResumeData, Sweep
 from spiderkit._sqlite.writer import Writer
 
 CACHED_RECORDS = 30_000
@@ -38,6 +38,8 @@ class DiskSchedule(Schedule):
         self.queues = DiskQueues(reader, self.records, room=CACHED_RECORDS // 2)
         self.added = saved.last_id
         self.notes = saved.notes
+        self.changed_at = saved.saved_at
+        self._saved_waits = [host for host, _ in saved.waits]
         self._reader, self._writer = reader, writer
         self._seen = SeenFilter(reader, saved.last_id)
         self._unsent: dict[str, Record] = {}  # changed, and not yet handed to the writer
@@ -133,6 +135,11 @@ class DiskSchedule(Schedule):
         if changes.notes:
             batch.notes.update(changes.notes)
             batch.size += 1
+        if changes.resume:  # They may have been rewound.
+            batch.waits |= {host: self.hosts.held_until(host) for host in self._saved_waits}
+            batch.size += len(self._saved_waits)
+        if batch.size:
+            batch.notes[SAVED_AT_NOTE] = repr(now)
 
     def _trim(self) -> None:
         """Drop all that can be dropped. Whatever is still in use is soon read again."""

@@ -7,6 +7,8 @@ from typing import Any, NamedTuple
 from spiderkit._frontier import Rank
 from spiderkit._sqlite.database import execute_rows
 
+SAVED_AT_NOTE = "spiderkit_saved_at"  # what the clock read when the stored waits were last right
+
 _ROWS_PER_STATEMENT = 50_000  # SQLite lists in memory the rows that one UPDATE changes.
 
 # OR FAIL spares SQLite a journal for undoing the one statement.
@@ -50,16 +52,22 @@ class ResumeData(NamedTuple):
     delayed: list[tuple[Any, ...]]
     waits: list[tuple[str, float]]
     notes: dict[str, str]
+    saved_at: float
 
     @classmethod
     def read(cls, connection: sqlite3.Connection) -> "ResumeData":
-        notes = connection.execute("SELECT name, value FROM notes").fetchall()
+        rows = connection.execute("SELECT name, value FROM notes")
+        notes = {name: json.loads(value) for name, value in rows}
+        saved_at = notes.pop(SAVED_AT_NOTE, None)
+        if saved_at is None:  # as in a file of format 1
+            (saved_at,) = connection.execute("SELECT max(visited_at) FROM entries").fetchone()
         return cls(
             summary=QueueSummary.read(connection),
             last_id=_last_id(connection),
             delayed=connection.execute("SELECT * FROM entries WHERE state = 'delayed'").fetchall(),
             waits=connection.execute("SELECT host, until FROM waits").fetchall(),
-            notes={name: json.loads(value) for name, value in notes},
+            notes=notes,
+            saved_at=float("-inf" if saved_at is None else saved_at),
         )
 
 
