@@ -11,7 +11,7 @@ from inspect import iscoroutinefunction
 from typing import Any, Protocol, TypeGuard, TypeVar, cast
 
 from spiderkit._protocols import Checkpointable, CheckpointStore, Observer, Prioritizer, SharedStore
-from spiderkit._records import Link, Page
+from spiderkit._records import Link, Page, Response
 
 F = TypeVar("F", bound=Callable[..., Any])
 
@@ -140,6 +140,11 @@ def paced(policy: object, host: str, seconds: float) -> None:
 def forget(policy: object, key: str) -> None:
     if has(policy, "forget"):
         cast(EvictionObserver, policy).forget(key)
+
+
+def take_refused(store: object) -> Mapping[str, Response]:
+    """By key, the failures that a database kept in place of pages of the latest `put`."""
+    return getattr(store, "_take_refused", dict)()
 
 
 def is_shared(store: object) -> TypeGuard[SharedStore]:

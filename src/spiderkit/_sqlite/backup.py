@@ -1,16 +1,16 @@
 """The file that a backup is written to."""
 
-import sqlite3
 from collections.abc import Iterator
 from contextlib import closing, contextmanager
 from pathlib import Path
 
+from spiderkit._sqlite.connection import Connection
 from spiderkit._sqlite.database import check_place, open_for_writing, translated
 from spiderkit._sqlite.lock import write_lock
 
 
 @contextmanager
-def backup_file(path: Path) -> Iterator[sqlite3.Connection]:
+def backup_file(path: Path) -> Iterator[Connection]:
     """Open a new file, or an earlier backup for the caller to replace in one transaction.
 
     Renaming a file over it would pair the new file with the log of anyone who reads the old one.

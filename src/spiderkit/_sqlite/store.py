@@ -5,6 +5,7 @@ import itertools
 import sqlite3
 from collections.abc import AsyncIterator, Generator, Sequence
 from contextlib import closing
+from functools import partial
 from pathlib import Path
 from typing import Any
 
@@ -16,7 +17,7 @@ from spiderkit._sqlite.database import open_for_reading, translated
 from spiderkit._sqlite.duplicates import DiskIndex
 from spiderkit._sqlite.writer import Writer
 from spiderkit._store import PackedPage, alias_of, unpack_page
-from spiderkit._store.packing import begin_packing
+from spiderkit._store.packing import HalfPacked, begin_packing
 
 SELECT_PAGES = "SELECT key, meta, body, content FROM pages"
 _NEXT_PAGE = """
@@ -47,13 +48,11 @@ class DiskStore:
     async def put(self, pages: Sequence[Page]) -> None:
         self._writer.check()
         for page in pages:
-            if not page.complete:
-                page = page.merge(await self.get(page.key))
-            if len(page.body) > _LARGE_BODY:
-                packing = await asyncio.to_thread(begin_packing, page, bodies=self._bodies)
-            else:
-                packing = begin_packing(page, bodies=self._bodies)
-            row = PageRow(page.key, alias_of(page), page.url, page.status, packing)
+            merged = page if page.complete else page.merge(await self.get(page.key))
+            # Content that is stored already is known to fit.
+            pack = partial(self._pack, merged, check=merged is page)
+            packing = await asyncio.to_thread(pack) if len(merged.body) > _LARGE_BODY else pack()
+            row = PageRow(page.key, alias_of(merged), merged.url, merged.status, packing)
             self._add_to_batch(page.key, row, sum(map(len, packing.packed)))
             await self._writer.wait_if_full()
 
@@ -104,6 +103,10 @@ class DiskStore:
 
     async def put_checkpoint(self, name: str, checkpoint: Checkpoint) -> None:
         await self._writer.run(lambda connection: write_checkpoint(connection, name, checkpoint))
+
+    def _pack(self, page: Page, *, check: bool) -> HalfPacked:
+        packing = begin_packing(page, bodies=self._bodies)
+        return packing.checked() if check else packing
 
     def _add_to_batch(self, key: str, row: PageRow | None, size: int) -> None:
         with self._writer.lock:

@@ -32,6 +32,9 @@ from spiderkit._store.lazy import (
     StoredResponse,
 )
 
+# SQLite refuses a row of 10**9 bytes, and PostgreSQL a batch of 2**30.
+MAX_PAGE_BYTES = 990_000_000
+
 _LEVEL = 1  # Higher levels take two to four times as long, for a fifth less.
 _COMPRESSED_TYPES = ("image/", "video/", "audio/", "font/", "application/zip", "application/gzip")
 
@@ -59,6 +62,10 @@ _DOCUMENT = Codec(
 _OPTIONAL = ("html", "rendered", "screenshot")  # For these, empty differs from None.
 
 
+class PageTooLarge(Exception):
+    """A packed page would not fit in a row."""
+
+
 def pack_page(page: Page, *, bodies: bool = True) -> PackedPage:
     """Without `bodies`, the text and links are kept but no body, HTML or screenshot."""
     return begin_packing(page, bodies=bodies).finish()
@@ -74,6 +81,17 @@ class HalfPacked(NamedTuple):
         if not self.compress:
             return self.packed
         return self.packed._replace(body=zlib.compress(self.packed.body, _LEVEL))
+
+    def checked(self) -> "HalfPacked":
+        """Raises `PageTooLarge`. The body is compressed now only if that could decide."""
+        size = sum(map(len, self.packed))
+        if size <= MAX_PAGE_BYTES:
+            return self
+        if self.compress:
+            return HalfPacked(self.finish(), compress=False).checked()
+        raise PageTooLarge(
+            f"it takes {size:,} bytes, and the database's limit is {MAX_PAGE_BYTES:,} bytes a page"
+        )
 
 
 def begin_packing(page: Page, *, bodies: bool) -> HalfPacked:

@@ -1,16 +1,21 @@
 """What `SQLiteState` and `PostgresState` share: one session with the database per event loop."""
 
 import asyncio
+import logging
 from abc import abstractmethod
 from collections.abc import AsyncIterator, Sequence
 from typing import Generic, Protocol, Self, TypeVar
 
+from attrs import evolve
 from typing_extensions import override
 
 from spiderkit._errors import UsageError
 from spiderkit._protocols import Checkpoint, CheckpointStore, Frontier
-from spiderkit._records import Changes, Leases, Page, Status
+from spiderkit._records import Changes, Failure, Leases, Page, Response, Status
 from spiderkit._store.duplicates import StoredIndex
+from spiderkit._store.packing import PageTooLarge
+
+_log = logging.getLogger("spiderkit")
 
 
 class Session(Frontier, CheckpointStore, Protocol):
@@ -31,6 +36,7 @@ class _SessionSlot(Generic[S]):
     def __init__(self) -> None:
         self.session: S | None = None
         self.depth = 0
+        self.refused: dict[str, Response] = {}  # by key, of the latest `put`
         self.opening = asyncio.Lock()
 
 
@@ -76,8 +82,22 @@ class DatabaseState(Frontier, CheckpointStore, Generic[S]):
 
     @override
     async def put(self, pages: Sequence[Page], /) -> None:
-        """Keep pages, except those of a lease that was lost to another worker."""
-        await self._session().put(pages)
+        """Keep pages, except those of a lease that was lost to another worker.
+
+        A page that is too large for the database is kept as a failure, `"too_large"`.
+        """
+        session, refused = self._session(), {}
+        if not pages:
+            await session.put(pages)  # raises if a write has failed
+        for page in pages:
+            try:
+                await session.put([page])
+            except PageTooLarge as error:
+                _log.warning("%s cannot be stored: %s", page.url, error)
+                failed = _as_failure(page, Failure(kind="too_large", message=str(error)))
+                refused[page.key] = failed.response
+                await session.put([failed])
+        self._slots[asyncio.get_running_loop()].refused = refused
 
     @override
     async def get(self, key: str, /) -> Page | None:
@@ -114,6 +134,11 @@ class DatabaseState(Frontier, CheckpointStore, Generic[S]):
         """Replace a checkpoint, whole or not at all."""
         await self._session().put_checkpoint(name, checkpoint)
 
+    def _take_refused(self) -> dict[str, Response]:
+        slot = self._slots[asyncio.get_running_loop()]
+        refused, slot.refused = slot.refused, {}
+        return refused
+
     def _duplicate_index(self) -> StoredIndex:
         return self._session().duplicates
 
@@ -128,3 +153,15 @@ class DatabaseState(Frontier, CheckpointStore, Generic[S]):
         self._slots[loop].depth -= 1
         if not self._slots[loop].depth and (session := self._slots.pop(loop).session):
             await session.close()
+
+
+def _as_failure(page: Page, failure: Failure) -> Page:
+    """With no `visit`, a stored copy keeps its own history as well as its content."""
+    empty = evolve(page.response, body=b"", raw=b"", rendered=None, screenshot=None, error=failure)
+    return Page(
+        key=page.key,
+        link=page.link,
+        response=empty,
+        fetched_at=page.fetched_at,
+        external=page.external,
+    )

@@ -4,6 +4,7 @@ import threading
 import weakref
 from collections.abc import Callable, Iterable, Iterator, Sequence
 from contextlib import closing
+from pathlib import Path
 from typing import TypeVar
 
 from typing_extensions import override
@@ -12,7 +13,7 @@ from spiderkit._errors import StateError, UsageError
 from spiderkit._records import Page
 from spiderkit._store import Collection
 from spiderkit._store.search import Match, Phrase
-from spiderkit.postgres import _hosts, _pages, _schema, _search
+from spiderkit.postgres import _backup, _hosts, _pages, _schema, _search
 from spiderkit.postgres._database import Connection, Database, is_transient, one_row
 
 T = TypeVar("T")
@@ -59,6 +60,12 @@ class PostgresCollection(Collection):
     @override
     def _search(self, phrases: Sequence[Phrase], limit: int) -> list[Match]:
         return self._call(lambda connection: _search.search(connection, phrases, limit))
+
+    @override
+    def _backup(self, path: Path) -> None:
+        self._check_open()
+        with self._database.translated("read"), closing(self._database.connect()) as connection:
+            _backup.backup(connection, path)
 
     def _read_pages(self) -> Iterator[Page]:
         """The pages as they were at the first one. A connection of its own holds that snapshot."""

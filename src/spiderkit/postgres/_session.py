@@ -8,6 +8,7 @@ from typing_extensions import override
 
 from spiderkit._protocols import Checkpoint
 from spiderkit._records import Changes, Leases, Page, Status
+from spiderkit._store.packing import HalfPacked
 from spiderkit._store.sessions import Session
 from spiderkit.postgres import _checkpoints, _hosts, _notes, _pages
 from spiderkit.postgres._database import Database
@@ -80,6 +81,7 @@ class WorkerSession(Session):
         for page in pages:
             pack = partial(_pages.row_of, page, bodies=self._state.bodies)
             row = await asyncio.to_thread(pack) if len(page.body) > _LARGE_BODY else pack()
+            HalfPacked(row.packed, compress=False).checked()
             with self._state.lock:
                 self._state.put(row)
 

@@ -62,6 +62,8 @@ def _writable(path: str | os.PathLike[str]) -> Path:
     nearest = next(each for each in (file, *file.absolute().parents) if each.exists())
     if not os.access(nearest, os.W_OK) or (nearest != file and not nearest.is_dir()):
         raise UsageError(f"path may not be written to: {file}")
+    if file.is_file() and not os.access(file.resolve().parent, os.W_OK):
+        raise UsageError(f"path cannot be replaced, as its folder may not be written to: {file}")
     return file
 
 
