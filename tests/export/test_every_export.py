@@ -114,3 +114,15 @@ def test_a_link_a_mode_and_a_pipe_are_kept(tmp_path):
         assert reader.read() == real.read_text() == '{"status": 200}\n'
     assert link.is_symlink()
     assert real.stat().st_mode & 0o777 == 0o600
+
+
+@pytest.mark.skipif(os.name != "posix", reason="needs links and modes")
+@pytest.mark.parametrize("write", [*TO_A_FILE, audit.report])
+def test_every_export_replaces_the_target_of_a_link(tmp_path, write):
+    real, link = tmp_path / "real", tmp_path / "link"
+    real.touch(0o600)
+    link.symlink_to(real)
+    write([page("http://example.test/")], link)
+    assert link.is_symlink()
+    assert real.read_bytes()
+    assert real.stat().st_mode & 0o777 == 0o600

@@ -13,8 +13,8 @@ def stored(state):
 
 @pytest.mark.parametrize("bodies", [True, False])
 def test_a_backup_is_an_sqlite_file_that_resumes(url, tmp_path, bodies):
-    links = "".join(f'<a href="/{n}?q=a\\b">word</a>' for n in range(9))
-    site = Site(default=lambda hit: None if "robots" in hit.path else links)
+    links = " ".join(f'<a href="/{n}?q=a\\b">word</a>' for n in range(9))
+    site = Site(default=lambda hit: None if "robots" in hit.path else links + f" {hit.path}")
     copy, state = tmp_path / "copy.db", PostgresState(url, bodies=bodies)
     spiderkit.crawl(site.url("/other"), fetcher=site, delay=0, state=copy).run()
     assert len(stored(copy)[2]) == 10

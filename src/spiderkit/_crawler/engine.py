@@ -11,6 +11,9 @@ from collections import deque
 from contextlib import aclosing, suppress
 from itertools import islice
 
+from attrs import evolve
+
+from spiderkit import _hooks as hooks
 from spiderkit._crawler.batch import FrontierBatch
 from spiderkit._crawler.channel import CallerChannel
 from spiderkit._crawler.enqueue.links import LinkQueuer
@@ -20,6 +23,7 @@ from spiderkit._crawler.options import Parts, RunOptions
 from spiderkit._crawler.replay import Replay
 from spiderkit._crawler.stats import StatsCounter
 from spiderkit._crawler.visit.credentials import SeedCredentials
+from spiderkit._crawler.visit.page import read_page
 from spiderkit._crawler.visit.visit import Result, Visitor
 from spiderkit._records import Done, Entry, Page, Status
 
@@ -161,6 +165,7 @@ class Engine:
         self._replay.skip(pages)
         await self._store(pages, evict=self._plan())
         if pages:
+            await self._fail_refused(pages, dones)
             self._with_caller.extend(dones)
             self._channel.pages.extend(pages)
             self._channel.wake_caller()
@@ -186,6 +191,19 @@ class Engine:
             pages = [page for page in pages if page.key not in evict]
         if store is not None and pages:
             await store.put(pages)
+
+    async def _fail_refused(self, pages: list[Page], dones: list[Done]) -> None:
+        """Replace each page that was too large to store, and its visit, with a failure."""
+        store = self._parts.store
+        if store is None or not (refused := hooks.take_refused(store)):
+            return
+        for at, (page, done) in enumerate(zip(pages, dones, strict=True)):
+            if response := refused.get(page.key):
+                pages[at] = failed = await read_page(
+                    self._parts, done.entry, response, None, external=page.external
+                )
+                dones[at] = evolve(done, last=failed.visit)
+                await store.put([failed])
 
     def _take_acknowledgements(self) -> None:
         while self._acknowledged < self._channel.acknowledged:

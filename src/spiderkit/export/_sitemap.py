@@ -1,6 +1,7 @@
 """Sitemaps, as sitemaps.org defines them."""
 
 import re
+import shutil
 from collections import Counter
 from collections.abc import Iterable, Iterator
 from html import escape
@@ -57,11 +58,11 @@ def sitemap(pages: Iterable[Page], path: PathLike, *, base_url: str | None = Non
             index = Path(scratch, file.name)
             parts = list(_write_parts(entries.of(source), index))
             if len(parts) == 1:
-                parts[0].replace(file)
+                _publish(parts[0], file)
             else:
                 _write_index(index, [f"{entries.base_url}{quote(part.name)}" for part in parts])
                 for finished in (*parts, index):
-                    finished.replace(file.with_name(finished.name))
+                    _publish(finished, file.with_name(finished.name))
     return Summary(path=file, written=len(entries.keys), skipped=dict(entries.skipped))
 
 
@@ -137,6 +138,12 @@ def _write_parts(entries: Iterator[bytes], path: Path) -> Iterator[Path]:
                 entry = next(entries, None)
             out.write(_END)
         yield part
+
+
+def _publish(finished: Path, path: Path) -> None:
+    """Copy it, because a rename would drop the old file's permissions, or a link to it."""
+    with finished.open("rb") as source, creating(path, compress=False) as out:
+        shutil.copyfileobj(source, out)
 
 
 def _write_index(path: Path, urls: Iterable[str]) -> None:
