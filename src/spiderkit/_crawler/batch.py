@@ -1,7 +1,9 @@
 """`FrontierBatch`: all that a run says to its frontier goes through here."""
 
+import math
 from collections.abc import Mapping
 
+from spiderkit import _hooks as hooks
 from spiderkit._crawler.budget import BodyBudget
 from spiderkit._crawler.options import Parts
 from spiderkit._crawler.stats import StatsCounter
@@ -21,6 +23,8 @@ class FrontierBatch:
         self._requeue: list[Entry] = []
         self._revisit: dict[str, float] = {}
         self._unsent: Changes | None = None
+        # Another worker's start lends these again, and none may be counted twice.
+        self._aside: set[int] | None = set() if hooks.is_shared(parts.store) else None
         self._clear()
 
     def _clear(self) -> None:
@@ -96,6 +100,15 @@ class FrontierBatch:
 
     def put_back(self, entry: Entry, due: float = 0.0) -> None:
         self.finish(Done(entry=entry, due=due, attempts=entry.attempts, chain=entry.chain))
+
+    def set_aside(self, entry: Entry) -> None:
+        """Keep for a later run a URL that this one is not meant to fetch."""
+        self.put_back(entry, math.inf)
+        if self._aside is None:
+            self._counter.set_aside += 1
+        else:
+            self._aside.add(hash(entry.key))
+            self._counter.set_aside = len(self._aside)
 
     async def commit(self) -> None:
         # A batch that fails was not applied, and is offered again as the run winds down.

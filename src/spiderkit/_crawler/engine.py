@@ -23,6 +23,7 @@ from spiderkit._crawler.options import Parts, RunOptions
 from spiderkit._crawler.replay import Replay
 from spiderkit._crawler.stats import StatsCounter
 from spiderkit._crawler.visit.credentials import SeedCredentials
+from spiderkit._crawler.visit.failures import Failures
 from spiderkit._crawler.visit.page import read_page
 from spiderkit._crawler.visit.visit import Result, Visitor
 from spiderkit._records import Done, Entry, Page, Status
@@ -52,7 +53,10 @@ class Engine:
         self._batch = batch = FrontierBatch(parts, counter)
         self._scope = scope = ScopeState(parts, options, status.notes, batch)
         self._queuer = queuer = LinkQueuer(parts, options, scope, credentials, batch, counter)
-        self._visitor = Visitor(parts, scope, queuer, credentials, batch, counter, channel)
+        failures = Failures(parts, counter, has_next_run=parts.revisit is None or options.refresh)
+        self._visitor = Visitor(
+            parts, scope, queuer, credentials, batch, counter, channel, failures
+        )
         self._observers = Observers(parts, scope, queuer)
         self._replay = Replay(parts, self._observers, batch, self._interruption)
 
@@ -210,7 +214,7 @@ class Engine:
             self._acknowledged += 1
             done = self._with_caller.popleft()
             self._batch.finish(done)
-            if done.due is None:
+            if done.due is None or done.last is not None:
                 self._scope.end_visit(done.entry)
 
     async def _take_seeds(self) -> None:

@@ -1,11 +1,14 @@
 """What a crawl has done so far."""
 
+import logging
 import time
 from collections import Counter
 
 from attrs import field, frozen
 
 from spiderkit._records import Page
+
+logger = logging.getLogger("spiderkit")
 
 
 @frozen(kw_only=True)
@@ -25,6 +28,9 @@ class Stats:
         stop_reason: `"finished"`, `"max_pages"`, `"max_seconds"`, `"stopped"` or `"error"`. None
             until the crawl has ended.
         elapsed: Real seconds that it has run.
+        given_up: URLs that failed in this run and that no later run will try, by their failure.
+        complete: The run has finished, and no URL that it should fetch is left, failed for now
+            or was given up in it. A sum is complete if each of its runs is.
     """
 
     pages: int = 0
@@ -38,6 +44,8 @@ class Stats:
     pending: int = 0
     stop_reason: str | None = None
     elapsed: float = 0.0
+    given_up: Counter[str] = field(factory=Counter)
+    complete: bool = False
 
     def __add__(self, other: "Stats") -> "Stats":
         last = max(self, other, key=lambda stats: (stats.stop_reason is not None, stats.elapsed))
@@ -53,6 +61,8 @@ class Stats:
             pending=last.pending,
             stop_reason=last.stop_reason,
             elapsed=last.elapsed,
+            given_up=self.given_up + other.given_up,
+            complete=last.complete and all(s.complete or s == Stats() for s in (self, other)),
         )
 
 
@@ -64,6 +74,9 @@ class StatsCounter:
         self.statuses: Counter[int] = Counter()
         self.errors: Counter[str] = Counter()
         self.skipped: Counter[str] = Counter()
+        self.failed_for_now: Counter[str] = Counter()
+        self.given_up: Counter[str] = Counter()
+        self.set_aside = 0  # pending, but outside this run's scope or limits
         self._stop_reason: str | None = None
         self._started: float | None = None
         self._ended: float | None = None
@@ -74,6 +87,22 @@ class StatsCounter:
     def end(self, stop_reason: str) -> None:
         self._ended = time.monotonic()
         self._stop_reason = stop_reason
+        if stop_reason != "error" and (causes := self._causes()):
+            logger.warning("the crawl is incomplete: %s", "; ".join(causes))
+
+    def _causes(self) -> list[str]:
+        """What is missing, apart from what a stop that the caller asked for has left."""
+        causes = []
+        if self.failed_for_now:
+            causes.append(f"{_listed(self.failed_for_now)} failed for now, to be tried again later")
+        if self.given_up:
+            causes.append(
+                f"{_listed(self.given_up)} given up, as unsafe to repeat or always failing"
+            )
+        left = self.pending - self.set_aside
+        if not causes and left > 0 and self._stop_reason == "finished":
+            causes.append(f"other workers have left {left} URL(s) for the next run")
+        return causes
 
     def count(self, page: Page) -> None:
         self.pages += 1
@@ -98,4 +127,11 @@ class StatsCounter:
             pending=max(self.pending, 0),
             stop_reason=self._stop_reason,
             elapsed=now - (self._started or now),
+            given_up=self.given_up.copy(),
+            complete=self._stop_reason == "finished" and not self._causes(),
         )
+
+
+def _listed(failures: Counter[str]) -> str:
+    each = ", ".join(f"{cause}: {count}" for cause, count in failures.most_common())
+    return f"{failures.total()} URL(s) ({each})"

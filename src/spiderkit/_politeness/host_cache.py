@@ -11,7 +11,7 @@ from itertools import chain
 
 from attrs import Factory, define
 
-from spiderkit._politeness.outage import Outage
+from spiderkit._politeness.outage import OriginHealth
 from spiderkit._politeness.pacing import Throttle
 from spiderkit._politeness.robots_cache import RobotsCache
 from spiderkit._records import Pace
@@ -22,7 +22,7 @@ class OriginState:
     """The robots.txt and the failures of one scheme of a host."""
 
     robots: RobotsCache
-    outage: Outage | None = None
+    health: OriginHealth
     busy_until: float = 0.0  # when the robots.txt request under way counts as lost
 
 
@@ -38,7 +38,7 @@ class HostState:
 
     def origin(self, name: str) -> OriginState:
         if name not in self.origins:
-            self.origins[name] = OriginState(RobotsCache(name))
+            self.origins[name] = OriginState(RobotsCache(name), OriginHealth(name))
         return self.origins[name]
 
 

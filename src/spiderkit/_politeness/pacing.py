@@ -4,8 +4,7 @@ import re
 from datetime import UTC
 
 from spiderkit._records import Headers, Pace, Response
-
-NO_ANSWER = frozenset({"dns", "connect", "timeout", "network"})
+from spiderkit._records.transient import NO_ANSWER
 
 _MAX_SLOWED_INTERVAL = 30.0
 _SLOW_RESPONSE = 0.5  # Below this, a change in latency is noise.

@@ -6,7 +6,7 @@ from typing_extensions import override
 
 from spiderkit._options import check_count, check_flag, check_seconds
 from spiderkit._politeness.host_cache import HostCache, HostState, OriginState
-from spiderkit._politeness.outage import Outage, has_failed
+from spiderkit._politeness.outage import OriginHealth
 from spiderkit._politeness.pacing import retry_after
 from spiderkit._politeness.robots_cache import ALLOWED
 from spiderkit._politeness.robots_request import RobotsRequest
@@ -33,7 +33,7 @@ class Polite(Politeness):
         per_host: How many requests to a host may be under way at once. It is 1 for a host that
             has a Crawl-delay or is struggling.
         robots: Whether to obey robots.txt.
-        max_wait: The longest Crawl-delay or Retry-After to wait for, in seconds.
+        max_wait: The longest Crawl-delay, Retry-After or outage to wait for, in seconds.
         cached_hosts: How many hosts to remember. One that was forgotten is asked for its
             robots.txt again.
         cached_bytes: Roughly how much memory their robots.txt rules may take.
@@ -64,8 +64,8 @@ class Polite(Politeness):
         """Start a run: forget requests that were cancelled, and try failed hosts afresh."""
         for host in list(self._hosts):
             self._hosts.unpin(host)
-            for origin in host.origins.values():
-                origin.busy_until, origin.outage = 0.0, None
+            for name, origin in host.origins.items():
+                origin.busy_until, origin.health = 0.0, OriginHealth(name)
                 origin.robots.restart()
         return self
 
@@ -93,7 +93,7 @@ class Polite(Politeness):
                 verdict = Verdict(refuse=refusal, temporary=True, sitemaps=verdict.sitemaps)
             elif now < host.throttle.paused_until:
                 return _wait(host, host.throttle.paused_until - now)
-            elif first := first or (origin.outage.probe() if origin.outage else None):
+            elif first := first or self._probe(origin):
                 return self._send_first(first, host, origin, now)
         if host.pinned_until:
             self._hosts.unpin(host)
@@ -115,8 +115,9 @@ class Polite(Politeness):
         if robots_request:
             origin.busy_until = 0.0
             if robots_request.is_probe:
-                retry_in = origin.outage.record_probe(response) if origin.outage else None
+                retry_in = origin.health.record_probe(response, now, self._max_wait)
             else:
+                origin.health.record_robots(response)
                 retry_in = origin.robots.record(response, robots_request)
                 self._rules_changed(host)
             if retry_in is None:
@@ -125,14 +126,21 @@ class Polite(Politeness):
             wait = retry_in
         else:
             throttle.record(response)
-            if has_failed(response):
-                origin.outage = origin.outage or Outage(origin_of(url), now)
-                origin.outage.record_failure(response, now)
-            elif response.status is not None:
-                origin.outage = None
+            origin.health.record_page(response, now, paced=throttle.pace.interval > 0)
         if wait < throttle.paused_until - now <= self._max_wait:
             wait = throttle.paused_until - now
         return throttle.after_response(wait)
+
+    def _health(self, url: str) -> OriginHealth:
+        """The crawler asks this whether a URL's failures were the fault of an outage."""
+        return self._hosts.get(host_of(url)).origin(origin_of(url)).health
+
+    def _probe(self, origin: OriginState) -> Request | None:
+        probe = origin.health.probe()
+        if probe and self._robots and origin.robots.check(path_and_query(probe.url)).refuse:
+            origin.health.forget_good_page()
+            return origin.health.probe()
+        return probe
 
     def _refusal(
         self, host: HostState, origin: OriginState, now: float, has_rules: bool
@@ -142,7 +150,7 @@ class Polite(Politeness):
             return self._too_long("retry_after", "Retry-After", pause)
         if has_rules and origin.robots.delay > self._max_wait:
             return self._too_long("crawl_delay", "Crawl-delay", origin.robots.delay)
-        return origin.outage.refusal(now) if origin.outage else None
+        return origin.health.refusal(now)
 
     def _too_long(self, kind: str, source: str, seconds: float) -> Failure:
         limit = f"Polite(max_wait={self._max_wait:g})"

@@ -55,6 +55,7 @@ class Visit:
         changes: How many of those found it changed.
         observations: The most recent revisits, oldest first. A run of unchanged ones is merged.
             A date on the first visit counts as a change whose `interval` is its `age`.
+        failed_runs: In the frontier, how many failed runs count toward `Retry.runs`.
     """
 
     at: float
@@ -69,6 +70,7 @@ class Visit:
     revisits: int = 0
     changes: int = 0
     observations: tuple[Observation, ...] = field(default=(), repr=False)
+    failed_runs: int = 0
 
 
 @frozen(kw_only=True, eq=False, repr=False, slots=False)

@@ -7,9 +7,7 @@ from attrs import field, frozen
 from spiderkit._errors import UsageError
 from spiderkit._options import check_count, check_seconds
 from spiderkit._records import Response
-
-_SAFE_METHODS = frozenset({"GET", "HEAD", "OPTIONS"})
-_NOT_PROCESSED = frozenset({"dns", "connect", 429, 503})
+from spiderkit._records.transient import may_repeat
 
 
 def _statuses(given: int | Iterable[int]) -> frozenset[int]:
@@ -31,13 +29,15 @@ class Retry:
     """How often a visit is tried before its failure becomes its page.
 
     A request that may change something, such as a POST, is tried again only if the server
-    cannot have acted on it.
+    cannot have acted on it. A URL whose last failure may pass is kept for the next run.
 
     Attributes:
         attempts: The most tries, the first included. 1 turns retries off.
         backoff: Seconds before the second try. Each later try waits twice as long.
         statuses: The status codes to try again.
         kinds: The kinds of `Failure` to try again.
+        runs: A URL is given up once it has failed in this many runs in a row. Runs in which its
+            host was down count once a day.
     """
 
     attempts: int = 3
@@ -51,9 +51,11 @@ class Retry:
         ),
         converter=_kinds,
     )
+    runs: int = 5
 
     def __attrs_post_init__(self) -> None:
         check_count("attempts", self.attempts, 1)
+        check_count("runs", self.runs, 1)
         check_seconds("backoff", self.backoff)
 
     def delay(self, response: Response, attempt: int) -> float | None:
@@ -61,6 +63,6 @@ class Retry:
         kind = response.error.kind if response.error else None
         if attempt >= self.attempts or not (kind in self.kinds or response.status in self.statuses):
             return None
-        if response.request.method in _SAFE_METHODS or {kind, response.status} & _NOT_PROCESSED:
+        if may_repeat(response.request.method, kind, response.status):
             return self.backoff * 2.0 ** min(attempt - 1, 12)
         return None

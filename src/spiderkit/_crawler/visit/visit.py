@@ -1,6 +1,5 @@
 """One lease: ask politeness, fetch, and end in a page or put the entry back for later."""
 
-import math
 from typing import NamedTuple
 
 from attrs import evolve
@@ -13,9 +12,11 @@ from spiderkit._crawler.options import Parts
 from spiderkit._crawler.stats import StatsCounter
 from spiderkit._crawler.visit.changes import validators
 from spiderkit._crawler.visit.credentials import SeedCredentials
+from spiderkit._crawler.visit.failures import Failures, after_failures
 from spiderkit._crawler.visit.page import read_page
 from spiderkit._crawler.visit.sender import Sender
 from spiderkit._crawler.visit.subrequests import Subrequests
+from spiderkit._politeness.robots_request import RobotsRequest
 from spiderkit._records import Done, Entry, Failure, Pace, Page, Request, Response, Verdict
 
 _NOT_GIVEN_AGAIN = "the seed's {} are never stored, and this run was not given the seed again"
@@ -35,7 +36,7 @@ def _no_body(head: Response) -> bool:
 
 
 class Visitor:
-    """Carries out the visits of a run. Many go on at once, and it keeps nothing between them."""
+    """Carries out the visits of a run. Many go on at once."""
 
     def __init__(
         self,
@@ -46,6 +47,7 @@ class Visitor:
         batch: FrontierBatch,
         counter: StatsCounter,
         channel: CallerChannel,
+        failures: Failures,
     ) -> None:
         self._parts = parts
         self._scope = scope
@@ -54,6 +56,7 @@ class Visitor:
         self._counter = counter
         self._credentials = credentials
         self._channel = channel
+        self._failures = failures
         self._sender = Sender(parts, scope, credentials, counter)
 
     async def visit(self, entry: Entry) -> Result | None:
@@ -63,7 +66,7 @@ class Visitor:
         reason = self._scope.refusal(link)
         if reason or not self._scope.begin_visit(entry):
             self._counter.skipped[reason or "max_pages_per_host"] += 1
-            self._batch.put_back(entry, math.inf)
+            self._batch.set_aside(entry)
             return None
 
         external = self._scope.options.external == "check" and bool(self._scope.outside(link))
@@ -83,16 +86,31 @@ class Visitor:
         stored = (
             await parts.store.get(entry.key) if parts.store is not None and entry.last else None
         )
-        response = await self._fetch(entry, request, stored, external)
-        delay = parts.retry.delay(response, entry.attempts + 1)
-        if delay is not None:
-            self._counter.retries += 1
-            due = parts.clock.now() + delay
-            self._batch.put_back(evolve(entry, attempts=entry.attempts + 1), due)
-            return None
+        failures, response = self._failures, None
+        if entry.attempts:
+            entry, response = failures.resume(entry)
+        if response is None:
+            response = await self._fetch(entry, request, stored, external)
+            if failures.is_transient(response) and self._try_again(entry, response):
+                return None
+        else:
+            self._batch.release(entry)
         await self._batch.budget.admit(entry.key, response, stored)
-        page = await read_page(parts, entry, response, stored, external=external)
+        if failures.is_transient(response):
+            page = await read_page(parts, entry, response, stored, external=external)
+            return Result(page, failures.end_failed(entry, page))
+        page = await read_page(parts, after_failures(entry), response, stored, external=external)
         return Result(page, Done(entry=entry, last=page.visit))
+
+    def _try_again(self, entry: Entry, response: Response) -> bool:
+        """Put the entry back, if it has a try left or its host is to be probed first."""
+        delay = self._parts.retry.delay(response, entry.attempts + 1)
+        if delay is None and not self._failures.hold(entry, response):
+            return False
+        self._counter.retries += delay is not None
+        due = 0.0 if delay is None else self._parts.clock.now() + delay
+        self._batch.put_back(evolve(entry, attempts=entry.attempts + 1), due)
+        return True
 
     def _wants_body(self, head: Response) -> bool:
         # A redirect or 304 has no body worth the name, so the caller is not asked about it.
@@ -111,17 +129,22 @@ class Visitor:
     ) -> Result:
         self._batch.release(entry)
         response = Response(request=request, error=verdict.refuse)
-        page = await read_page(self._parts, entry, response, None, external=external)
-        # With a revisit policy there may be no next run, so when to try again is its decision.
-        if verdict.temporary and self._parts.revisit is None:
-            return Result(page, Done(entry=entry, due=math.inf, chain=entry.chain))
+        if verdict.temporary:
+            page = await read_page(self._parts, entry, response, None, external=external)
+            return Result(page, self._failures.end_refused(entry, page))
+        page = await read_page(
+            self._parts, after_failures(entry), response, None, external=external
+        )
         return Result(page, Done(entry=entry, last=page.visit))
 
     async def _postpone(self, entry: Entry, verdict: Verdict) -> None:
         if verdict.first:
             first = self._sender.with_user_agent(verdict.first)
             await self._sender.take_turn(entry.host)
-            _, pace = await self._sender.send(first, entry.host, self._parts.fetcher)
+            is_probe = isinstance(first.data, RobotsRequest) and first.data.is_probe
+            _, pace = await self._sender.send(
+                first, entry.host, self._parts.fetcher, wants_body=_no_body if is_probe else None
+            )
         else:
             pace = Pace(wait=verdict.wait)
         self._batch.release(entry, pace)
