@@ -10,6 +10,7 @@ from urllib.parse import quote
 
 from spiderkit._errors import StateError
 from spiderkit._sqlite.connection import BUSY_SECONDS, Connection
+from spiderkit._store.failed_entries import failed_for_now
 
 APPLICATION_ID = int.from_bytes(b"spdk")
 
@@ -76,6 +77,10 @@ CREATE TRIGGER spiderkit_content_removed AFTER DELETE ON spiderkit_contents BEGI
     DELETE FROM spiderkit_buckets
     WHERE bucket IN (SELECT value FROM json_each(old.buckets)) AND content = old.id;
 END;
+UPDATE entries SET state = 'deferred' WHERE state = 'done'
+    AND failed_for_now(entry, (SELECT meta FROM pages WHERE pages.key = entries.key));
+UPDATE counts SET entries = (SELECT count(*) FROM entries WHERE entries.state = counts.state)
+    WHERE state IN ('deferred', 'done');
 """
 _MIGRATIONS = [_FORMAT_1, _FORMAT_2]  # Each makes its format from the one before.
 FORMAT_VERSION = len(_MIGRATIONS)
@@ -108,6 +113,7 @@ def open_for_writing(path: Path) -> Connection:
         connection.executescript(_WRITER_SETTINGS)
         connection.guard(path)
         if steps := "".join(_MIGRATIONS[version:]):
+            connection.create_function("failed_for_now", 2, failed_for_now)
             connection.executescript(
                 f"BEGIN IMMEDIATE; {steps} PRAGMA user_version = {FORMAT_VERSION}; COMMIT;"
             )

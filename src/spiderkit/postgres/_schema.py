@@ -5,6 +5,7 @@ import re
 from hashlib import sha256
 
 from spiderkit._errors import StateError
+from spiderkit._store.failed_entries import failed_for_now
 from spiderkit.postgres._database import Connection, Database, one_row
 
 _FORMAT_1 = """
@@ -104,6 +105,12 @@ CREATE INDEX contents_duplicate_of ON contents USING spgist (duplicate_of);
 _MIGRATIONS = [_FORMAT_1, _FORMAT_2]
 FORMAT_VERSION = len(_MIGRATIONS)
 
+_DONE = "SELECT digest, entry, meta FROM entries JOIN pages USING (digest) WHERE state = 'done'"
+_DEFER = """
+WITH moved AS (UPDATE entries SET state = 'deferred' WHERE digest = ANY (%s) RETURNING host)
+UPDATE hosts SET deferred = deferred + count, done = done - count
+FROM (SELECT host, count(*) FROM moved GROUP BY host) AS counts WHERE id = counts.host
+"""
 _TABLES_OF_SCHEMA = """
 SELECT relname FROM pg_class JOIN pg_namespace ON pg_namespace.oid = relnamespace WHERE nspname = %s
 """
@@ -127,7 +134,16 @@ def create(connection: Connection, database: Database) -> None:
             connection.execute(f'CREATE SCHEMA "{database.schema}"')
         for version in range(stored_version(connection, database), FORMAT_VERSION):
             connection.execute(_MIGRATIONS[version])
+            if version == 1:
+                _defer_failures(connection)
             connection.execute("UPDATE format SET version = %s", [version + 1])
+
+
+def _defer_failures(connection: Connection) -> None:
+    with connection.cursor("done") as rows:
+        rows.itersize = 5_000
+        failed = [digest for digest, *texts in rows.execute(_DONE) if failed_for_now(*texts)]
+    connection.execute(_DEFER, [failed])
 
 
 def lock_name(connection: Connection, name: str) -> None:
