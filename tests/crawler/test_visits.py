@@ -42,7 +42,7 @@ def test_each_kind_of_ending_is_one_page():
     stats = crawl.stats
     assert (stats.pages, stats.ok, stats.retries, stats.requests) == (5, 1, 2, 7)
     assert (stats.errors, stats.statuses[404]) == ({"robots": 1}, 1)
-    assert (stats.stop_reason, stats.pending) == ("finished", 0)
+    assert (stats.stop_reason, stats.pending, stats.complete) == ("finished", 1, False)
     assert "/private" not in site.paths
 
 

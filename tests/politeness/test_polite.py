@@ -287,14 +287,17 @@ async def test_no_delay_means_no_slowing_down():
 async def test_a_dead_host_is_written_off_and_probed_later(options):
     driver = Driver(**options)
     await driver.visit("/")
-    driver.default, driver.sent = failure("timeout"), []
+    driver.default, driver.sent, down_at = failure("timeout"), [], driver.now
     verdicts = [await driver.visit(f"/{n}") for n in range(10_000)]
-    assert len(driver.sent) == 7
+    assert driver.now - down_at >= 300
+    assert driver.sent[:2] == [f"{SITE}/0", f"{SITE}/1"]
+    assert set(driver.sent[2:]) == {f"{SITE}/"}
+    assert len(driver.sent) < 15
     assert {(v.refuse.kind, v.temporary) for v in verdicts[5:]} == {("host_down", True)}
 
-    driver.now += 61
+    driver.now, driver.sent = driver.now + 61, []
     assert await driver.outcome("/") == "host_down"
-    assert len(driver.sent) == 8
+    assert driver.sent == [ROBOTS]
     driver.default = {"status": 200}
     driver.now += 121
     assert await driver.outcome("/") == "go"
