@@ -13,9 +13,9 @@ PASSWORD = "open-sesame"
 
 
 def find_programs() -> Path | None:
-    """The folder of initdb and pg_ctl. Debian keeps it off the PATH."""
+    """The folder of initdb, pg_ctl and pg_dump. Debian keeps it off the PATH."""
     if found := shutil.which("initdb"):
-        return Path(found).parent
+        return Path(found).resolve().parent
     debian = Path("/usr/lib/postgresql").glob("*/bin/initdb")
     return max((file.parent for file in debian), key=lambda f: float(f.parent.name), default=None)
 
@@ -64,6 +64,13 @@ class Cluster:
             yield
         finally:
             self.start()
+
+    def copy_schema_to(self, other: "Cluster", schema: str) -> None:
+        """Dump it with pg_dump, and restore it with psql."""
+        command = [self._programs / "pg_dump", f"--schema={schema}", self.url]
+        dump = subprocess.run(command, check=True, stdout=subprocess.PIPE).stdout
+        command = [self._programs / "psql", "--no-psqlrc", "--set=ON_ERROR_STOP=1", other.url]
+        subprocess.run(command, input=dump, check=True, stdout=subprocess.DEVNULL)
 
     def _run(self, program: str, *arguments: str) -> None:
         command = [self._programs / program, "-D", "data", *arguments]

@@ -8,6 +8,7 @@ import pytest
 import spiderkit
 from spiderkit.postgres import PostgresState
 from spiderkit.testing import Reply, Site, VirtualClock
+from tests.store.searching import found
 
 WRITTEN_AT = 1_700_000_000.0
 STORED = ["/", "/old", "/copy-1", "/copy-2", "/gone", "/deep", "/new"]
@@ -51,6 +52,15 @@ def test_format_1_resumes_within_its_old_scope(old_url):
         assert (len(collection), collection.pending) == (11, 0)
 
 
+def test_format_1_is_searched_whole_whatever_snapshot_its_index_holds(old_url, sql):
+    sql.execute("DELETE FROM search_pages")
+    sql.execute("UPDATE search_state SET snapshot = pg_current_snapshot()")
+    sql.execute("UPDATE pages SET xid = '3'")
+    assert found(old_url, "black tea") == ["new"]
+    resume(old_url, {"/later": "More black tea"})
+    assert sorted(found(old_url, "black tea")) == ["later", "new"]
+
+
 def test_format_1_keeps_its_validators(old_url):
     def home(hit):
         return Reply("", status=304) if hit.headers.get("if-none-match") == '"1"' else "changed"
@@ -84,9 +94,9 @@ def test_a_migration_that_fails_changes_nothing(old_url, sql):
 @pytest.mark.anyio
 async def test_the_transaction_ids_of_another_cluster_make_no_page_new(old_url, sql):
     async with PostgresState(old_url) as state:
-        sql.execute(
-            "UPDATE pages SET xid = CASE WHEN seq < 4 THEN pg_current_xact_id() ELSE '9999999' END"
-        )
+        next_id = "(pg_current_xact_id()::text::int8 + 1)::text::xid8"
+        sql.execute(f"UPDATE pages SET xid = CASE WHEN seq < 4 THEN {next_id} ELSE '9999999' END")
+        await state.status()  # Its heartbeat uses that id up.
         assert [page async for page in state.arrivals()] == []
         assert await state.position() == len(STORED)
         assert [path_of(page) async for _, page in state.scan_after(5)] == STORED[5:]

@@ -34,7 +34,8 @@ def write(
     labels = escape(name), escape(checkpoint.options), checkpoint.position
     with database.translated("write to"):
         try:
-            with closing(database.connect(settings)) as connection, connection.transaction():
+            connection = database.connect(settings, writable=True)
+            with closing(connection), connection.transaction():
                 lock_name(connection, f"{database.schema} {name}")
                 connection.execute("DELETE FROM checkpoints WHERE digest = %s", [digest])
                 for part, start in enumerate(range(0, max(len(model), 1), _BYTES_PER_ROW)):

@@ -24,8 +24,17 @@ _NETWORK_DEFAULTS = {
     "keepalives_count": "3",
     "tcp_user_timeout": "30000",
 }
-# Lost connections, rollbacks, lack of resources, lock timeouts and shutdowns.
-_TRANSIENT_ERRORS = ("08", "40", "53", "55P03", "57", "25P03")
+_TRANSIENT_ERRORS = (
+    "08",  # a lost connection
+    "25006",  # read-only, as during a failover or an upgrade
+    "25P03",  # idle for too long in a transaction
+    "25P04",  # transaction_timeout
+    "40",  # a rollback
+    "53",  # lack of disk, memory or connections
+    "55P03",  # lock_timeout
+    "57",  # a shutdown, or a query that was cancelled
+    "58030",  # an I/O error
+)
 
 logger = logging.getLogger("spiderkit.postgres")
 
@@ -54,11 +63,18 @@ class Database:
     def __str__(self) -> str:
         return f"the crawl {self.crawl!r} at {self.shown}"
 
-    def connect(self, settings: Mapping[str, str] | None = None) -> Connection:
-        """A connection in autocommit mode, on which the crawl's tables need no prefix."""
+    def connect(
+        self, settings: Mapping[str, str] | None = None, *, writable: bool = False
+    ) -> Connection:
+        """A connection in autocommit mode, on which the crawl's tables need no prefix.
+
+        If `writable`, it is to the first of the URL's hosts that takes writes.
+        """
         import psycopg
 
         options: dict[str, Any] = {**self._options, "client_encoding": "utf8"}
+        if writable:
+            options.setdefault("target_session_attrs", "read-write")
         connection = psycopg.connect(autocommit=True, **options)
         settings = {
             "search_path": f'"{self.schema}"',

@@ -1,6 +1,7 @@
 """One round with the database: write what has changed, even out the hosts, refill the buffer.
 
-Any step may fail half way, and the round is then begun again on a new connection.
+Any step may fail half way, and the round is then begun again on a new connection. That may be to
+another server, which after a failover or a restore can lack the latest commits.
 
 Every transaction takes its locks in one order: its own row of `workers`, then notes, pages, entries
 and hosts, each in one pass sorted by key. So workers cannot deadlock.
@@ -29,23 +30,25 @@ class Exchange:
     def __init__(self, state: WorkerState) -> None:
         self._state, self._buffer, self._worker = state, state.buffer, state.worker
         self._epoch = 0
+        self._written = 0  # the last batch that was committed under this epoch
         self._notes_seen = ""
         self._interrupted = False
-        self._handover_at = -inf
+        self._handover_at = self._remove_others_at = -inf
 
     def join(self, connection: Connection) -> None:
-        self._notes_seen = self._notes_seen or _pages.mark(connection, self._worker).snapshot
+        self._notes_seen = "" if self._epoch else _pages.mark(connection, self._worker).snapshot
         self._epoch = _workers.join(connection, self._worker, self._state.lease_seconds)
+        self._written = 0
         # A dead worker holds positions back, and this run may end before it asks for work.
         self._summarize(connection)
 
     def run(self, connection: Connection, *, last: bool = False) -> None:
         """The `last` round only writes, and then leaves the crawl."""
-        interrupted, self._interrupted = self._interrupted, True
+        interrupted, self._interrupted = self._interrupted, False
         try:
+            if interrupted:
+                self._recover(connection)
             self._heartbeat(connection)
-            if interrupted:  # the answer to a claim may have been lost
-                self._own(_hosts.owned(connection, self._epoch))
             with self._state.lock:
                 version, batches = self._state.version, self._state.seal()
                 # These hosts can go once the batches so far are written.
@@ -60,12 +63,35 @@ class Exchange:
                 self._free_hosts(connection, ready)
                 self._read(connection, version)
         except EpochEnded:
-            logger.warning("this worker was silent for too long: it lost its hosts, and joins anew")
+            logger.warning(
+                "this worker lost its hosts and joins anew: it was silent for too long, or the "
+                "database has lost its latest writes. Its last pages will be fetched again"
+            )
             with self._state.lock:
                 self._state.lose_hosts()
             self.join(connection)
             self.run(connection, last=last)
-        self._interrupted = False
+
+    def interrupt(self) -> None:
+        """Note that the connection was lost."""
+        self._interrupted = True
+
+    def _recover(self, connection: Connection) -> None:
+        """Find out what the database knows, on a new connection."""
+        state = self._state
+        if state.heartbeat_age() > state.lease_seconds / 2:  # So may the others have been cut off.
+            self._remove_others_at = time.monotonic() + state.lease_seconds / 2
+        written = _workers.last_batch(connection, self._epoch, self._worker)
+        if written is None:
+            raise EpochEnded
+        owned = _hosts.owned(connection, self._epoch)
+        with state.lock:
+            lost_claims = set(self._buffer.active()).difference(host.name for host in owned)
+        if written < self._written or lost_claims:
+            _workers.leave(connection, self._epoch)
+            raise EpochEnded
+        self._own(owned)  # The answer to a claim may have been lost.
+        self._notes_seen = ""  # A snapshot means nothing to another cluster.
 
     def _heartbeat(self, connection: Connection) -> None:
         state, before = self._state, (time.monotonic(), time.time())
@@ -98,6 +124,7 @@ class Exchange:
             # A commit can go through although its answer is lost.
             if _workers.lock_epoch(connection, self._epoch, batch.number) < batch.number:
                 self._write_owned(connection, batch, inserted)
+        self._written = batch.number
         self._sweep(connection, batch)
         with self._state.lock:
             self._state.batches.remove(batch)
@@ -121,7 +148,7 @@ class Exchange:
     def _summarize(self, connection: Connection) -> CrawlSummary:
         """Also removes the workers that have been silent for too long."""
         summary = _workers.summarize(connection, self._epoch, MOST_HOSTS)
-        for epoch in summary.silent:
+        for epoch in summary.silent if time.monotonic() >= self._remove_others_at else ():
             _workers.remove_if_silent(connection, epoch)
         return summary
 

@@ -14,9 +14,9 @@ _REPLACE = """
 UPDATE SET value = excluded.value, worker = excluded.worker, xid = excluded.xid
 WHERE notes.value <> excluded.value
 """
-_SINCE = f"""
+_OF_OTHERS = """
 SELECT pg_current_snapshot()::text,
-    ARRAY(SELECT ARRAY[name, value] FROM notes WHERE {WRITTEN_SINCE} AND worker <> %(worker)s)
+    ARRAY(SELECT ARRAY[name, value] FROM notes WHERE {} AND worker <> %(worker)s)
 """
 
 
@@ -32,6 +32,7 @@ def read_all(connection: Connection) -> dict[str, str]:
 
 
 def read_since(connection: Connection, since: str, worker: int) -> tuple[str, dict[str, str]]:
-    """A new snapshot, and the notes that others have written between the two."""
-    snapshot, rows = one_row(connection, _SINCE, since=since, worker=worker)
+    """A new snapshot, and the notes that others have written since the given one, if any."""
+    query = _OF_OTHERS.format(WRITTEN_SINCE if since else "true")
+    snapshot, rows = one_row(connection, query, since=since, worker=worker)
     return snapshot, {unescape(name): unescape(value) for name, value in rows}

@@ -49,7 +49,11 @@ _MARK = f"""
 SELECT pg_current_snapshot()::text, {LAST_NUMBER},
     least({LAST_NUMBER}, (SELECT min(writes_after) FROM workers WHERE worker <> %(worker)s))
 """
-_ARRIVED = f"{_MARK}, ARRAY(SELECT seq FROM pages WHERE {WRITTEN_SINCE} AND worker <> %(worker)s)"
+# Transaction ids are needed only for late commits, so a move to another cluster hides no page.
+_ARRIVED = f"""{_MARK}, ARRAY(
+    SELECT seq FROM pages WHERE seq > %(last)s AND worker <> %(worker)s
+    UNION SELECT seq FROM pages WHERE {WRITTEN_SINCE} AND worker <> %(worker)s
+)"""
 
 
 class Mark(NamedTuple):
@@ -101,9 +105,9 @@ def mark(connection: Connection, worker: int) -> Mark:
 
 def arrived(connection: Connection, since: Mark, worker: int) -> tuple[Mark, list[int]]:
     """A new mark, and the numbers of the pages that others have put between the two."""
-    now, last, settled, numbers = one_row(connection, _ARRIVED, since=since.snapshot, worker=worker)
-    # A settled page only seems new, if it was restored with another cluster's transaction id.
-    return Mark(now, last, max(settled, since.settled)), [n for n in numbers if n > since.settled]
+    given = {"since": since.snapshot, "last": since.last, "worker": worker}
+    now, last, settled, numbers = one_row(connection, _ARRIVED, **given)
+    return Mark(now, last, max(settled, since.settled)), numbers
 
 
 def read_in_parts(connection: Connection, after: int, last: int) -> Iterator[list[Page]]:
@@ -115,15 +119,16 @@ def read_in_parts(connection: Connection, after: int, last: int) -> Iterator[lis
 
 def read_span(connection: Connection, after: int, last: int) -> dict[int, Page]:
     """The first few pages in a span of numbers. Empty if it has none."""
-    return _read_some(connection, "seq > %s AND seq <= %s", after, last)
+    return read_some(connection, "seq > %s AND seq <= %s", after, last)
 
 
 def read_numbered(connection: Connection, numbers: list[int]) -> dict[int, Page]:
     """The first few of these pages, less those that have been replaced or deleted."""
-    return _read_some(connection, "seq = ANY (%s::int8[])", numbers)
+    return read_some(connection, "seq = ANY (%s::int8[])", numbers)
 
 
-def _read_some(connection: Connection, condition: str, *values: object) -> dict[int, Page]:
+def read_some(connection: Connection, condition: str, *values: object) -> dict[int, Page]:
+    """The first few pages that meet an SQL condition, by their numbers."""
     rows = connection.execute(_SOME.format(condition), values, binary=True).fetchall()
     return {row[0]: _page(row[1:]) for row in rows}
 

@@ -117,8 +117,9 @@ SELECT relname FROM pg_class JOIN pg_namespace ON pg_namespace.oid = relnamespac
 _HOST_OF_KEY = re.compile(r"(?:[a-z]*://)?([^/]*)")
 
 # Whether a row was committed after the snapshot %(since)s. A sequence could not tell, because
-# its numbers are not committed in order. A dump from another cluster can hold ids from the future.
-WRITTEN_SINCE = """(
+# its numbers are not committed in order. A row that was restored from a dump keeps the id of
+# another cluster, which is not that of the transaction that wrote it here.
+WRITTEN_SINCE = """xmin = xid::xid AND (
     (xid >= pg_snapshot_xmax(%(since)s) AND xid < pg_snapshot_xmax(pg_current_snapshot()))
     OR xid = ANY (ARRAY(SELECT pg_snapshot_xip(%(since)s::pg_snapshot)))
 )"""

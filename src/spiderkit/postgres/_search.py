@@ -6,29 +6,30 @@ all the words, and a phrase is then looked for in their text.
 """
 
 from collections import defaultdict
-from collections.abc import Sequence
+from collections.abc import Mapping, Sequence
 from hashlib import sha256
 
 from spiderkit._records import Page
 from spiderkit._store.search import Match, Phrase, content_mark, fields_of, is_searchable
 from spiderkit.postgres import _pages
 from spiderkit.postgres._database import Connection, execute_rows, one_row
-from spiderkit.postgres._schema import WRITTEN_SINCE, digest_of, escape, unescape
+from spiderkit.postgres._schema import digest_of, escape, unescape
 
-_VERSION = 1
-_NEVER = "1:1:"  # a snapshot from before every transaction
+_VERSION = 2
 _LONGEST_WORD = 200
 _PLACES_PER_WORD = 16  # Later ones hardly change ts_rank.
 _VECTOR_BYTES = 1_000_000  # PostgreSQL refuses a little more.
 _PURGE_AFTER = 200
 
 _LOCK_KEY = "'format'::regclass::oid::int8"
+# Every page up to `position` is indexed. 0.1.0 asks for `snapshot` before it rebuilds the index.
 _TABLES = f"""
 DROP TABLE IF EXISTS search_state, search_pages;
-CREATE TABLE search_state (version integer NOT NULL, snapshot pg_snapshot NOT NULL);
-INSERT INTO search_state VALUES ({_VERSION}, '{_NEVER}');
+CREATE TABLE search_state (version integer NOT NULL, position bigint NOT NULL, snapshot text);
+INSERT INTO search_state VALUES ({_VERSION}, 0);
 CREATE TABLE search_pages (
     digest bytea PRIMARY KEY,
+    seq bigint NOT NULL,
     mark text NOT NULL,
     words tsvector NOT NULL,
     folded text NOT NULL,
@@ -36,16 +37,23 @@ CREATE TABLE search_pages (
 );
 CREATE INDEX search_words ON search_pages USING gin (words);
 """
-# A snapshot from the future means that the crawl was restored into another cluster.
+_IS_CURRENT = f"SELECT FROM search_state WHERE version = {_VERSION}"
+# Format 1 has no `writes_after`, so there a worker may yet commit any number.
 _PROGRESS = f"""
-SELECT snapshot::text FROM search_state WHERE version = {_VERSION}
-AND pg_snapshot_xmax(snapshot) <= pg_snapshot_xmax(pg_current_snapshot())
+SELECT position, least({_pages.LAST_NUMBER}, (
+    SELECT min(coalesce((to_jsonb(workers) ->> 'writes_after')::int8, 0)) FROM workers
+)), {_pages.LAST_NUMBER} FROM search_state
 """
-_SPAN = "SELECT pg_current_snapshot()::text, min(seq), max(seq), count(*) FROM pages WHERE "
-_UNCHANGED = "SELECT digest FROM unnest({}) AS new (digest, mark) NATURAL JOIN search_pages"
+_NOT_INDEXED = """seq > %s AND seq <= %s AND seq IS DISTINCT FROM (
+    SELECT seq FROM search_pages WHERE digest = pages.digest
+)"""
+_RENUMBER_UNCHANGED = """
+UPDATE search_pages AS old SET seq = new.seq FROM unnest({}) AS new (digest, seq, mark)
+WHERE old.digest = new.digest AND old.mark = new.mark RETURNING old.digest
+"""
 _INSERT = """
-INSERT INTO search_pages SELECT digest, mark, words::tsvector, folded, shown
-FROM unnest({}) AS new (digest, mark, words, folded, shown)
+INSERT INTO search_pages SELECT digest, seq, mark, words::tsvector, folded, shown
+FROM unnest({}) AS new (digest, seq, mark, words, folded, shown)
 """
 _PURGE = """
 DELETE FROM search_pages WHERE NOT EXISTS (SELECT FROM pages WHERE digest = search_pages.digest)
@@ -56,7 +64,7 @@ FROM search_pages JOIN pages USING (digest)
 WHERE words @@ %(all)s::tsquery AND NOT EXISTS (
     SELECT FROM unnest(%(phrases)s::text[]) AS phrase WHERE strpos(folded, phrase) = 0
 )
-ORDER BY score DESC, seq LIMIT %(limit)s
+ORDER BY score DESC, pages.seq LIMIT %(limit)s
 """
 
 
@@ -81,30 +89,33 @@ def search(connection: Connection, phrases: Sequence[Phrase], limit: int) -> lis
 
 def _update(connection: Connection) -> None:
     (exists,) = one_row(connection, "SELECT to_regclass('search_state') IS NOT NULL")
-    if not (exists and connection.execute(_PROGRESS).rowcount):
+    if not (exists and connection.execute(_IS_CURRENT).rowcount):
         connection.execute(_TABLES)
-    (since,) = one_row(connection, _PROGRESS)
-    written = "true" if since == _NEVER else WRITTEN_SINCE
-    snapshot, first, last, count = one_row(connection, _SPAN + written, since=since)
-    if not count:
-        return
-    for pages in _pages.read_in_parts(connection, first - 1, last):
+    after, settled, last = one_row(connection, _PROGRESS)
+    count = 0
+    while pages := _pages.read_some(connection, _NOT_INDEXED, after, last):
         _index(connection, pages)
+        after, count = max(pages), count + len(pages)
     if count >= _PURGE_AFTER:  # Until then, the join keeps deleted pages out of the hits.
         connection.execute(_PURGE)
-    connection.execute("UPDATE search_state SET snapshot = %s::pg_snapshot", [snapshot])
+    if count:  # With nothing new, a search needs no right to write.
+        connection.execute("UPDATE search_state SET position = greatest(position, %s)", [settled])
 
 
-def _index(connection: Connection, pages: list[Page]) -> None:
-    changed = {digest_of(page.key): page for page in pages}
-    wanted = {d: escape(content_mark(p) or "") for d, p in changed.items() if is_searchable(p)}
-    marked = [row for row in wanted.items() if row[1]]
-    for (digest,) in execute_rows(connection, _UNCHANGED, "bytea text", marked):
+def _index(connection: Connection, pages: Mapping[int, Page]) -> None:
+    changed = {digest_of(page.key): page for page in pages.values()}
+    wanted = {
+        digest_of(page.key): (number, escape(content_mark(page) or ""))
+        for number, page in pages.items()
+        if is_searchable(page)
+    }
+    marked = [(digest, number, mark) for digest, (number, mark) in wanted.items() if mark]
+    for (digest,) in execute_rows(connection, _RENUMBER_UNCHANGED, "bytea int8 text", marked):
         del changed[digest], wanted[digest]
-    rows = [(digest, mark, *_columns(changed[digest])) for digest, mark in wanted.items()]
+    rows = [(digest, *labels, *_columns(changed[digest])) for digest, labels in wanted.items()]
     with connection.transaction():
         _pages.delete(connection, "search_pages", [page.key for page in changed.values()])
-        execute_rows(connection, _INSERT, "bytea text text text bytea", rows)
+        execute_rows(connection, _INSERT, "bytea int8 text text text bytea", rows)
 
 
 def _columns(page: Page) -> tuple[str, str, bytes]:

@@ -142,7 +142,7 @@ class DatabaseThread:
         _set_result(self._closed, None)
 
     def _connect(self) -> "closing[Connection]":
-        return closing(self._database.connect(self._state.connection_settings))
+        return closing(self._database.connect(self._state.connection_settings, writable=True))
 
     def _serve_with_retries(self) -> None:
         pause = _FIRST_RETRY
@@ -153,6 +153,7 @@ class DatabaseThread:
             except Exception as error:
                 if not is_transient(error):
                     raise
+                self._exchange.interrupt()
                 if self._outage is None:
                     logger.warning("waiting for %s: %s", self._database, one_line(error))
                     pause = _FIRST_RETRY

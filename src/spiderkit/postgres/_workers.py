@@ -50,7 +50,7 @@ DELETE FROM workers WHERE epoch = (
 
 
 class EpochEnded(Exception):
-    """Another worker has removed this one for its silence."""
+    """Another worker has removed this one for its silence, or the database has gone back."""
 
 
 class CrawlSummary(NamedTuple):
@@ -92,6 +92,13 @@ def lock_epoch(connection: Connection, epoch: int, batch: int = 0) -> int:
     if batch > row[0]:
         connection.execute("UPDATE workers SET batch = %s WHERE epoch = %s", [batch, epoch])
     return int(row[0])
+
+
+def last_batch(connection: Connection, epoch: int, worker: int) -> int | None:
+    """The number of the last batch that was written under an epoch. None if it has ended."""
+    query = "SELECT max(batch) FROM workers WHERE epoch = %(epoch)s AND worker = %(worker)s"
+    number: int | None = one_row(connection, query, epoch=epoch, worker=worker)[0]
+    return number
 
 
 def summarize(connection: Connection, epoch: int, most_free: int) -> CrawlSummary:
