@@ -6,6 +6,7 @@ import asyncio
 import os
 import ssl
 from collections.abc import Mapping
+from contextlib import suppress
 from time import perf_counter
 from typing import TYPE_CHECKING, Self
 
@@ -172,6 +173,14 @@ class HttpxFetcher(Fetcher):
             late = "no response came" if download.head is None else "the body did not end"
             failure = Failure(kind="timeout", message=f"{late} within {self._timeout:g} seconds")
         return await _build_response(shown, download, failure, perf_counter() - started)
+
+    async def _address_of(self, url: str) -> str | None:
+        """The address that would be tried first. None if it is not known, or not ours to choose."""
+        if isinstance(self._sender, NetworkSender):
+            with suppress(InvalidURL, FetchError, TimeoutError):
+                async with asyncio.timeout(self._timeout):
+                    return await self._sender.address_of(Destination(url))
+        return None
 
     def _new_sender(self) -> NetworkSender | TransportSender:
         if self._transport is None:

@@ -40,6 +40,9 @@ class NetworkSender:
         self._pool.close()
         await asyncio.sleep(0)  # asyncio closes the sockets on the loop's next turn
 
+    async def address_of(self, to: Destination) -> str | None:
+        return None if self._proxies.choose(to) else (await self._resolver.resolve(to.hostname))[0]
+
     async def send(self, message: Message, download: Download, allow_private: bool) -> None:
         to = message.to
         proxy = self._proxies.choose(to)

@@ -18,6 +18,7 @@ _ROBOTS_REQUEST_LOST_AFTER = 120.0
 _WAIT_FOR_ROBOTS_REQUEST = 0.1
 _WAIT_FOR_ROOM = 5.0
 _PIN_SECONDS = 600.0
+_PER_ADDRESS = 8
 
 
 class Polite(Politeness):
@@ -32,6 +33,8 @@ class Polite(Politeness):
             asks for.
         per_host: How many requests to a host may be under way at once. It is 1 for a host that
             has a Crawl-delay or is struggling.
+        per_address: How many requests may be under way at once to all the hosts on one IP address
+            and port. None means 8, or `per_host` if that is more, and no limit with `delay=0`.
         robots: Whether to obey robots.txt.
         max_wait: The longest Crawl-delay, Retry-After or outage to wait for, in seconds.
         cached_hosts: How many hosts to remember. One that was forgotten is asked for its
@@ -44,6 +47,7 @@ class Polite(Politeness):
         delay: float = 1.0,
         per_host: int = 1,
         *,
+        per_address: int | None = None,
         robots: bool = True,
         max_wait: float = 300.0,
         cached_hosts: int = 25_000,
@@ -51,11 +55,14 @@ class Polite(Politeness):
     ) -> None:
         check_seconds("delay", delay)
         check_count("per_host", per_host, 1)
+        check_count("per_address", per_address, 1, optional=True)
         check_seconds("max_wait", max_wait)
         check_count("cached_hosts", cached_hosts, 1)
         check_count("cached_bytes", cached_bytes, 1)
         check_flag("robots", robots)
         self._robots = robots
+        # The crawler enforces this, since it takes a DNS look-up.
+        self._per_address = per_address or (max(_PER_ADDRESS, per_host) if delay else None)
         # A site that asks for no more than the caller's own delay asks for nothing absurd.
         self._max_wait = max(max_wait, delay)
         self._hosts = HostCache(Pace(interval=delay, slots=per_host), cached_hosts, cached_bytes)

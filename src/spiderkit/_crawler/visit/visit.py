@@ -15,6 +15,7 @@ from spiderkit._crawler.visit.credentials import SeedCredentials
 from spiderkit._crawler.visit.failures import Failures, after_failures
 from spiderkit._crawler.visit.page import read_page
 from spiderkit._crawler.visit.sender import Sender
+from spiderkit._crawler.visit.servers import ServerSlots
 from spiderkit._crawler.visit.subrequests import Subrequests
 from spiderkit._politeness.robots_request import RobotsRequest
 from spiderkit._records import Done, Entry, Failure, Pace, Page, Request, Response, Verdict
@@ -51,6 +52,7 @@ class Visitor:
     ) -> None:
         self._parts = parts
         self._scope = scope
+        self._servers = ServerSlots(parts)
         self._queuer = queuer
         self._batch = batch
         self._counter = counter
@@ -61,6 +63,12 @@ class Visitor:
 
     async def visit(self, entry: Entry) -> Result | None:
         """None means that the lease has ended without a page."""
+        try:
+            return await self._visit(entry)
+        finally:
+            self._servers.release(entry)
+
+    async def _visit(self, entry: Entry) -> Result | None:
         parts, link = self._parts, entry.link
         # An earlier run may have queued this under a wider scope. A later one may want it again.
         reason = self._scope.refusal(link)
@@ -73,6 +81,8 @@ class Visitor:
         request = self._request(entry)
         if self._credentials.missing(entry) == "body":
             verdict = _NO_CREDENTIALS
+        elif wait := await self._servers.take(entry):
+            verdict = Verdict(wait=wait)
         else:
             verdict = await parts.politeness.check(request, parts.clock.now())
         if verdict.sitemaps and not external:
@@ -142,9 +152,10 @@ class Visitor:
             first = self._sender.with_user_agent(verdict.first)
             await self._sender.take_turn(entry.host)
             is_probe = isinstance(first.data, RobotsRequest) and first.data.is_probe
-            _, pace = await self._sender.send(
+            response, pace = await self._sender.send(
                 first, entry.host, self._parts.fetcher, wants_body=_no_body if is_probe else None
             )
+            self._servers.release(entry, response.peer)
         else:
             pace = Pace(wait=verdict.wait)
         self._batch.release(entry, pace)
@@ -165,6 +176,7 @@ class Visitor:
             _no_body if external else self._parts.wants_body and self._wants_body,
             subfetch,
         )
+        self._servers.release(entry, response.peer)
         self._batch.release(entry, subfetch.pace_after(pace))
         self._channel.wake_engine()  # the host is free now, however long parsing takes
         if self._credentials.missing(entry):
