@@ -9,6 +9,8 @@ from spiderkit._crawler.options import Parts
 from spiderkit._crawler.stats import StatsCounter
 from spiderkit._records import Changes, Done, Entry, Leases, Pace, Release
 
+_GIVEN_UP_NOTE = "given up "  # and a host: how many of its URLs are
+
 
 class FrontierBatch:
     """Owns the run's leases, the changes that it has yet to commit, and the pending count."""
@@ -47,7 +49,9 @@ class FrontierBatch:
         """Begin the run: what earlier runs deferred waits again."""
         changes = Changes(resume=True, refresh=refresh, notes=notes)
         await self._frontier.commit(changes, self._clock.now())
-        self._counter.pending = (await self._frontier.status()).waiting
+        status = await self._frontier.status()
+        self._counter.pending = status.waiting
+        self._read_given_up(status.notes)
 
     async def close(self) -> None:
         """End the run: give back the leases that are still out."""
@@ -80,6 +84,7 @@ class FrontierBatch:
 
     async def lease(self, limit: int) -> Leases:
         leases = await self._frontier.lease(limit, self._clock.now())
+        self._read_given_up(leases.notes)
         for entry in leases.entries:
             self._leased[entry.key] = entry
             self._holding_slot.add(entry.key)
@@ -97,6 +102,15 @@ class FrontierBatch:
         self.budget.release(done.entry.key)
         self._done.append(done)
         self._counter.pending -= done.due is None
+        before, host = done.entry.last, done.entry.host
+        if done.last and (change := done.last.given_up - bool(before and before.given_up)):
+            self._counter.given_up[host] += change
+            self.note(_GIVEN_UP_NOTE + host, str(self._counter.given_up[host]))
+
+    def _read_given_up(self, notes: Mapping[str, str]) -> None:
+        for name, count in notes.items():
+            if name.startswith(_GIVEN_UP_NOTE):
+                self._counter.given_up[name.removeprefix(_GIVEN_UP_NOTE)] = int(count)
 
     def put_back(self, entry: Entry, due: float = 0.0) -> None:
         self.finish(Done(entry=entry, due=due, attempts=entry.attempts, chain=entry.chain))

@@ -28,7 +28,7 @@ class Stats:
         stop_reason: `"finished"`, `"max_pages"`, `"max_seconds"`, `"stopped"` or `"error"`. None
             until the crawl has ended.
         elapsed: Real seconds that it has run.
-        given_up: URLs that failed in this run and that no later run will try, by their failure.
+        given_up: The number of URLs by host that this or an earlier run has given up. See `Retry`.
         complete: The run has finished, and no URL that it should fetch is left, failed for now
             or was given up in it. A sum is complete if each of its runs is.
     """
@@ -61,7 +61,7 @@ class Stats:
             pending=last.pending,
             stop_reason=last.stop_reason,
             elapsed=last.elapsed,
-            given_up=self.given_up + other.given_up,
+            given_up=self.given_up | other.given_up,
             complete=last.complete and all(s.complete or s == Stats() for s in (self, other)),
         )
 
@@ -75,7 +75,8 @@ class StatsCounter:
         self.errors: Counter[str] = Counter()
         self.skipped: Counter[str] = Counter()
         self.failed_for_now: Counter[str] = Counter()
-        self.given_up: Counter[str] = Counter()
+        self.failed_for_good: Counter[str] = Counter()  # in this run, by cause
+        self.given_up: Counter[str] = Counter()  # in any run, by host
         self.set_aside = 0  # pending, but outside this run's scope or limits
         self._stop_reason: str | None = None
         self._started: float | None = None
@@ -95,9 +96,9 @@ class StatsCounter:
         causes = []
         if self.failed_for_now:
             causes.append(f"{_listed(self.failed_for_now)} failed for now, to be tried again later")
-        if self.given_up:
+        if self.failed_for_good:
             causes.append(
-                f"{_listed(self.given_up)} given up, as unsafe to repeat or always failing"
+                f"{_listed(self.failed_for_good)} given up, as unsafe to repeat or always failing"
             )
         left = self.pending - self.set_aside
         if not causes and left > 0 and self._stop_reason == "finished":
@@ -127,7 +128,7 @@ class StatsCounter:
             pending=max(self.pending, 0),
             stop_reason=self._stop_reason,
             elapsed=now - (self._started or now),
-            given_up=self.given_up.copy(),
+            given_up=+self.given_up.copy(),
             complete=self._stop_reason == "finished" and not self._causes(),
         )
 

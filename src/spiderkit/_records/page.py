@@ -56,6 +56,7 @@ class Visit:
         observations: The most recent revisits, oldest first. A run of unchanged ones is merged.
             A date on the first visit counts as a change whose `interval` is its `age`.
         failed_runs: In the frontier, how many failed runs count toward `Retry.runs`.
+        given_up: In the frontier, whether the URL has failed and is not kept for the next run.
     """
 
     at: float
@@ -71,6 +72,7 @@ class Visit:
     changes: int = 0
     observations: tuple[Observation, ...] = field(default=(), repr=False)
     failed_runs: int = 0
+    given_up: bool = False
 
 
 @frozen(kw_only=True, eq=False, repr=False, slots=False)

@@ -95,7 +95,7 @@ class Failures:
 
     def _count_run(self, entry: Entry, page: Page, *, host_was_up: bool) -> Done:
         failed, last = _failed_runs(entry), entry.last
-        if failed >= self._retry.runs and self._has_next_run:  # given up before, and refreshed
+        if last and last.given_up and self._has_next_run:
             return self._give_up(entry, page)
         if failed and last and not host_was_up and page.fetched_at - last.at < _DAY:
             return self._keep(entry, page, None)
@@ -114,8 +114,8 @@ class Failures:
         return Done(entry=entry, due=math.inf, chain=entry.chain, last=last)
 
     def _give_up(self, entry: Entry, page: Page) -> Done:
-        self._counter.given_up[_cause(page)] += 1
-        last = page.visit and evolve(page.visit, failed_runs=_failed_runs(entry) + 1)
+        self._counter.failed_for_good[_cause(page)] += 1
+        last = page.visit and evolve(page.visit, failed_runs=_failed_runs(entry) + 1, given_up=True)
         return Done(entry=entry, last=last)
 
 
@@ -124,7 +124,8 @@ def after_failures(entry: Entry) -> Entry:
     last = entry.last
     if last is None or not last.failed_runs:
         return entry
-    return evolve(entry, last=None if last.status is None else evolve(last, failed_runs=0))
+    cleared = evolve(last, failed_runs=0, given_up=False)
+    return evolve(entry, last=None if last.status is None else cleared)
 
 
 def _failed_runs(entry: Entry) -> int:
