@@ -40,6 +40,12 @@ class ScoreObserver(Protocol):
     def _scored(self, link: Link, /) -> None: ...
 
 
+class PauseObserver(Protocol):
+    """A built-in politeness that must hear of a Retry-After that another worker has received."""
+
+    def _pause_host(self, host: str, until: float, /) -> None: ...
+
+
 class Holder:
     """A part that holds other parts. `Composite` is its public form."""
 
@@ -135,6 +141,11 @@ def admit(policy: object, link: Link) -> bool:
 def paced(policy: object, host: str, seconds: float) -> None:
     if has(policy, "paced"):
         cast(PaceObserver, policy).paced(host, seconds)
+
+
+def pause(politeness: object, host: str, until: float) -> None:
+    if has(politeness, "_pause_host"):
+        cast(PauseObserver, politeness)._pause_host(host, until)
 
 
 def forget(policy: object, key: str) -> None:

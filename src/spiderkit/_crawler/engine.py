@@ -25,6 +25,7 @@ from spiderkit._crawler.stats import StatsCounter
 from spiderkit._crawler.visit.credentials import SeedCredentials
 from spiderkit._crawler.visit.failures import Failures
 from spiderkit._crawler.visit.page import read_page
+from spiderkit._crawler.visit.pauses import learn_pauses
 from spiderkit._crawler.visit.visit import Result, Visitor
 from spiderkit._records import Done, Entry, Page, Status
 
@@ -52,6 +53,7 @@ class Engine:
         credentials = SeedCredentials()
         self._batch = batch = FrontierBatch(parts, counter)
         self._scope = scope = ScopeState(parts, options, status.notes, batch)
+        learn_pauses(parts, status.notes)
         self._queuer = queuer = LinkQueuer(parts, options, scope, credentials, batch, counter)
         failures = Failures(parts, counter, has_next_run=parts.revisit is None or options.refresh)
         self._visitor = Visitor(
@@ -141,6 +143,7 @@ class Engine:
         leases = await self._batch.lease(int(room))
         if leases.notes:
             self._scope.learn(leases.notes)
+            learn_pauses(self._parts, leases.notes)
             self._queuer.forget_refusals()
         for entry in leases.entries:
             self._visits[entry.key] = asyncio.create_task(self._visit(entry))

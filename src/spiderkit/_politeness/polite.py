@@ -149,6 +149,10 @@ class Polite(Politeness):
             return origin.health.probe()
         return probe
 
+    def _pause_host(self, host: str, until: float, /) -> None:
+        throttle = self._hosts.get(host).throttle
+        throttle.paused_until = max(throttle.paused_until, until)
+
     def _refusal(
         self, host: HostState, origin: OriginState, now: float, has_rules: bool
     ) -> Failure | None:

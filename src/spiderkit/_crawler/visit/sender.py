@@ -6,10 +6,12 @@ from collections.abc import Callable
 from attrs import define, evolve
 
 from spiderkit import _hooks as hooks
+from spiderkit._crawler.batch import FrontierBatch
 from spiderkit._crawler.enqueue.scope import ScopeState
 from spiderkit._crawler.options import Parts
 from spiderkit._crawler.stats import StatsCounter
 from spiderkit._crawler.visit.credentials import SeedCredentials
+from spiderkit._crawler.visit.pauses import share_pause
 from spiderkit._protocols import FetchContext, Fetcher, Subfetch
 from spiderkit._records import Entry, Headers, Pace, Request, Response
 
@@ -36,11 +38,17 @@ class Sender:
     """Owns the hosts' clocks. Decides whether credentials and private addresses are allowed."""
 
     def __init__(
-        self, parts: Parts, scope: ScopeState, credentials: SeedCredentials, counter: StatsCounter
+        self,
+        parts: Parts,
+        scope: ScopeState,
+        credentials: SeedCredentials,
+        batch: FrontierBatch,
+        counter: StatsCounter,
     ) -> None:
         self._parts = parts
         self._scope = scope
         self._credentials = credentials
+        self._batch = batch
         self._counter = counter
         self._clocks: dict[str, HostClock] = {}
         self.headers = Headers({"User-Agent": parts.user_agent})
@@ -96,5 +104,6 @@ class Sender:
         pace = await parts.politeness.record(response, now)
         clock.interval = pace.interval
         clock.hold(max(started + pace.interval, now + pace.wait))
+        share_pause(parts, self._batch, host, response, pace)
         hooks.paced(parts.revisit, host, pace.interval)
         return response, pace

@@ -59,7 +59,7 @@ class Visitor:
         self._credentials = credentials
         self._channel = channel
         self._failures = failures
-        self._sender = Sender(parts, scope, credentials, counter)
+        self._sender = Sender(parts, scope, credentials, batch, counter)
 
     async def visit(self, entry: Entry) -> Result | None:
         """None means that the lease has ended without a page."""
