@@ -99,7 +99,7 @@ class MimeParser(Composite, Parser):
         if mime in DOCUMENT_TYPES and self._documents:
             return await self._documents.parse(response, link)
         arguments = (response, link, mime, self._default_encoding, self._scripts, self._cache)
-        if _is_heavy(response.body, mime):
+        if _is_heavy(response):
             return await asyncio.to_thread(_read, *arguments)
         return _read(*arguments)
 
@@ -162,9 +162,9 @@ def type_of(response: Response) -> str:
     return "application/octet-stream" if _BINARY_BYTE.search(start) else "text/plain"
 
 
-def _is_heavy(body: bytes, mime: str) -> bool:
+def _is_heavy(response: Response) -> bool:
     """Whether reading it on the event loop would hold up other hosts' responses."""
-    return len(body) > (2**22 if mime in HTML_TYPES else 2**18) or body.startswith(b"\x1f\x8b")
+    return len(response.rendered or response.body) > 2**18 or response.body.startswith(b"\x1f\x8b")
 
 
 def _read(

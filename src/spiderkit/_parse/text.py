@@ -20,6 +20,7 @@ from spiderkit._records import Heading
 
 MAX_ANCHOR_TEXT = 1000
 
+_TAGS_PER_CALL = 100_000  # No other thread runs during a call of a regular expression.
 _BREAK = "\0"
 _BLOCKS = """
     address article aside blockquote br caption center dd details dialog dir div dl dt fieldset
@@ -109,9 +110,13 @@ def anchors(markup: str) -> frozenset[str]:
 
 
 def _words(markup: str, between_blocks: str) -> str:
-    pieces = _TAG.split(markup.replace("\0", ""))
-    pieces[1::2] = map(_TagText().__getitem__, pieces[1::2])
-    text = unescape("".join(pieces)).replace(LITERAL_LESS_THAN, "<")
+    parts, rest, text_of = [], markup.replace("\0", ""), _TagText().__getitem__
+    while rest:
+        pieces = _TAG.split(rest, _TAGS_PER_CALL)
+        rest = pieces.pop() if len(pieces) > 2 * _TAGS_PER_CALL else ""
+        pieces[1::2] = map(text_of, pieces[1::2])
+        parts.append("".join(pieces))
+    text = unescape("".join(parts)).replace(LITERAL_LESS_THAN, "<")
     return " ".join(text.replace(_BREAK, between_blocks).split())
 
 

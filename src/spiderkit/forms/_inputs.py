@@ -87,8 +87,9 @@ def choices_of(form: Form) -> Iterator[tuple[Field, Sequence[Option]]]:
             groups.setdefault(field.name, (whole, []))[1].append(option)
     for field, options in groups.values():
         about = (plain(field.name), plain(field.label))
-        ordering = sum(bool(_DIRECTION.search(plain(f"{o.value} {o.label}"))) for o in options)
-        presents = 2 * ordering >= len(options) or any(map(_PRESENTATION.search, about))
+        sample = options[:100]
+        ordering = sum(bool(_DIRECTION.search(plain(f"{o.value} {o.label}"))) for o in sample)
+        presents = 2 * ordering >= len(sample) or any(map(_PRESENTATION.search, about))
         if len(options) > 1 and not presents:
             yield field, options
 
@@ -115,7 +116,7 @@ def _chosen(field: Field, options: Sequence[Option], table: ValueTable) -> Varia
     default = selected[0].value if len(selected) == 1 and not means_any(selected[0]) else None
     others = [each for each in options if each.value.strip() and [each] != selected]
     wanted = set(map(plain, table.given_for(field)))
-    given = [each.value for each in others if {plain(each.label), plain(each.value)} & wanted]
+    given = [o.value for o in others if wanted and {plain(o.label), plain(o.value)} & wanted]
     values = [each.value for each in others]
     # The first values tried stand for the rest, and a list's ends are seldom typical of it.
     typical = [values[len(values) * third // 3] for third in (1, 2)] if values else []

@@ -15,6 +15,7 @@ from spiderkit.forms._templates import Plan, ask
 
 MAX_WORDS = 100_000
 MAX_LINES = 500_000
+MAX_CHARACTERS = 200_000  # of one page
 PATIENCE = 25
 _AT_ONCE = 4
 _MEMORY = 5  # how many of a band's latest words predict its next
@@ -37,7 +38,7 @@ class Vocabulary:
         return len(self._counts)
 
     def read(self, text: str) -> None:
-        for line in text.splitlines():
+        for line in text[:MAX_CHARACTERS].splitlines():
             if (seen := checksum(line)) not in self._lines and len(self._lines) < MAX_LINES:
                 self._lines.add(seen)
                 for word in dict.fromkeys(_WORD.findall(line.lower())):

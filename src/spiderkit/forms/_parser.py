@@ -8,9 +8,9 @@ submissions comes back. A run that begins with any other page continues.
 import asyncio
 import json
 import logging
-from collections.abc import Collection, Iterator, Mapping, Sequence
+from collections.abc import Callable, Collection, Iterator, Mapping, Sequence
 from hashlib import blake2b
-from typing import Any, Self
+from typing import Any, Self, TypeVar
 from weakref import WeakSet
 
 from attrs import evolve
@@ -36,12 +36,16 @@ from spiderkit.forms._inputs import choices_of, means_any
 from spiderkit.forms._markup import MAX_FORMS, NewFormFilter
 from spiderkit.forms._model import Form, texts
 from spiderkit.forms._reading import find_forms
+from spiderkit.forms._results import ResultPage, read_result_page
 from spiderkit.forms._search import HINT, FormSearch, FormStats, method_of
 from spiderkit.forms._table import RANKINGS, Rank, ValueTable
 
+T = TypeVar("T")
+_Choices = list[tuple[str, list[str]]]  # labels and their values
+
 _MODEL_VERSION = 1
 _MAX_SET_ASIDE = 100  # forms
-_THREAD_FROM_SIZE = 100_000  # characters, whose tree would hold up other hosts' responses
+_THREAD_FROM_SIZE = 100_000  # characters, whose reading would hold up other hosts' responses
 _NO_BODIES = (
     "FormParser cannot find a form among the pages stored with bodies=False, so it makes no "
     "further submissions until a page with the form is downloaded again"
@@ -98,6 +102,7 @@ class FormParser(Composite, Parser, Observer, Checkpointable):
         self._before_first_page = True
         self._warned = False
         self._unchanged: WeakSet[Document] = WeakSet()  # parsed here, with nothing to add
+        self._extended: set[str] = set()  # URLs parsed here, with links added, until observed
         self._met = NewFormFilter(post=post)
         self._set_aside: dict[str, tuple[dict[str, Any], dict[str, Any]]] = {}  # by token
         self._forget()
@@ -115,6 +120,7 @@ class FormParser(Composite, Parser, Observer, Checkpointable):
         self._in_use, self._before_first_page, self._warned = True, True, False
         self._met.clear()  # The last run may have ended while a form was being read.
         self._unchanged.clear()
+        self._extended.clear()
         for search in self._searches.values():
             search.start_run()
         return self
@@ -138,21 +144,20 @@ class FormParser(Composite, Parser, Observer, Checkpointable):
         page = Page(key=link.url, link=link, response=response, document=document)
         if not page.ok:
             return document
-        if self._has_new_form(page) or self._is_source(page):
-            large = len(page.html or "") >= _THREAD_FROM_SIZE
-            self._meet(
-                await asyncio.to_thread(find_forms, page) if large else find_forms(page), page
-            )
-        answered = self._search_of(link)
-        marked = answered.read_results(page) if answered else None
-        added = []
+        if self._met.has_new(await _read(self._digests, page)) or self._is_source(page):
+            self._meet(page, *await _read(self._read_forms, page))
+        marked, added = None, []
+        if answered := self._search_of(link):
+            listing, links = await _read(answered.read_results, page)
+            marked = links if answered.note_results(page, listing) else None
         for search in self._searches_at(link.url):
             added += search.links_for(link, is_answer=search is answered)
         if not added and marked is None:
             self._unchanged.add(document)
             return document
-        links = [*(document.links if marked is None else marked), *added]
-        return evolve(document, links=Links(links, invalid=document.links.invalid))
+        own = await _read(lambda page: list(page.links), page) if marked is None else marked
+        self._extended.add(link.url)
+        return evolve(document, links=Links([*own, *added], invalid=document.links.invalid))
 
     @override
     def observe(self, page: Page, /) -> None:
@@ -161,12 +166,13 @@ class FormParser(Composite, Parser, Observer, Checkpointable):
         # The HTML of this run is parsed before it is observed.
         self._note_first_page(page.link, is_stored=page.html is not None)
         if page.ok and not page.external and page.document not in self._unchanged:
-            if self._has_new_form(page):
-                self._meet(find_forms(page), page)
+            if page.link.url not in self._extended and self._met.has_new(self._digests(page)):
+                self._meet(page, *self._read_forms(page))
             for link in page.links if self._searches or page.html is None else ():
                 if link.kind == "form" and (search := self._search_of(link)):
                     search.note_carried(link, page)
                     self._index(search)
+        self._extended.discard(page.link.url)
         if search := self._search_of(page.link):
             if search.form is None and page.html is None and page.text and not self._warned:
                 self._warned = True
@@ -254,35 +260,58 @@ class FormParser(Composite, Parser, Observer, Checkpointable):
         for url in (search.form.source, search.form.action) if search.form else ():
             self._by_origin.setdefault(origin_of(url), {})[search.name] = search
 
-    def _has_new_form(self, page: Page) -> bool:
+    def _digests(self, page: Page) -> list[tuple[int, int]]:
         # A result page repeats its form, filled in and with the choices narrowed.
-        return HINT not in page.link.hints and self._met.has_new(page.html or "", page.url)
+        return [] if HINT in page.link.hints else self._met.digests(page.html or "", page.url)
 
     def _is_source(self, page: Page) -> bool:
         """A form was taken from this page, and on a revisit it may offer other choices."""
         sources = (each.form.source for each in self._searches_at(page.url) if each.form)
         return HINT not in page.link.hints and page.url in sources
 
-    def _meet(self, forms: list[Form], page: Page) -> None:
+    def _read_forms(self, page: Page) -> tuple[_Choices, list[Form], ResultPage | None]:
+        """The values that a page offers, the forms to submit and, if any, the rest of the page."""
+        forms = find_forms(page)
+        choices = [
+            (field.label, [each.label for each in options if not means_any(each)])
+            for form in forms
+            for field, options in choices_of(form)
+        ]
+        distinct: dict[str, Form] = {}
         for form in forms:
-            for field, options in choices_of(form):
-                self._table.learn(field.label, [o.label for o in options if not means_any(o)])
-            if form.is_search and method_of(form) in self._methods:
-                self._take(form, page, forms)
+            if len(distinct) < MAX_FORMS and form.is_search and method_of(form) in self._methods:
+                distinct.setdefault(next(_identities(form)), form)
+        wanted = list(distinct.values())
+        return choices, wanted, read_result_page(page.document, page.url, {}) if wanted else None
 
-    def _take(self, form: Form, page: Page, on_page: list[Form]) -> None:
+    def _meet(
+        self, page: Page, choices: _Choices, forms: list[Form], listing: ResultPage | None
+    ) -> None:
+        for label, values in choices:
+            self._table.learn(label, values)
+        if listing is not None:
+            for form in forms:
+                self._take(form, page, forms, listing)
+
+    def _take(self, form: Form, page: Page, on_page: list[Form], listing: ResultPage) -> None:
         names = list(_identities(form))
         for known in self._searches_at(form.action):
             if known.form and not {known.name, *_identities(known.form)}.isdisjoint(names):
                 if known.suspended or (
                     known.form.source == form.source and known.form not in on_page
                 ):
-                    known.begin(form, page)
+                    known.begin(form, page, listing)
                 return
         if len(self._searches_at(form.source)) < MAX_FORMS:
             search = self._search(names[0])
-            search.begin(form, page)
+            search.begin(form, page, listing)
             self._index(search)
+
+
+async def _read(reader: Callable[[Page], T], page: Page) -> T:
+    """Call a function that changes nothing, in a thread if the page is large."""
+    is_large = len(page.html or page.body) >= _THREAD_FROM_SIZE
+    return await asyncio.to_thread(reader, page) if is_large else reader(page)
 
 
 def _identities(form: Form) -> Iterator[str]:

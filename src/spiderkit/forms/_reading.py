@@ -10,7 +10,7 @@ from spiderkit import Document, InvalidURL, Page, UsageError, normalize_url
 from spiderkit.forms._encoding import pick_encoding
 from spiderkit.forms._fields import Field, attributes_of, read_field
 from spiderkit.forms._labels import Labels, text_of
-from spiderkit.forms._markup import CONTROLS, OWNER, mark_owners
+from spiderkit.forms._markup import CONTROLS, OWNER, mark_owners, near_forms
 from spiderkit.forms._model import Form, resolve_action
 
 
@@ -21,7 +21,7 @@ def find_forms(page: Page) -> list[Form]:
     """
     if not isinstance(page, Page):
         raise UsageError(f"page must be a Page from a crawl, not {type(page).__name__}")
-    marked = mark_owners(page.html or "")
+    marked = mark_owners(near_forms(page.html or ""))
     if OWNER not in marked:
         return []
     root = evolve(page, document=Document(html=marked)).tree

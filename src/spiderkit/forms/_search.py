@@ -22,7 +22,7 @@ from spiderkit.forms._inputs import VariableField, inputs_of, keyword_box
 from spiderkit.forms._keywords import Vocabulary, keywords
 from spiderkit.forms._log import FIRST_PAGE, NONSENSE, Submission, SubmissionLog, Values
 from spiderkit.forms._model import Form
-from spiderkit.forms._results import next_button, read_result_page, resolved
+from spiderkit.forms._results import ResultPage, next_button, read_result_page, resolved
 from spiderkit.forms._safety import is_keyword_box, search_button
 from spiderkit.forms._table import ValueTable
 from spiderkit.forms._templates import Plan, TemplatePlanner, ask
@@ -83,11 +83,12 @@ class FormSearch:
         self._to_reissue: list[Submission] = []
         self._destinations: dict[str, str] = {}  # of redirects, and which request led there
 
-    def begin(self, form: Form, page: Page) -> None:
+    def begin(self, form: Form, page: Page, listing: ResultPage) -> None:
+        """Take up a form. `listing` is its page, read as if it were a result page."""
         self.form, self.depth, self.suspended = form, page.depth + 1, False
         self._table_version = -1
         self._destinations[form.source] = ""
-        self.log.note_form_page(read_result_page(page.document, form.source, {}))
+        self.log.note_form_page(listing)
         if keyword_box(form) is None:
             self._vocabulary = None
         self._read_words(page)
@@ -96,13 +97,29 @@ class FormSearch:
         if self._vocabulary is not None and not self._capped:
             self._vocabulary.read(page.text)
 
-    def read_results(self, page: Page) -> list[Link] | None:
-        """Note a result page. If its list goes on, returns its links with the way there marked."""
-        values, which = _asked(page.link)
+    def read_results(self, page: Page) -> tuple[ResultPage, list[Link] | None]:
+        """A result page and, if its list goes on, its links with the way there marked.
+
+        It changes nothing, so it can run in a thread.
+        """
+        values, form = _asked(page.link)[0], self.form
         listing = read_result_page(page.document, page.url, values)
-        button = None if listing.more or not self.form else next_button(page, self.form)
-        if button:
-            listing = evolve(listing, more=frozenset({_name(button)}))
+
+        def marked(link: Link, name: str) -> Link:
+            # The pages of one list are equally deep, however many there are.
+            return evolve(link, depth=page.depth, source=page.url, hints=self._hints(values, name))
+
+        if more := listing.more:
+            links = resolved(page.links, page.url)
+            return listing, [marked(each, each.url) if each.url in more else each for each in links]
+        if form and (button := next_button(page, form)):
+            name = _name(button)
+            return evolve(listing, more=frozenset({name})), [*page.links, marked(button, name)]
+        return listing, None
+
+    def note_results(self, page: Page, listing: ResultPage) -> bool:
+        """Returns whether the rest of the page's list is worth following."""
+        values, which = _asked(page.link)
         submission = self.log.add(values)
         is_news = which not in submission.arrived
         self._idle, self.suspended = 0, False
@@ -112,17 +129,7 @@ class FormSearch:
             self._plan = None  # it ended without waiting for this page
         if is_news and which == FIRST_PAGE:
             self._feed_back(submission)
-        if not listing.more or which not in submission.fruitful:
-            return None
-
-        def marked(link: Link, name: str) -> Link:
-            # The pages of one list are equally deep, however many there are.
-            return evolve(link, depth=page.depth, source=page.url, hints=self._hints(values, name))
-
-        if button:
-            return [*page.links, marked(button, _name(button))]
-        links = resolved(page.links, page.url)
-        return [marked(each, each.url) if each.url in listing.more else each for each in links]
+        return which in submission.fruitful
 
     def observe_answer(self, page: Page) -> None:
         values, which = _asked(page.link)
@@ -133,7 +140,7 @@ class FormSearch:
             return
         target, request = page.redirect_to, _name(page.link)
         if page.ok and (page.body or page.text):
-            self.read_results(page)
+            self.note_results(page, self.read_results(page)[0])
         # A target that another request reached, such as /no-results, will not be fetched again.
         elif target is None or self._destinations.setdefault(target, request) != request:
             self.log.close(submission, which)
@@ -150,7 +157,8 @@ class FormSearch:
         """Count a submission that a page holds. It may not have reached the frontier."""
         values, which = _asked(link)
         if self.form is None and "definition" in link.hints[HINT]:
-            self.begin(_restore_form(**link.hints[HINT]["definition"]), page)
+            form = _restore_form(**link.hints[HINT]["definition"])
+            self.begin(form, page, read_result_page(page.document, form.source, {}))
         if which == FIRST_PAGE and (page.nofollow or self.log.get(values) is None):
             self._to_reissue.append(self.log.add(values))
 

@@ -1,7 +1,11 @@
 """From a visit's last response to its page."""
 
+import asyncio
+from functools import partial
+
 from attrs import evolve
 
+from spiderkit import _hooks as hooks
 from spiderkit._crawler.options import Parts
 from spiderkit._crawler.visit.changes import judge
 from spiderkit._crawler.visit.redirects import read_redirect
@@ -14,22 +18,31 @@ from spiderkit._urls import OtherScheme, normalize_url
 
 # These describe the stored body, whatever a 304 says (RFC 9111 3.2).
 _OF_THE_BODY = (b"content-length", b"content-encoding", b"content-type", b"transfer-encoding")
+_LARGE_BODY = 2**18  # Work on more than this is done in a thread.
 
 
 async def read_page(
     parts: Parts, entry: Entry, response: Response, stored: Page | None, *, external: bool
 ) -> Page:
     link, now = entry.link, parts.clock.now()
+    is_large = len(response.rendered or response.body) > _LARGE_BODY
     if response.status == 304 and stored is not None and stored.ok:
         response, document = _with_stored_body(response, stored.response), stored.document
     elif (location := response.location) is not None:
         document = read_redirect(response, location, entry)
     elif (response.body or response.rendered) and not external:
-        document = _resolved(await parts.parser.parse(response, link), link)
+        document = await parts.parser.parse(response, link)
+        if is_large:
+            document = await asyncio.to_thread(_resolved, document, link)
+        else:
+            document = _resolved(document, link)
     else:
         document = NO_DOCUMENT
     noindex, nofollow = directives(response, document.meta, parts.user_agent)
-    judgement = judge(
+    if is_large and (parts.fingerprint or hooks.has(parts.prioritizer, "observe")):
+        await asyncio.to_thread(lambda: document.text)  # They may read it on the event loop.
+    compare = partial(
+        judge,
         key=entry.key,
         link=link,
         response=response,
@@ -39,6 +52,8 @@ async def read_page(
         now=now,
         fingerprint=parts.fingerprint,
     )
+    in_thread = is_large and entry.last and parts.fingerprint is None
+    judgement = await asyncio.to_thread(compare) if in_thread else compare()
     return Page(
         key=entry.key,
         link=link,
