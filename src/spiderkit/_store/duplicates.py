@@ -5,6 +5,7 @@
   duplicate, and there are no cycles, in whatever order pages change and are revisited.
 """
 
+import asyncio
 import zlib
 from collections.abc import Collection, Iterable, Mapping, Sequence
 from functools import cached_property
@@ -22,6 +23,7 @@ from spiderkit._records.page import GONE_STATUSES
 
 # Pages that are mostly menus crowd into the same few buckets. Their other bands still find them.
 _MAX_BUCKET = 16
+_LARGE_BODY = 2**18  # The signature of more than this is made in a thread.
 
 
 class StoredIndex(Protocol):
@@ -85,6 +87,9 @@ class DuplicateFinder:
         keys, urls = {page.key for page in pages}, {page.url for page in pages}
         await self._load(index, keys, urls, {b for each in batch for b in each.checksum_bucket})
         # Signatures are most of the work. After the first look-up, few repeated pages need one.
+        for each in batch if self._near else ():
+            if len(each.page.response.rendered or each.page.body) > _LARGE_BODY:
+                await asyncio.to_thread(each.bands_to_load)
         if self._near and self.is_durable:
             await self._load(index, (), (), {b for each in batch for b in each.bands_to_load()})
 

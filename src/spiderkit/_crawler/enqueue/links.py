@@ -24,6 +24,9 @@ from spiderkit._urls import DATE_STEPS, host_of, is_date_step, origin_of, split_
 _REMEMBERED_BYTES = 24 * 2**20
 _BYTES_PER_TARGET = 100  # besides its text
 _RECONSIDER = 1 << 30  # as a remembered depth: another link to this target may fare better
+# These keep one page from holding up the event loop.
+_LARGE_BODY = 2**18
+_LINKS_PER_COMMIT = 5_000
 
 
 def _checked_score(score: object, url: str) -> float:
@@ -111,8 +114,10 @@ class LinkQueuer:
             return
         if page.links.invalid:
             self._counter.skipped["invalid"] += len(page.links.invalid)
-        links = self._new_links(page)
-        fruitful = any(self._is_progress(link, page) for link in links)
+        if len(page.response.rendered or page.body) > _LARGE_BODY:
+            links, fruitful = await asyncio.to_thread(self._survey, page)
+        else:
+            links, fruitful = self._survey(page)
         for count, link in enumerate(links, 1):
             if page.nofollow:
                 link = evolve(link, nofollow=True)
@@ -122,6 +127,13 @@ class LinkQueuer:
             self.add_link(link, fruitful)
             if count % 500 == 0:
                 await asyncio.sleep(0)
+            if count % _LINKS_PER_COMMIT == 0:
+                await self._batch.commit()
+
+    def _survey(self, page: Page) -> tuple[list[Link], bool]:
+        """A page's new links, and whether any is progress. Changes nothing."""
+        links = self._new_links(page)
+        return links, any(self._is_progress(link, page) for link in links)
 
     def _is_progress(self, link: Link, page: Page) -> bool:
         return not (link.asset or is_date_step(link.url, page.url) or self._scope.outside(link))
