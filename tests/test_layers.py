@@ -12,7 +12,7 @@ import spiderkit
 ROOT = Path(spiderkit.__file__).parent
 LAYERS = [
     "_version _errors _options _clock _records _protocols _hooks _wrappers _tree _html_rules"
-    " _urls _words _dedupe _files _models _log _app_shell",
+    " _urls _words _dedupe _files _models _scope _explain _log _app_shell",
     "_frontier _politeness _fetch _parse _store prioritizers revisit",
     "_sqlite postgres",
     "_crawler",

@@ -27,6 +27,7 @@ if TYPE_CHECKING:
     from spiderkit._crawler.shortcut import crawl
     from spiderkit._dedupe import BloomFilter
     from spiderkit._errors import InvalidURL, MissingExtra, SpiderkitError, StateError, UsageError
+    from spiderkit._explain import Explanation
     from spiderkit._fetch import HttpxFetcher
     from spiderkit._frontier import MemoryFrontier
     from spiderkit._parse import DocumentParser, MimeParser, parse, rewrite_links
@@ -76,7 +77,7 @@ else:
     # Each name loads on first use, with no layer above its own. So a program that wants only
     # `normalize_url`, or a document worker, does not pay for the crawler.
     _HOMES = "errors clock records protocols wrappers urls dedupe tree frontier politeness fetch"
-    _HOMES += " parse store sqlite crawler"
+    _HOMES += " parse explain store sqlite crawler"
     _NAMESPACES = "audit browser export forms postgres prioritizers revisit testing"
 
     def __getattr__(name):
@@ -107,6 +108,7 @@ __all__ = [
     "DocumentParser",
     "Done",
     "Entry",
+    "Explanation",
     "Failure",
     "FetchContext",
     "Fetcher",

@@ -10,8 +10,11 @@ from typing import Any, Self
 from spiderkit._crawler.channel import CallerChannel
 from spiderkit._crawler.enqueue.seeds import Seeds, read_seeds
 from spiderkit._crawler.event_loop import run_on_new_loop
+from spiderkit._crawler.explain import explain_in_crawl
+from spiderkit._crawler.options import Parts
 from spiderkit._crawler.stats import Stats, StatsCounter
 from spiderkit._errors import MissingExtra, UsageError
+from spiderkit._explain import Explanation
 from spiderkit._records import Page
 
 _INTERRUPT_CHECK = 0.2  # on Windows, Ctrl-C does not end a wait that has no timeout
@@ -28,10 +31,12 @@ class Crawl:
     def __init__(
         self,
         run: Callable[[CallerChannel, StatsCounter], Awaitable[None]],
+        parts: Parts,
         seeds: Seeds,
         progress: bool,
     ) -> None:
         self._run = run
+        self._parts = parts
         self._channel = CallerChannel(read_seeds(seeds))
         self._counter = StatsCounter()
         self._tqdm = MissingExtra.load("tqdm.auto", "progress").tqdm if progress else None
@@ -55,6 +60,16 @@ class Crawl:
             UsageError: The crawl has ended.
         """
         self._channel.add(read_seeds(seeds))
+
+    def explain(self, url: str) -> Explanation:
+        """Say why a URL was or was not fetched, during or after the run and from any thread.
+
+        For a URL that the crawl has no record of, it reads every stored page in search of a link.
+
+        Raises:
+            InvalidURL: `url` is not an absolute http or https URL.
+        """
+        return explain_in_crawl(self._parts, url, self._counter.pending > 0)
 
     def stop(self) -> None:
         """End the crawl after the page in hand, from any thread."""
@@ -134,6 +149,7 @@ class Crawl:
         page = self._channel.take()
         if page is not None:
             self._counter.count(page)
+            self._parts.history.visit(page)
             if self._bar is not None:
                 self._bar.total = self._counter.pages + max(self._counter.pending - 1, 0)
                 self._bar.update()

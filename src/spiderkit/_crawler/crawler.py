@@ -14,7 +14,6 @@ from spiderkit._crawler.crawl import Crawl
 from spiderkit._crawler.engine import Engine
 from spiderkit._crawler.enqueue.seeds import Seeds
 from spiderkit._crawler.options import Parts, RunOptions, checked_part
-from spiderkit._crawler.scope import Scope
 from spiderkit._crawler.state import State, durable_state
 from spiderkit._crawler.stats import StatsCounter
 from spiderkit._crawler.visit.retry import Retry
@@ -34,6 +33,7 @@ from spiderkit._protocols import (
     Store,
 )
 from spiderkit._records import Headers, Link, Page, Response
+from spiderkit._scope import Scope
 from spiderkit._store import MemoryStore
 from spiderkit._urls import Traps, key_of
 from spiderkit._urls import url_key as default_url_key
@@ -188,7 +188,7 @@ class Crawler:
             sitemaps=sitemaps,
             refresh=refresh,
         )
-        return Crawl(partial(self._run, options), seeds, progress)
+        return Crawl(partial(self._run, options), self._parts, seeds, progress)
 
     async def _run(
         self, options: RunOptions, channel: CallerChannel, counter: StatsCounter
@@ -200,6 +200,7 @@ class Crawler:
             async with self._exclusive_run(channel), AsyncExitStack() as stack:
                 await hooks.enter(self._parts.replaceable(), stack)
                 status = await self._parts.frontier.status()
+                self._parts.history.begin(status, is_shared=hooks.is_shared(self._parts.store))
                 ending = await Engine(self._parts, options, status, channel, counter).run()
             reason = ending
         except asyncio.CancelledError:

@@ -5,13 +5,13 @@ from collections.abc import Callable
 from inspect import isabstract, iscoroutinefunction
 from typing import Literal, TypeVar
 
-from attrs import frozen
+from attrs import field, frozen
 
 from spiderkit import _hooks as hooks
 from spiderkit._clock import Clock
-from spiderkit._crawler.scope import Scope
 from spiderkit._crawler.visit.retry import Retry
 from spiderkit._errors import UsageError
+from spiderkit._explain import History
 from spiderkit._protocols import (
     Fetcher,
     Frontier,
@@ -22,6 +22,7 @@ from spiderkit._protocols import (
     Store,
 )
 from spiderkit._records import Link, Page, Response
+from spiderkit._scope import Scope
 from spiderkit._urls import Traps
 
 T = TypeVar("T")
@@ -41,7 +42,7 @@ _PROTOCOLS = {
 
 @frozen(kw_only=True)
 class Parts:
-    """The arguments of a `Crawler`."""
+    """The arguments of a `Crawler`, and the history that its runs share."""
 
     frontier: Frontier
     politeness: Politeness
@@ -62,6 +63,7 @@ class Parts:
     traps: Traps | None
     duplicates: Literal["exact", "near"] | None
     fingerprint: Callable[[Page], str | bytes] | None
+    history: History = field(factory=History)
 
     def replaceable(self) -> list[object]:
         """The parts, in the order in which they are entered."""

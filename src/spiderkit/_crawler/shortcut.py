@@ -7,7 +7,6 @@ from spiderkit._clock import Clock
 from spiderkit._crawler.crawl import Crawl
 from spiderkit._crawler.crawler import Crawler
 from spiderkit._crawler.enqueue.seeds import Seeds
-from spiderkit._crawler.scope import Scope
 from spiderkit._crawler.state import State
 from spiderkit._crawler.visit.retry import Retry
 from spiderkit._errors import UsageError
@@ -24,6 +23,7 @@ from spiderkit._protocols import (
     Store,
 )
 from spiderkit._records import Headers, Link, Page, Response
+from spiderkit._scope import Scope
 from spiderkit._urls import Traps
 
 if TYPE_CHECKING:

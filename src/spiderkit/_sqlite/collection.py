@@ -1,8 +1,9 @@
 """Reading a crawl's file."""
 
+import json
 import threading
 import weakref
-from collections.abc import Iterable, Iterator, Sequence
+from collections.abc import Iterable, Iterator, Mapping, Sequence
 from contextlib import closing
 from pathlib import Path
 from typing import Any
@@ -46,6 +47,16 @@ class SQLiteCollection(Collection):
 
     def _find(self, key: str) -> Iterable[Page]:
         return map(page_from, self._query(f"{SELECT_PAGES} WHERE key = ?1 OR alias = ?1", key))
+
+    def _notes(self) -> Mapping[str, str]:
+        return {name: json.loads(text) for name, text in self._query("SELECT * FROM notes")}
+
+    def _entries(self, key: str) -> Iterable[tuple[str, str]]:
+        return self._query("SELECT state, entry FROM entries WHERE key = ?", key)
+
+    def _pending_entries_with(self, text: str) -> Iterable[tuple[str, str]]:
+        query = "SELECT state, entry FROM entries WHERE state != 'done' AND instr(entry, ?)"
+        return self._query(query, text)
 
     def _search(self, phrases: Sequence[Phrase], limit: int) -> list[Match]:
         with self._lock, translated(self._path, "keep a search index in"):

@@ -7,8 +7,11 @@ from pathlib import Path
 from typing import Self
 
 from spiderkit._errors import UsageError
+from spiderkit._explain import Explanation, KnownEntry, Source, explain
 from spiderkit._options import check_count
 from spiderkit._records import Page
+from spiderkit._scope import LinkRules, Scope, Settings, scope_from_json
+from spiderkit._store.codec import decode_entry, dumps
 from spiderkit._store.search import Match, Phrase, SearchHit, blend, hit_for, parse_query
 from spiderkit._urls import key_of, normalize_url
 
@@ -33,13 +36,26 @@ class Collection(ABC):
             InvalidURL: `url` is not an absolute http or https URL.
         """
         url = normalize_url(url)
-        key = key_of(url)
-        # A crawl with a key of its own may hold several: a GET first, then the exact spelling.
-        return min(
-            self._find(key),
-            key=lambda page: (page.response.request.method != "GET", page.url != url),
-            default=None,
+        return self._page(key_of(url), url)
+
+    def explain(self, url: str) -> Explanation:
+        """Say why a URL was or was not fetched, as of the crawl's last commit.
+
+        For a URL that was never queued, it reads every stored page in search of a link.
+
+        Raises:
+            InvalidURL: `url` is not an absolute http or https URL.
+        """
+        notes = self._notes()
+        scope = scope_from_json(notes["scope"]) if "scope" in notes else Scope()
+        source = Source(
+            rules=LinkRules(scope, Settings.from_json(notes.get("settings", "{}")), notes),
+            pending=self.pending > 0,
+            page=self._page,
+            entry=self._entry,
+            pages=self.pages,
         )
+        return explain(url, source)
 
     def search(
         self, query: str, *, limit: int = 10, importance: Mapping[str, float] | None = None
@@ -97,6 +113,34 @@ class Collection(ABC):
     def _search(self, phrases: Sequence[Phrase], limit: int) -> list[Match]:
         """Update the index, and give the best pages that hold all the phrases, best first."""
 
+    def _page(self, key: str, url: str) -> Page | None:
+        # A crawl with a key of its own may hold several: a GET first, then the exact spelling.
+        return min(
+            self._find(key),
+            key=lambda page: (page.response.request.method != "GET", page.url != url),
+            default=None,
+        )
+
+    def _entry(self, key: str, url: str) -> KnownEntry | None:
+        for row in self._entries(key):
+            return _decoded(row, key)
+        if self._page(key, url):
+            return None
+        # A POST has another key, as has any URL of a crawl with a key function of its own.
+        entries = (_decoded(row, key) for row in self._pending_entries_with(dumps(url)))
+        return next((each for each in entries if each.entry.link.url == url), None)
+
+    def _notes(self) -> Mapping[str, str]:
+        return {}
+
+    def _entries(self, key: str) -> Iterable[tuple[str, str]]:
+        """The state and text of the entry with this key, if there is one."""
+        return ()
+
+    def _pending_entries_with(self, text: str) -> Iterable[tuple[str, str]]:
+        """The same for the entries that are not done and whose text holds this."""
+        return ()
+
     def _backup(self, path: Path) -> None:
         raise UsageError(f"{type(self).__name__} cannot make backups")
 
@@ -111,6 +155,10 @@ class Collection(ABC):
 
     def __exit__(self, *exc_info: object) -> None:
         self.close()
+
+
+def _decoded(row: tuple[str, str], key: str) -> KnownEntry:
+    return KnownEntry(row[0], decode_entry(row[1], key=key, host="", priority=0.0))
 
 
 def alias_of(page: Page) -> str | None:

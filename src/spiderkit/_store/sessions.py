@@ -12,6 +12,7 @@ from typing_extensions import override
 from spiderkit._errors import UsageError
 from spiderkit._protocols import Checkpoint, CheckpointStore, Frontier
 from spiderkit._records import Changes, Failure, Leases, Page, Response, Status
+from spiderkit._store.collection import Collection
 from spiderkit._store.duplicates import StoredIndex
 from spiderkit._store.packing import PageTooLarge
 
@@ -45,6 +46,9 @@ class DatabaseState(Frontier, CheckpointStore, Generic[S]):
 
     def __init__(self) -> None:
         self._slots: dict[asyncio.AbstractEventLoop, _SessionSlot[S]] = {}
+
+    @abstractmethod
+    def collection(self) -> Collection: ...
 
     @abstractmethod
     async def _open_session(self) -> S:

@@ -2,7 +2,7 @@
 
 import threading
 import weakref
-from collections.abc import Callable, Iterable, Iterator, Sequence
+from collections.abc import Callable, Iterable, Iterator, Mapping, Sequence
 from contextlib import closing
 from pathlib import Path
 from typing import TypeVar
@@ -13,7 +13,7 @@ from spiderkit._errors import StateError, UsageError
 from spiderkit._records import Page
 from spiderkit._store import Collection
 from spiderkit._store.search import Match, Phrase
-from spiderkit.postgres import _backup, _hosts, _pages, _schema, _search
+from spiderkit.postgres import _backup, _hosts, _notes, _pages, _schema, _search
 from spiderkit.postgres._database import Connection, Database, is_transient, one_row
 
 T = TypeVar("T")
@@ -56,6 +56,20 @@ class PostgresCollection(Collection):
     @override
     def _find(self, key: str) -> Iterable[Page]:
         return self._call(lambda connection: _pages.find(connection, key))
+
+    @override
+    def _notes(self) -> Mapping[str, str]:
+        return self._call(_notes.read_all)
+
+    @override
+    def _entries(self, key: str) -> Iterable[tuple[str, str]]:
+        query = "SELECT state, entry FROM entries WHERE digest = %s"
+        return self._call(lambda c: c.execute(query, [_schema.digest_of(key)]).fetchall())
+
+    @override
+    def _pending_entries_with(self, text: str) -> Iterable[tuple[str, str]]:
+        query = "SELECT state, entry FROM entries WHERE state <> 'done' AND strpos(entry, %s) > 0"
+        return self._call(lambda c: c.execute(query, [text]).fetchall())
 
     @override
     def _search(self, phrases: Sequence[Phrase], limit: int) -> list[Match]:

@@ -65,8 +65,8 @@ class LinkQueuer:
         self._remember(target_of(link), 0)
         entry = self._entry(link)
         self._credentials.keep(entry, request)
-        if hooks.admit(self._parts.revisit, link):
-            self._batch.add(entry)
+        if self._admits(link):
+            self._add(entry)
 
     def guess_sitemap(self, origin: str) -> None:
         self.add_sitemaps([origin + "/sitemap.xml"], None)
@@ -93,12 +93,14 @@ class LinkQueuer:
         hop = self._entry(link, chain=self._chains.extend(entry, key))
         if hop.key in hop.chain:  # a cookie bounce: seen, but not yet as a page
             self._batch.requeue(hop)
-        elif hooks.admit(self._parts.revisit, link):
-            self._batch.add(hop)
+        elif self._admits(link):
+            self._add(hop)
         return key == entry.key
 
     def add_planned(self, link: Link) -> None:
-        self._batch.requeue(self._entry(link))
+        entry = self._entry(link)
+        self._parts.history.queue(entry)
+        self._batch.requeue(entry)
 
     def rescore(self, scores: Mapping[str, float]) -> None:
         for target, score in scores.items():
@@ -153,10 +155,19 @@ class LinkQueuer:
     def add_link(self, link: Link, fruitful: bool = True) -> None:
         if not self._accepts(link, fruitful):
             return
-        if hooks.admit(self._parts.revisit, link):
-            self._batch.add(self._entry(link))
+        if self._admits(link):
+            self._add(self._entry(link))
         else:
             self._counter.skipped["revisit_policy"] += 1
+
+    def _admits(self, link: Link) -> bool:
+        if not (admitted := hooks.admit(self._parts.revisit, link)):
+            self._parts.history.refuse(link, "revisit_policy")
+        return admitted
+
+    def _add(self, entry: Entry) -> None:
+        self._parts.history.queue(entry)
+        self._batch.add(entry)
 
     def _accepts(self, link: Link, fruitful: bool) -> bool:
         target = target_of(link)
@@ -170,16 +181,15 @@ class LinkQueuer:
             depth = _RECONSIDER
         if reason and target not in self._least_depth:
             self._counter.skipped[reason] += 1
+        if reason:
+            self._parts.history.refuse(link, reason)
         self._remember(target, depth)
         return reason is None
 
     def _refusal_of_this_link(self, link: Link, fruitful: bool) -> str | None:
         parts = self._parts
-        if link.nofollow and self._scope.options.obey_nofollow:
-            return "nofollow"
-        trap = parts.traps and parts.traps.check(link, parts.clock.now(), fruitful=fruitful)
-        if trap:
-            return trap
+        if reason := self._scope.refusal_of_this_link(link, parts.clock.now(), fruitful=fruitful):
+            return reason
         return "filter" if parts.link_filter and not parts.link_filter(link) else None
 
     def _remember(self, target: str, depth: int) -> None:

@@ -1,37 +1,27 @@
 """Which hosts a running crawl may visit, and which may get credentials or be private.
 
-What has to outlast the run is kept in the frontier's notes:
+What has to outlast the run is kept in the frontier's notes, those of `LinkRules` and:
 
-    scope            the Scope's options, as JSON
     seed <origin>    a seed had this origin; "added" if no run was started with it
-    site <host>      a seed redirected to this host
     visits <host>    how many of its URLs were visited, if there is a limit
 """
 
 from collections import Counter
 from collections.abc import Mapping
 
+from spiderkit import _hooks as hooks
 from spiderkit._crawler.batch import FrontierBatch
 from spiderkit._crawler.options import Parts, RunOptions
-from spiderkit._crawler.scope import Scope, scope_from_json, scope_to_json
 from spiderkit._crawler.visit.credentials import may_receive
-from spiderkit._records import Entry, Link
-from spiderkit._records.links import is_seed, is_sitemap_file
-from spiderkit._urls import host_of, hostname_of, origin_of
+from spiderkit._records import Entry
+from spiderkit._scope import LinkRules, Scope, Settings, scope_from_json, scope_to_json
+from spiderkit._urls import host_of, key_of, origin_of
 
-# What a page needs is fetched even at max_depth: a style sheet, its import, and that one's font.
-_ASSET_DEPTH = 3
 _ADDED = "added"
 
 
-def _port_of(url: str) -> str:
-    """As in `":443"`, even if it is the scheme's default."""
-    written = host_of(url).removeprefix(hostname_of(url))
-    return written or (":443" if url.startswith("https:") else ":80")
-
-
-class ScopeState:
-    """Owns the `Scope` in force, the seeds' hosts and the count of each host's visits."""
+class ScopeState(LinkRules):
+    """The rules of a run. Owns the seeds' origins and the count of each host's visits."""
 
     def __init__(
         self, parts: Parts, run: RunOptions, notes: Mapping[str, str], batch: FrontierBatch
@@ -41,37 +31,39 @@ class ScopeState:
             scope = scope_from_json(notes["scope"]) if "scope" in notes else Scope()
         else:
             batch.note("scope", scope_to_json(scope))
-        self.options = scope
+        settings = Settings(
+            max_depth=run.max_depth,
+            traps=parts.traps,
+            has_filter=parts.link_filter is not None,
+            has_gate=hooks.has(parts.revisit, "admit"),
+            has_own_key=parts.url_key is not key_of,
+        )
+        if notes.get("settings", Settings().to_json()) != (text := settings.to_json()):
+            batch.note("settings", text)
         self._batch = batch
-        self._max_depth = run.max_depth
         self._allow_private = parts.allow_private
-        self._named = frozenset(scope.hosts)
-        self._domains = frozenset(scope.domains)
-        self._sites: set[str] = set()  # without "www."
         self._seed_hosts: set[str] = set()
         self.seed_origins: set[str] = set()
         self._start_origins: set[str] = set()  # of the seeds that any run was started with
         self._own_origins: set[str] = set()  # of those that this run was started with
         self._visits: Counter[str] = Counter()
         self._under_way: dict[str, set[str]] = {}
-        self.learn(notes)
+        super().__init__(scope, settings, notes)
+        parts.history.rules = self
 
     def describe(self) -> object:
         """What decides which links are in scope, as JSON values."""
-        return scope_to_json(self.options), self._max_depth, sorted(self._sites)
+        return scope_to_json(self.options), self.settings.max_depth, sorted(self._sites)
 
     def learn(self, notes: Mapping[str, str]) -> None:
+        super().learn(notes)
         for name, value in notes.items():
             kind, _, subject = name.partition(" ")
             if kind == "seed":
-                host = subject.partition("://")[2]
                 self.seed_origins.add(subject)
                 if value != _ADDED:
                     self._start_origins.add(subject)
-                self._seed_hosts.add(host)
-                self._sites.add(host.removeprefix("www."))
-            elif kind == "site":
-                self._sites.add(subject.removeprefix("www."))
+                self._seed_hosts.add(subject.partition("://")[2])
             elif kind == "visits":
                 self._visits[subject] = int(value)
 
@@ -93,49 +85,6 @@ class ScopeState:
     def _note(self, name: str, value: str = "") -> None:
         self._batch.note(name, value)
         self.learn({name: value})
-
-    def has_host(self, url: str) -> bool:
-        host = host_of(url)
-        if self.options.any_host or host.removeprefix("www.") in self._sites:
-            return True
-        if self._names(url):
-            return True
-        if not self._domains:
-            return False
-        labels, port = hostname_of(url).split("."), _port_of(url)
-        parents = (".".join(labels[start:]) for start in range(len(labels)))
-        return any(name in self._domains or name + port in self._domains for name in parents)
-
-    def _names(self, url: str) -> bool:
-        if not self._named:
-            return False
-        name = hostname_of(url)
-        return name in self._named or name + _port_of(url) in self._named
-
-    def excludes(self, url: str) -> bool:
-        exclude = self.options.exclude
-        return bool(exclude) and any(pattern.search(url) for pattern in exclude)
-
-    def outside(self, link: Link) -> str | None:
-        """Why a link leads out of the scope, if it does."""
-        if is_seed(link):
-            return None
-        if not self.has_host(link.url):
-            return "host"
-        include = self.options.include
-        if not include or link.asset or is_sitemap_file(link):
-            return None
-        return None if any(pattern.search(link.url) for pattern in include) else "include"
-
-    def refusal(self, link: Link) -> str | None:
-        """Why a link is not to be requested at all, if it is not."""
-        if link.kind != "seed" and self.excludes(link.url):
-            return "exclude"
-        if self.options.external == "skip" and (reason := self.outside(link)):
-            return reason
-        if self._max_depth is not None and link.depth > self._max_depth + link.asset * _ASSET_DEPTH:
-            return "depth"
-        return None
 
     def allows_private(self, url: str) -> bool:
         if self._allow_private is not None:

@@ -1,0 +1,151 @@
+"""`Explanation`, and its sentences. A new reason to skip a link needs only a line in `_REASONS`."""
+
+from typing import NamedTuple, Self
+
+from attrs import evolve, frozen
+
+from spiderkit._records import Entry, Failure, Page
+from spiderkit._scope import Scope
+
+_REASONS = {
+    "host": "its host is outside the scope",
+    "include": "it matches no include pattern: {rule}",
+    "exclude": "it matches the exclude pattern {rule}",
+    "filter": "the scope function refused it",
+    "depth": "it is more links from a seed than max_depth allows",
+    "max_pages_per_host": "its host has reached max_pages_per_host",
+    "nofollow": "the link or its page says nofollow",
+    "url_length": "it is longer than Traps.max_url_length",
+    "repeated_path": "its path repeats a segment more than Traps.max_repeats times",
+    "growing_query": "its query keeps growing, past Traps.max_repeats or max_parameters",
+    "calendar": "it leads further into a calendar than Traps.max_date_steps allows",
+    "revisit_policy": "the revisit policy held it back",
+    "asset": "images, style sheets and scripts are fetched only with Scope(assets=True)",
+    "error_page": "the links of an error page are not followed",
+    "external_page": "the links of a page outside the scope are not followed",
+    "unrecorded": "an option that was not stored, or has changed since, kept it out",
+}
+_REDIRECTS = frozenset({301, 302, 303, 307, 308})
+_REFUSING_KINDS = frozenset({"robots", "private_address"})
+
+
+@frozen(kw_only=True)
+class Explanation:
+    """Why a URL was or was not fetched. `str()` of it is a sentence.
+
+    Attributes:
+        url: The URL that was asked about, normalized.
+        code: `"fetched"`, `"redirected"`, `"folded"`, `"waiting"`, `"failed"`, `"refused"`,
+            `"never_linked"` or `"unknown"`.
+        reason: For a refusal, its name, as in `stats.skipped`. For a failure, the error's kind or
+            `"status"`. `"duplicate"` for a fetched page that repeats another. The set is open.
+        rule: The `exclude` pattern that matched, or the `include` patterns that did not.
+        status: The status code, if a response came.
+        other: The URL that it was folded into, redirects to or is a duplicate of.
+        referrer: A page that links to it.
+        message: The sentence. Its wording may change.
+    """
+
+    url: str
+    code: str
+    reason: str | None = None
+    rule: str | None = None
+    status: int | None = None
+    other: str | None = None
+    referrer: str | None = None
+    message: str
+
+    def __str__(self) -> str:
+        return self.message
+
+
+class Outcome(NamedTuple):
+    """As much of a page as its explanation needs."""
+
+    url: str
+    referrer: str | None
+    status: int | None
+    error: Failure | None = None
+    redirect_to: str | None = None
+    duplicate_of: str | None = None
+
+    @classmethod
+    def of(cls, page: Page) -> Self:
+        return cls(
+            page.url, page.referrer, page.status, page.error, page.redirect_to, page.duplicate_of
+        )
+
+
+def visited(outcome: Outcome, *, is_queued: bool) -> Explanation:
+    url, referrer, status, error, redirect_to, duplicate_of = outcome
+    reason = other = None
+    if error is not None:
+        reason, cause = error.kind, error.message.rstrip(".")
+        if reason in _REFUSING_KINDS:
+            code, text = "refused", f"was refused: {cause}"
+        else:
+            code, text = "failed", f"failed ({reason}): {cause}"
+    elif status is None:
+        code, text = "failed", "failed, for a cause that was not kept"
+    elif status >= 400:
+        code, reason, text = "failed", "status", f"failed with status {status}"
+    elif redirect_to is not None or status in _REDIRECTS:
+        code, other, text = "redirected", redirect_to, f"redirects to {redirect_to or 'a URL'}"
+    else:
+        code, text = "fetched", f"was fetched, with status {status}"
+        if duplicate_of is not None:
+            reason, other, text = "duplicate", duplicate_of, f"{text}, and repeats {duplicate_of}"
+    if is_queued and code == "failed":
+        text += "; it is kept for another try"
+    return Explanation(
+        url=url,
+        code=code,
+        reason=reason,
+        status=status,
+        other=other,
+        referrer=referrer,
+        message=f"{url} {text}.",
+    )
+
+
+def waiting(url: str, referrer: str | None, entry: Entry | None = None) -> Explanation:
+    tried = " again, after a try that failed" if entry and entry.attempts else ""
+    message = f"{url} is waiting to be fetched{tried}."
+    return Explanation(url=url, code="waiting", referrer=referrer, message=message)
+
+
+def refused(url: str, referrer: str | None, reason: str, scope: Scope) -> Explanation:
+    rule = None
+    if reason == "exclude":
+        rule = next((each.pattern for each in scope.exclude if each.search(url)), None)
+    elif reason == "include":
+        rule = ", ".join(each.pattern for each in scope.include)
+    found = f", linked from {referrer}," if referrer else ""
+    cause = _REASONS.get(reason, reason).format(rule=f"'{rule}'")
+    message = f"{url}{found} was refused: {cause}."
+    return Explanation(
+        url=url, code="refused", reason=reason, rule=rule, referrer=referrer, message=message
+    )
+
+
+def folded(url: str, into: Explanation) -> Explanation:
+    message = f"{url} counts as the same page as {into.url}, which"
+    message += into.message.removeprefix(into.url).removeprefix(f", linked from {into.referrer},")
+    return evolve(into, url=url, code="folded", other=into.url, message=message)
+
+
+def never_linked(url: str, *, pending: bool, saw_all_links: bool) -> Explanation:
+    pages = "no page fetched so far" if pending else "no page that was fetched"
+    unless = "" if saw_all_links else ", unless as an asset or from an error page"
+    message = f"{url} is not a seed, and {pages} links to it{unless}."
+    return Explanation(url=url, code="never_linked", message=message)
+
+
+def not_started(url: str) -> Explanation:
+    message = f"Nothing is known of {url}, as the crawl has not started."
+    return Explanation(url=url, code="unknown", message=message)
+
+
+def unknown(url: str) -> Explanation:
+    message = f"{url} is not among the URLs that the crawl remembers; with state= it keeps all."
+    return Explanation(url=url, code="unknown", message=message)

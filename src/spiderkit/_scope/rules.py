@@ -1,0 +1,123 @@
+"""The rules that refuse a link, with no I/O. A crawl applies them, and `explain` does so again.
+
+They are kept in the frontier's notes:
+
+    scope            the Scope's options, as JSON
+    settings         the latest run's `Settings`, as JSON
+    seed <origin>    a seed had this origin
+    site <host>      a seed redirected to this host
+"""
+
+import json
+from collections.abc import Mapping
+from typing import Self
+
+from attrs import asdict, field, fields_dict, frozen
+
+from spiderkit._records import Link
+from spiderkit._records.links import is_seed, is_sitemap_file
+from spiderkit._scope.options import Scope
+from spiderkit._urls import Traps, host_of, hostname_of
+
+# What a page needs is fetched even at max_depth: a style sheet, its import, and that one's font.
+_ASSET_DEPTH = 3
+
+
+@frozen(kw_only=True)
+class Settings:
+    """What decides on a run's links besides its `Scope`. A function can only be said to exist."""
+
+    max_depth: int | None = None
+    traps: Traps | None = field(factory=Traps)
+    has_filter: bool = False
+    has_gate: bool = False  # a revisit policy with `admit`
+    has_own_key: bool = False
+
+    def to_json(self) -> str:
+        return json.dumps(asdict(self, filter=lambda each, _: each.name in _STORED))
+
+    @classmethod
+    def from_json(cls, text: str) -> Self:
+        plain = json.loads(text)
+        if plain.get("traps") is not None:
+            plain["traps"] = Traps(**plain["traps"])
+        return cls(**plain)
+
+
+# A subclass of Traps may have more fields, which could not be read back.
+_STORED = {*fields_dict(Settings), *fields_dict(Traps)}
+
+
+def _port_of(url: str) -> str:
+    """As in `":443"`, even if it is the scheme's default."""
+    written = host_of(url).removeprefix(hostname_of(url))
+    return written or (":443" if url.startswith("https:") else ":80")
+
+
+class LinkRules:
+    """Owns the `Scope` in force and the seeds' hosts."""
+
+    def __init__(self, scope: Scope, settings: Settings, notes: Mapping[str, str]) -> None:
+        self.options = scope
+        self.settings = settings
+        self._named = frozenset(scope.hosts)
+        self._domains = frozenset(scope.domains)
+        self._sites: set[str] = set()  # without "www."
+        self.learn(notes)
+
+    def learn(self, notes: Mapping[str, str]) -> None:
+        for name in notes:
+            kind, _, subject = name.partition(" ")
+            if kind in ("seed", "site"):
+                self._sites.add(subject.rpartition("://")[2].removeprefix("www."))
+
+    def has_host(self, url: str) -> bool:
+        host = host_of(url)
+        if self.options.any_host or host.removeprefix("www.") in self._sites:
+            return True
+        if self._names(url):
+            return True
+        if not self._domains:
+            return False
+        labels, port = hostname_of(url).split("."), _port_of(url)
+        parents = (".".join(labels[start:]) for start in range(len(labels)))
+        return any(name in self._domains or name + port in self._domains for name in parents)
+
+    def _names(self, url: str) -> bool:
+        if not self._named:
+            return False
+        name = hostname_of(url)
+        return name in self._named or name + _port_of(url) in self._named
+
+    def excludes(self, url: str) -> bool:
+        exclude = self.options.exclude
+        return bool(exclude) and any(pattern.search(url) for pattern in exclude)
+
+    def outside(self, link: Link) -> str | None:
+        """Why a link leads out of the scope, if it does."""
+        if is_seed(link):
+            return None
+        if not self.has_host(link.url):
+            return "host"
+        include = self.options.include
+        if not include or link.asset or is_sitemap_file(link):
+            return None
+        return None if any(pattern.search(link.url) for pattern in include) else "include"
+
+    def refusal(self, link: Link) -> str | None:
+        """Why a link is not to be requested at all, if it is not."""
+        if link.kind != "seed" and self.excludes(link.url):
+            return "exclude"
+        if self.options.external == "skip" and (reason := self.outside(link)):
+            return reason
+        max_depth = self.settings.max_depth
+        if max_depth is not None and link.depth > max_depth + link.asset * _ASSET_DEPTH:
+            return "depth"
+        return None
+
+    def refusal_of_this_link(self, link: Link, now: float, *, fruitful: bool) -> str | None:
+        """Why this link is not followed, though another to the same URL might be."""
+        if link.nofollow and self.options.obey_nofollow:
+            return "nofollow"
+        traps = self.settings.traps
+        return None if traps is None else traps.check(link, now, fruitful=fruitful)
