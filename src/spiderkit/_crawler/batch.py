@@ -7,6 +7,7 @@ from spiderkit import _hooks as hooks
 from spiderkit._crawler.budget import BodyBudget
 from spiderkit._crawler.options import Parts
 from spiderkit._crawler.stats import StatsCounter
+from spiderkit._log import logger
 from spiderkit._records import Changes, Done, Entry, Leases, Pace, Release
 
 _GIVEN_UP_NOTE = "given up "  # and a host: how many of its URLs are
@@ -65,6 +66,9 @@ class FrontierBatch:
         self._counter.pending = status.waiting + status.leased + status.deferred
 
     def add(self, entry: Entry) -> None:
+        self._counter.seed_end.see_queued(entry.link)
+        if entry.key != entry.link.url and entry.link.request is None:
+            logger.debug("queued %s, unless it is a duplicate of %s", entry.link.url, entry.key)
         self._add.append(entry)
         self._counter.pending += 1
 

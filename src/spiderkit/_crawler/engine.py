@@ -27,6 +27,7 @@ from spiderkit._crawler.visit.failures import Failures
 from spiderkit._crawler.visit.page import read_page
 from spiderkit._crawler.visit.pauses import learn_pauses
 from spiderkit._crawler.visit.visit import Result, Visitor
+from spiderkit._log import logger
 from spiderkit._records import Done, Entry, Page, Status
 
 _SEEDS_PER_COMMIT = 2_000
@@ -50,6 +51,7 @@ class Engine:
         self._work_was_left = bool(status.waiting or status.leased)
         self._channel = channel
         self._counter = counter
+        counter.seed_end.is_watching = options.max_depth != 0
         credentials = SeedCredentials()
         self._batch = batch = FrontierBatch(parts, counter)
         self._scope = scope = ScopeState(parts, options, status.notes, batch)
@@ -100,7 +102,11 @@ class Engine:
         else:
             await self._batch.open(None, {})
         await self._take_seeds()
-        for origin in sorted(self._scope.seed_origins):
+        origins = sorted(self._scope.seed_origins)
+        more = f" and {len(origins) - 3:,} more" if len(origins) > 3 else ""
+        how = "resuming" if self._work_was_left else "starting"
+        logger.info("%s a crawl of %s%s", how, ", ".join(origins[:3]) or "no seeds", more)
+        for origin in origins:
             self._queuer.guess_sitemap(origin)
         await self._replay.begin(fetch_by=(now + self._deadline) / 2)
 
@@ -164,6 +170,8 @@ class Engine:
         marked = await self._observers.mark_duplicates([page for page, _ in results])
         pages, dones = [], []
         for page, (_, done) in zip(marked, results, strict=True):
+            if page.duplicate_of:
+                logger.debug("duplicate %s: it has the content of %s", page.url, page.duplicate_of)
             if await self._observers.show_new(page, done.entry):
                 pages.append(page)
                 dones.append(done)

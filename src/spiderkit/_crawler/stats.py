@@ -1,19 +1,24 @@
 """What a crawl has done so far."""
 
-import logging
+import asyncio
 import time
 from collections import Counter
 
 from attrs import field, frozen
 
+from spiderkit._crawler.seed_end import SeedEnd
+from spiderkit._crawler.summary import summary_lines
+from spiderkit._log import logger
 from spiderkit._records import Page
 
-logger = logging.getLogger("spiderkit")
+_SUMMARY_SECONDS = 30.0
 
 
 @frozen(kw_only=True)
 class Stats:
     """A snapshot of one run. Adding two gives the figures of runs that went on side by side.
+
+    `str(stats)` is a summary for a person to read.
 
     Attributes:
         pages: Pages handed to the caller.
@@ -31,6 +36,7 @@ class Stats:
         given_up: The number of URLs by host that this or an earlier run has given up. See `Retry`.
         complete: The run has finished, and no URL that it should fetch is left, failed for now
             or was given up in it. A sum is complete if each of its runs is.
+        ended_at_seeds: Why a finished run got no further than its seeds, if something stopped it.
     """
 
     pages: int = 0
@@ -46,8 +52,13 @@ class Stats:
     elapsed: float = 0.0
     given_up: Counter[str] = field(factory=Counter)
     complete: bool = False
+    ended_at_seeds: str | None = None
+
+    def __str__(self) -> str:
+        return "\n".join(summary_lines(self))
 
     def __add__(self, other: "Stats") -> "Stats":
+        seed_ends = [stats.ended_at_seeds for stats in (self, other) if stats.pages]
         last = max(self, other, key=lambda stats: (stats.stop_reason is not None, stats.elapsed))
         return Stats(
             pages=self.pages + other.pages,
@@ -63,6 +74,7 @@ class Stats:
             elapsed=last.elapsed,
             given_up=self.given_up | other.given_up,
             complete=last.complete and all(s.complete or s == Stats() for s in (self, other)),
+            ended_at_seeds=seed_ends[0] if seed_ends and all(seed_ends) else None,
         )
 
 
@@ -78,18 +90,38 @@ class StatsCounter:
         self.failed_for_good: Counter[str] = Counter()  # in this run, by cause
         self.given_up: Counter[str] = Counter()  # in any run, by host
         self.set_aside = 0  # pending, but outside this run's scope or limits
+        self.seed_end = SeedEnd()
+        self._ended_at_seeds: str | None = None
         self._stop_reason: str | None = None
         self._started: float | None = None
         self._ended: float | None = None
 
     def start(self) -> None:
         self._started = time.monotonic()
+        self._schedule_summary()
+
+    def _schedule_summary(self) -> None:
+        # A timer, so that a crawl that is held up is heard from too.
+        self._timer = asyncio.get_running_loop().call_later(_SUMMARY_SECONDS, self._log_summary)
+
+    def _log_summary(self) -> None:
+        logger.info("%s", " ".join(summary_lines(self.snapshot())))
+        if self._stop_reason is None:
+            self._schedule_summary()
 
     def end(self, stop_reason: str) -> None:
         self._ended = time.monotonic()
+        self._timer.cancel()
+        if stop_reason == "finished":
+            self._ended_at_seeds = self.seed_end.explain(self.skipped)
         self._stop_reason = stop_reason
+        self._log_summary()
+        at_seeds = self._ended_at_seeds and f"got no further than its seeds: {self._ended_at_seeds}"
         if stop_reason != "error" and (causes := self._causes()):
+            causes += [f"it {at_seeds}"] if at_seeds else []
             logger.warning("the crawl is incomplete: %s", "; ".join(causes))
+        elif at_seeds:
+            logger.warning("the crawl %s", at_seeds)
 
     def _causes(self) -> list[str]:
         """What is missing, apart from what a stop that the caller asked for has left."""
@@ -105,7 +137,12 @@ class StatsCounter:
             causes.append(f"other workers have left {left} URL(s) for the next run")
         return causes
 
+    def skip(self, url: str, reason: str) -> None:
+        self.skipped[reason] += 1
+        logger.debug("skipped %s: %s", url, reason)
+
     def count(self, page: Page) -> None:
+        self.seed_end.see_page(page)
         self.pages += 1
         self.ok += page.ok
         self.bytes += len(page.body)
@@ -130,6 +167,7 @@ class StatsCounter:
             elapsed=now - (self._started or now),
             given_up=+self.given_up.copy(),
             complete=self._stop_reason == "finished" and not self._causes(),
+            ended_at_seeds=self._ended_at_seeds,
         )
 
 

@@ -1,6 +1,7 @@
 """Every request of a crawl leaves through here: pages, robots.txt and subrequests."""
 
 import asyncio
+import logging
 from collections.abc import Callable
 
 from attrs import define, evolve
@@ -12,10 +13,15 @@ from spiderkit._crawler.options import Parts
 from spiderkit._crawler.stats import StatsCounter
 from spiderkit._crawler.visit.credentials import SeedCredentials
 from spiderkit._crawler.visit.pauses import share_pause
+from spiderkit._log import logger
 from spiderkit._protocols import FetchContext, Fetcher, Subfetch
 from spiderkit._records import Entry, Headers, Pace, Request, Response
 
 _REMEMBERED_HOSTS = 10_000
+
+
+def outcome(response: Response) -> str:
+    return str(response.error or f"status {response.status}")
 
 
 @define
@@ -100,6 +106,9 @@ class Sender:
             response = evolve(response, request=request)
         elif response.request.data is not request.data:  # Politeness knows its own by this.
             response = evolve(response, request=evolve(response.request, data=request.data))
+        if logger.isEnabledFor(logging.DEBUG):
+            figures = f"{len(response.body):,} bytes in {response.elapsed:.3f} s"
+            logger.debug("%s %s: %s (%s)", request.method, request.url, outcome(response), figures)
         now = parts.clock.now()
         pace = await parts.politeness.record(response, now)
         clock.interval = pace.interval

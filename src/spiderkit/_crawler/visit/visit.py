@@ -14,9 +14,10 @@ from spiderkit._crawler.visit.changes import validators
 from spiderkit._crawler.visit.credentials import SeedCredentials
 from spiderkit._crawler.visit.failures import Failures, after_failures
 from spiderkit._crawler.visit.page import read_page
-from spiderkit._crawler.visit.sender import Sender
+from spiderkit._crawler.visit.sender import Sender, outcome
 from spiderkit._crawler.visit.servers import ServerSlots
 from spiderkit._crawler.visit.subrequests import Subrequests
+from spiderkit._log import logger
 from spiderkit._politeness.robots_request import RobotsRequest
 from spiderkit._records import Done, Entry, Failure, Pace, Page, Request, Response, Verdict
 
@@ -73,7 +74,7 @@ class Visitor:
         # An earlier run may have queued this under a wider scope. A later one may want it again.
         reason = self._scope.refusal(link)
         if reason or not self._scope.begin_visit(entry):
-            self._counter.skipped[reason or "max_pages_per_host"] += 1
+            self._counter.skip(link.url, reason or "max_pages_per_host")
             self._batch.set_aside(entry)
             return None
 
@@ -118,6 +119,11 @@ class Visitor:
         if delay is None and not self._failures.hold(entry, response):
             return False
         self._counter.retries += delay is not None
+        when = "if its host proves to be down" if delay is None else f"in {delay:g} s"
+        tries = entry.attempts + 1
+        logger.debug(
+            "retrying %s %s, after try %d: %s", response.url, when, tries, outcome(response)
+        )
         due = 0.0 if delay is None else self._parts.clock.now() + delay
         self._batch.put_back(evolve(entry, attempts=entry.attempts + 1), due)
         return True
@@ -138,6 +144,7 @@ class Visitor:
         self, entry: Entry, request: Request, verdict: Verdict, external: bool
     ) -> Result:
         self._batch.release(entry)
+        logger.debug("refused %s: %s", request.url, verdict.refuse)
         response = Response(request=request, error=verdict.refuse)
         if verdict.temporary:
             page = await read_page(self._parts, entry, response, None, external=external)
