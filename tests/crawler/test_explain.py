@@ -8,7 +8,7 @@ import pytest
 import spiderkit
 from spiderkit import MemoryFrontier, MemoryStore, Request, Scope
 from spiderkit._explain import history
-from spiderkit.testing import Site
+from spiderkit.testing import Reply, Site
 from tests.crawler.explained import (
     EXPECTED,
     HOME,
@@ -50,6 +50,29 @@ def test_a_refusal_names_its_pattern_and_referrer():
         rf"{HOME}/a.zip, linked from {HOME}/, was refused: it matches the exclude pattern '\.zip$'."
     )
     assert ask(crawl_site(scope=Scope(include="/docs/")), "/ok").rule == "/docs/"
+
+
+@pytest.mark.parametrize("pattern", ["/a", "/a.pdf$", "/*.pdf$", "*a*d"])
+def test_a_robots_refusal_names_the_rule_that_decided(pattern):
+    crawl = start(
+        Site({"/robots.txt": f"User-agent: *\nDisallow: /\nDisallow: {pattern}"}), HOME + "/a.pdf"
+    )
+    crawl.run()
+    assert ask(crawl, "/a.pdf").rule == pattern
+
+
+def test_a_failure_says_whether_it_is_tried_again():
+    site = Site({"/": links("/gone", "/busy"), "/busy": Reply(status=500)})
+    crawler, sentences = crawler_of(site, retry=spiderkit.Retry(runs=2)), []
+    for _ in range(2):
+        crawl = crawler.crawl(HOME)
+        for _ in crawl:
+            assert "kept" not in str(ask(crawl, "/gone"))
+        sentences.append(str(ask(crawl, "/busy")).removeprefix(HOME))
+    assert sentences == [
+        "/busy failed with status 500; it is kept for another try.",
+        "/busy failed with status 500; it was given up.",
+    ]
 
 
 @pytest.mark.parametrize("kind", ["memory", "own", "file"])

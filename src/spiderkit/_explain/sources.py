@@ -5,21 +5,15 @@ so a crawl that never asks pays nothing for them.
 """
 
 from collections.abc import Callable, Iterable
-from typing import NamedTuple
 
 from attrs import evolve, field, frozen
 
 from spiderkit._explain import wording
 from spiderkit._explain.history import History
-from spiderkit._explain.wording import Explanation, Outcome
-from spiderkit._records import Entry, Link, Page
+from spiderkit._explain.wording import Explanation, KnownEntry, Outcome
+from spiderkit._records import Link, Page
 from spiderkit._scope import LinkRules
 from spiderkit._urls import key_of, normalize_url, split_userinfo
-
-
-class KnownEntry(NamedTuple):
-    state: str
-    entry: Entry
 
 
 @frozen(kw_only=True)
@@ -57,7 +51,7 @@ def _accepted(url: str, key: str, source: Source) -> Explanation | None:
     if outcome is None and source.page and (page := source.page(key, url)):
         outcome = Outcome.of(page)
     if outcome is not None:
-        return wording.visited(outcome, is_queued=known is not None and known.state != "done")
+        return wording.visited(outcome, known)
     if known is not None:
         return _of_entry(known, source.rules)
     queued = source.history.queued.get(key)
@@ -79,7 +73,7 @@ def _of_entry(known: KnownEntry, rules: LinkRules) -> Explanation:
     link, last = known.entry.link, known.entry.last
     if known.state == "done" or last is not None:
         outcome = Outcome(link.url, link.source, last.status if last else None)
-        return wording.visited(outcome, is_queued=known.state != "done")
+        return wording.visited(outcome, known)
     if known.state == "deferred":
         is_limited = rules.options.max_pages_per_host is not None
         if reason := rules.refusal(link) or ("max_pages_per_host" if is_limited else None):

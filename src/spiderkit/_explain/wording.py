@@ -39,7 +39,7 @@ class Explanation:
             `"never_linked"` or `"unknown"`.
         reason: For a refusal, its name, as in `stats.skipped`. For a failure, the error's kind or
             `"status"`. `"duplicate"` for a fetched page that repeats another. The set is open.
-        rule: The `exclude` pattern that matched, or the `include` patterns that did not.
+        rule: The `exclude` or robots.txt pattern that matched, or the `include` ones that did not.
         status: The status code, if a response came.
         other: The URL that it was folded into, redirects to or is a duplicate of.
         referrer: A page that links to it.
@@ -59,6 +59,11 @@ class Explanation:
         return self.message
 
 
+class KnownEntry(NamedTuple):
+    state: str
+    entry: Entry
+
+
 class Outcome(NamedTuple):
     """As much of a page as its explanation needs."""
 
@@ -76,13 +81,14 @@ class Outcome(NamedTuple):
         )
 
 
-def visited(outcome: Outcome, *, is_queued: bool) -> Explanation:
+def visited(outcome: Outcome, known: KnownEntry | None) -> Explanation:
     url, referrer, status, error, redirect_to, duplicate_of = outcome
-    reason = other = None
+    reason = other = rule = None
     if error is not None:
         reason, cause = error.kind, error.message.rstrip(".")
         if reason in _REFUSING_KINDS:
             code, text = "refused", f"was refused: {cause}"
+            rule = cause.partition("'Disallow: ")[2].removesuffix("'") or None
         else:
             code, text = "failed", f"failed ({reason}): {cause}"
     elif status is None:
@@ -95,17 +101,26 @@ def visited(outcome: Outcome, *, is_queued: bool) -> Explanation:
         code, text = "fetched", f"was fetched, with status {status}"
         if duplicate_of is not None:
             reason, other, text = "duplicate", duplicate_of, f"{text}, and repeats {duplicate_of}"
-    if is_queued and code == "failed":
-        text += "; it is kept for another try"
+    if code == "failed" and known is not None:
+        text += _prospect(known)
     return Explanation(
         url=url,
         code=code,
         reason=reason,
+        rule=rule,
         status=status,
         other=other,
         referrer=referrer,
         message=f"{url} {text}.",
     )
+
+
+def _prospect(known: KnownEntry) -> str:
+    last = known.entry.last
+    if known.state == "done":
+        return "; it was given up" if last and last.given_up else ""
+    is_kept = known.state == "deferred" or (last and last.failed_runs)
+    return "; it is kept for another try" if is_kept else ""
 
 
 def waiting(url: str, referrer: str | None, entry: Entry | None = None) -> Explanation:

@@ -17,7 +17,6 @@ ALLOWED = Verdict()
 _LIFETIME = 24 * 3600.0
 _MAX_HOPS = 5
 _NO_FILE = RobotsFile()
-_DISALLOWED = Failure(kind="robots", message="robots.txt disallows this URL")
 
 
 @define
@@ -29,7 +28,6 @@ class RobotsCache:
     _file: RobotsFile | None = None
     _rules: Rules | None = None
     _allowed: Verdict = ALLOWED
-    _disallowed: Verdict = ALLOWED
     _unreachable: Verdict | None = None
     _lifetime: Lifetime = Factory(Lifetime)
     _next: Request | None = None  # The next hop of a redirect.
@@ -66,7 +64,11 @@ class RobotsCache:
         if self._rules is None:
             assert self._unreachable is not None
             return self._unreachable
-        return self._allowed if self._rules.allow(path_and_query) else self._disallowed
+        if (pattern := self._rules.disallowed_by(path_and_query)) is None:
+            return self._allowed
+        message = f"robots.txt disallows this URL with 'Disallow: {pattern[:200]}'"
+        refusal = Failure(kind="robots", message=message)
+        return Verdict(refuse=refusal, sitemaps=self._allowed.sitemaps)
 
     def restart(self) -> None:
         """A new run fetches again what the last one gave up on, or left at an unknown age."""
@@ -104,7 +106,6 @@ class RobotsCache:
                 sitemaps[normalize_url(written, self._origin)] = True
         self._file, self._rules, self._unreachable = file, None, None
         self._allowed = Verdict(sitemaps=tuple(sitemaps)) if sitemaps else ALLOWED
-        self._disallowed = Verdict(refuse=_DISALLOWED, sitemaps=self._allowed.sitemaps)
         self._read_delay()
 
     def _read_delay(self) -> None:

@@ -50,6 +50,11 @@ class _Rule(NamedTuple):
             position += len(piece)
         return self.end is None or path_and_query.endswith(self.end, position)
 
+    def pattern(self) -> str:
+        """As it is compared, so with normalized escapes."""
+        last = "$" if self.exact else "" if self.end is None else f"*{self.end}$"
+        return "*".join((self.start, *self.middle)) + last
+
     def pieces(self) -> tuple[str, ...]:
         return (self.start, *self.middle, self.end or "")
 
@@ -103,8 +108,12 @@ class Rules:
 
     def allow(self, path_and_query: str) -> bool:
         """Whether this path and query may be fetched."""
+        return self.disallowed_by(path_and_query) is None
+
+    def disallowed_by(self, path_and_query: str) -> str | None:
+        """The pattern of the Disallow rule that decides on this path and query, if one does."""
         if not (self._unindexed or self._by_gram) or path_and_query == "/robots.txt":
-            return True
+            return None
         plain = _canonical(path_and_query)
         folded = _fold_query(plain) if "%" in plain else plain
         # A rule's piece can be in either spelling, so look for it in both.
@@ -114,8 +123,8 @@ class Rules:
             grams = {text[at : at + _GRAM] for at in range(len(text) - _GRAM + 1)}
             for gram in self._by_gram.keys() & grams:
                 candidates += self._by_gram[gram]
-        rank, allowed = -1, True
+        rank, best = -1, None
         for rule in candidates:
             if rule.rank > rank and rule.matches(folded if rule.has_query else plain):
-                rank, allowed = rule.rank, rule.allow
-        return allowed
+                rank, best = rule.rank, rule
+        return None if best is None or best.allow else best.pattern()
