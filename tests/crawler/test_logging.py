@@ -43,6 +43,8 @@ def test_debug_has_each_fetch_retry_skip_and_duplicate(caplog):
     for expected in [
         "GET /flaky: status 500",
         "retrying /flaky in 1 s, after try 1: status 500",
+        "skipped http://other.test/: host",
+        "skipped http://[bad: invalid",
         "refused /private: robots: robots.txt disallows this URL",
         "duplicate /flaky: it has the content of /copy",
         "queued /copy?utm_source=x, unless it is a duplicate of /copy",

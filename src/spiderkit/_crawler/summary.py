@@ -9,6 +9,7 @@ from typing import TYPE_CHECKING, Any
 if TYPE_CHECKING:
     from spiderkit._crawler.stats import Stats
 
+_LISTED = 12
 _ENDINGS = {
     None: "Running for",
     "finished": "Finished in",
@@ -32,12 +33,13 @@ def summary_lines(stats: Stats) -> list[str]:
         "Statuses": stats.statuses,
         "Errors": stats.errors,
         "Skipped": stats.skipped,
-        "Given up": stats.given_up,
+        "Given up, by host": stats.given_up,
     }
     for title, counts in tables.items():
         if counts:
-            each = ", ".join(f"{name} ({count:,})" for name, count in counts.most_common())
-            lines.append(f"{title}: {each}.")
+            each = ", ".join(f"{name} ({count:,})" for name, count in counts.most_common(_LISTED))
+            more = f" and {len(counts) - _LISTED:,} more" if len(counts) > _LISTED else ""
+            lines.append(f"{title}: {each}{more}.")
     if stats.pending:
         left = counted(stats.pending, "URL")
         lines.append(f"Left for a later run: {left}." if stats.stop_reason else f"To go: {left}.")

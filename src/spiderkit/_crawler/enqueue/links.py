@@ -114,8 +114,8 @@ class LinkQueuer:
         # An error page's links are the site's navigation at best, and a trap at worst.
         if page.external or (page.status or 0) >= 400:
             return
-        if page.links.invalid:
-            self._counter.skipped["invalid"] += len(page.links.invalid)
+        for written in page.links.invalid:
+            self._counter.skip(written, "invalid")
         if len(page.response.rendered or page.body) > _LARGE_BODY:
             links, fruitful = await asyncio.to_thread(self._survey, page)
         else:
@@ -158,7 +158,7 @@ class LinkQueuer:
         if self._admits(link):
             self._add(self._entry(link))
         else:
-            self._counter.skipped["revisit_policy"] += 1
+            self._counter.skip(link.url, "revisit_policy")
 
     def _admits(self, link: Link) -> bool:
         if not (admitted := hooks.admit(self._parts.revisit, link)):
@@ -180,7 +180,7 @@ class LinkQueuer:
         elif reason == "include" and self._scope.options.assets:
             depth = _RECONSIDER
         if reason and target not in self._least_depth:
-            self._counter.skipped[reason] += 1
+            self._counter.skip(link.url, reason)
         if reason:
             self._parts.history.refuse(link, reason)
         self._remember(target, depth)
