@@ -43,13 +43,12 @@ def instant_network(net, monkeypatch):
         protocol = factory()
         return FakeTransport(protocol), protocol
 
-    def run_now(loop, executor, function, *args):
-        done = loop.create_future()
-        done.set_result(function(*args))
-        return done
+    def call_now(loop, function, *args):
+        function(*args)
 
     monkeypatch.setattr(asyncio.BaseEventLoop, "create_connection", connect)
-    monkeypatch.setattr(asyncio.BaseEventLoop, "run_in_executor", run_now)
+    monkeypatch.setattr("_thread.start_new_thread", lambda run, args: run())
+    monkeypatch.setattr(asyncio.BaseEventLoop, "call_soon_threadsafe", call_now)
     monkeypatch.setattr("socket.getaddrinfo", lambda *_, **__: [(2, 1, 6, "", ("10.0.0.1", 0))])
 
 

@@ -9,7 +9,7 @@ import httpx
 import pytest
 
 from spiderkit import FetchContext, HttpxFetcher, Request, UsageError
-from spiderkit._fetch import network, pool, resolver
+from spiderkit._fetch import connect, pool, resolver
 from tests.fetch.servers import TRUSTED, NotTLS, get, kind, reply, until
 
 pytestmark = pytest.mark.anyio
@@ -196,15 +196,30 @@ async def test_slow_lookups_hold_up_no_other_host_and_survive_a_cancelled_waiter
 
 
 async def test_the_next_address_is_tried_and_then_preferred(net, monkeypatch):
-    monkeypatch.setattr(network, "SECONDS_PER_ADDRESS", 0.01)
+    monkeypatch.setattr(connect, "ATTEMPT_DELAY", 0.01)
     net.names["many.test"] = ["fd00::1", "fd00::2", "10.0.0.1"]
     net.silent, net.refusing = {"fd00::1"}, {"10.0.0.1"}
     url = net.serve(reply(b"", "Connection: close")).url(host="many.test")
     async with HttpxFetcher() as fetcher:
         assert (await fetcher.fetch(Request(url), TRUSTED)).peer == "fd00::2"
-        monkeypatch.setattr(network, "SECONDS_PER_ADDRESS", 30)
+        monkeypatch.setattr(connect, "ATTEMPT_DELAY", 30)
         await fetcher.fetch(Request(url), TRUSTED)
     assert net.dialled == ["fd00::1", "10.0.0.1", "fd00::2", "fd00::2"]
+
+
+async def test_a_slow_attempt_outlives_later_ones_and_the_losers_end(net, monkeypatch):
+    monkeypatch.setattr(connect, "ATTEMPT_DELAY", 0.001)
+    net.names["many.test"] = ["10.0.0.1", "fd00::1", "10.0.0.2"]
+    net.silent, net.refusing = {"fd00::1"}, {"10.0.0.2"}
+    dial, before = asyncio.BaseEventLoop.create_connection, asyncio.all_tasks()
+
+    async def slow(loop, factory, host, port):
+        await until(lambda: host != "10.0.0.1" or len(net.dialled) == 2)
+        return await dial(loop, factory, host, port)
+
+    monkeypatch.setattr(asyncio.BaseEventLoop, "create_connection", slow)
+    assert (await get(net.serve().url(host="many.test"))).peer == "10.0.0.1"
+    await until(lambda: asyncio.all_tasks() <= before)
 
 
 async def test_https_carries_large_bodies_both_ways_on_one_connection(net, trusting):

@@ -7,14 +7,13 @@ import os
 import ssl
 from collections.abc import Mapping
 from contextlib import suppress
-from time import perf_counter
 from typing import TYPE_CHECKING, Self
 
 from attrs import evolve
 from typing_extensions import override
 
 from spiderkit._errors import InvalidURL, UsageError
-from spiderkit._fetch.deadlines import Deadlines, Expired
+from spiderkit._fetch.deadlines import Deadline, Deadlines, Expired
 from spiderkit._fetch.decoding import decode
 from spiderkit._fetch.download import Download
 from spiderkit._fetch.failure import FetchError
@@ -23,6 +22,8 @@ from spiderkit._fetch.headers import RequestHeaders
 from spiderkit._fetch.message import Destination, Message
 from spiderkit._fetch.network import NetworkSender
 from spiderkit._fetch.proxies import Proxies
+from spiderkit._fetch.shortage import find_shortage
+from spiderkit._fetch.sockets import SocketLimit
 from spiderkit._fetch.tls import TLSSettings
 from spiderkit._options import check_count, check_seconds
 from spiderkit._protocols import FetchContext, Fetcher
@@ -35,6 +36,7 @@ if TYPE_CHECKING:
 
 _DECODE_IN_THREAD = 128 * 1024  # compressed bytes
 _DEFAULT_CONTEXT = FetchContext()
+_NOT_SENT = frozenset({"dns", "connect", "proxy", "tls"})
 
 
 class HttpxFetcher(Fetcher):
@@ -57,12 +59,14 @@ class HttpxFetcher(Fetcher):
             `SSL_CERT_DIR`.
         verify: Whether to check certificates; or the path of the authorities to trust, as a PEM
             file or a folder; or an `ssl.SSLContext`.
-        timeout: Seconds for the whole of a request, from the DNS look-up to the last byte.
+        timeout: Seconds for the whole of a request, from the DNS look-up to the last byte. A wait
+            for this machine's files, ports or threads does not count.
         max_body: The most bytes of a body, both before and after decompression. None means 16 MiB,
             or 50 MiB for the types that sitemaps have: XML, gzip and plain text.
     """
 
     _deadlines: Deadlines
+    _sockets: SocketLimit
 
     def __init__(
         self,
@@ -109,6 +113,7 @@ class HttpxFetcher(Fetcher):
             self._loop, self._sender_lock = loop, asyncio.Lock()
         async with self._sender_lock:
             if self._sender is None:
+                self._sockets = SocketLimit()
                 sender = self._new_sender()
                 await sender.open()
                 self._sender, self._deadlines = sender, Deadlines(self._timeout)
@@ -132,7 +137,6 @@ class HttpxFetcher(Fetcher):
         if sender is None or asyncio.get_running_loop() is not self._loop:
             async with self:
                 return await self.fetch(request, context)
-        started = perf_counter()
         try:
             to = Destination(request.url)
         except InvalidURL as error:
@@ -140,6 +144,7 @@ class HttpxFetcher(Fetcher):
             return Response(request=shown, error=Failure(kind="invalid_url", message=str(error)))
         message, shown = self._request_headers.compose(request, to, context.send_credentials)
         download = Download()  # until `send` is reached
+        deadline = Deadline(self._deadlines)
 
         def wants_body(head: Head) -> bool:
             ask = context.wants_body
@@ -152,7 +157,7 @@ class HttpxFetcher(Fetcher):
             credentials = context.send_credentials and message.to.origin == to.origin
             self._request_headers.add_cookies(message, credentials)
             try:
-                await sender.send(message, download, context.allow_private)
+                await self._send(sender, message, download, context.allow_private, deadline)
             finally:
                 if download.head is not None:
                     self._request_headers.keep_cookies(download.head.headers, message.to)
@@ -160,7 +165,7 @@ class HttpxFetcher(Fetcher):
 
         failure = None
         try:
-            with self._deadlines.start():
+            with deadline:
                 if self._auth_flow is not None and context.send_credentials:
                     from spiderkit._fetch.httpx_bridge import authenticate
 
@@ -172,7 +177,29 @@ class HttpxFetcher(Fetcher):
         except Expired:
             late = "no response came" if download.head is None else "the body did not end"
             failure = Failure(kind="timeout", message=f"{late} within {self._timeout:g} seconds")
-        return await _build_response(shown, download, failure, perf_counter() - started)
+        return await _build_response(shown, download, failure, deadline.elapsed)
+
+    async def _send(
+        self,
+        sender: NetworkSender | TransportSender,
+        message: Message,
+        download: Download,
+        allow_private: bool,
+        deadline: Deadline,
+    ) -> None:
+        """Wait out this machine's shortages, which say nothing about the site."""
+        sockets, origin = self._sockets, message.to.origin
+        while True:
+            await sockets.acquire(origin, deadline)
+            try:
+                return await sender.send(message, download, allow_private, deadline)
+            except FetchError as error:
+                shortage = find_shortage(error)
+                if shortage is None or error.failure.kind not in _NOT_SENT:
+                    raise
+                await sockets.back_off(shortage, deadline)
+            finally:
+                sockets.release(origin, answered=download.head is not None)
 
     async def _address_of(self, url: str) -> str | None:
         """The address that would be tried first. None if it is not known, or not ours to choose."""
@@ -184,7 +211,7 @@ class HttpxFetcher(Fetcher):
 
     def _new_sender(self) -> NetworkSender | TransportSender:
         if self._transport is None:
-            return NetworkSender(self._tls_settings, self._proxies)
+            return NetworkSender(self._tls_settings, self._proxies, self._sockets)
         from spiderkit._fetch.httpx_bridge import TransportSender
 
         return TransportSender(self._transport)

@@ -14,6 +14,7 @@ import httpx
 import idna
 
 from spiderkit._fetch import guard
+from spiderkit._fetch.deadlines import Deadline
 from spiderkit._fetch.decoding import decode
 from spiderkit._fetch.download import Download
 from spiderkit._fetch.failure import FetchError, describe
@@ -57,14 +58,15 @@ class TransportSender:
         await self._transport.__aenter__()
 
     async def close(self) -> None:
-        self._resolver.close()
         await self._transport.__aexit__(None, None, None)
 
-    async def send(self, message: Message, download: Download, allow_private: bool) -> None:
+    async def send(
+        self, message: Message, download: Download, allow_private: bool, deadline: Deadline
+    ) -> None:
         if not allow_private:
             guard.check_name(message.to.hostname)
             if not self._in_process:
-                await self._resolver.check_public(message.to.hostname)
+                await self._resolver.check_public(message.to.hostname, deadline)
         await _send(self._transport, message, download)
 
 

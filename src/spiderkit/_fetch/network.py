@@ -5,9 +5,12 @@ Requests that may reach private addresses share no connection with others.
 """
 
 import asyncio
+from typing import cast
 
 from spiderkit._fetch import guard
+from spiderkit._fetch.connect import connect_any
 from spiderkit._fetch.connection import Connection
+from spiderkit._fetch.deadlines import Deadline
 from spiderkit._fetch.download import Download
 from spiderkit._fetch.failure import FetchError, describe
 from spiderkit._fetch.message import Destination, Message
@@ -15,9 +18,8 @@ from spiderkit._fetch.pool import Pool
 from spiderkit._fetch.proxies import Proxies, Proxy
 from spiderkit._fetch.reader import ResponseReader
 from spiderkit._fetch.resolver import Resolver
+from spiderkit._fetch.sockets import SocketLimit
 from spiderkit._fetch.tls import TLSLayer, TLSSettings
-
-SECONDS_PER_ADDRESS = 3.0  # the last address gets all the time that is left
 
 _IDEMPOTENT = {"GET", "HEAD", "OPTIONS", "PUT", "DELETE"}
 
@@ -25,7 +27,8 @@ _IDEMPOTENT = {"GET", "HEAD", "OPTIONS", "PUT", "DELETE"}
 class NetworkSender:
     """Owns the connection pool and the DNS cache, on one loop, while the fetcher is entered."""
 
-    def __init__(self, tls: TLSSettings, proxies: Proxies) -> None:
+    def __init__(self, tls: TLSSettings, proxies: Proxies, sockets: SocketLimit) -> None:
+        self._sockets = sockets
         self._tls = tls
         self._proxies = proxies
         self._resolver = Resolver()
@@ -36,19 +39,22 @@ class NetworkSender:
         pass
 
     async def close(self) -> None:
-        self._resolver.close()
         self._pool.close()
         await asyncio.sleep(0)  # asyncio closes the sockets on the loop's next turn
 
     async def address_of(self, to: Destination) -> str | None:
         return None if self._proxies.choose(to) else (await self._resolver.resolve(to.hostname))[0]
 
-    async def send(self, message: Message, download: Download, allow_private: bool) -> None:
+    async def send(
+        self, message: Message, download: Download, allow_private: bool, deadline: Deadline
+    ) -> None:
         to = message.to
+        if self._pool.shrink(self._sockets.spare):
+            await asyncio.sleep(0)  # for their sockets to close
         proxy = self._proxies.choose(to)
         if proxy is not None:
             if not allow_private:
-                await self._resolver.check_public(to.hostname)
+                await self._resolver.check_public(to.hostname, deadline)
             if proxy.is_socks:
                 from spiderkit._fetch.httpx_bridge import send_through_socks
 
@@ -77,16 +83,18 @@ class NetworkSender:
                 if download.head is not None:
                     raise
         if download.head is None:
-            await exchange(await self._open(to, proxy, allow_private))
+            await exchange(await self._open(to, proxy, allow_private, deadline))
         if proxy is not None and not to.secure and download.head and download.head.status == 407:
             raise FetchError("proxy", f"the proxy {proxy.server.host} wants other credentials")
         return None
 
-    async def _open(self, to: Destination, proxy: Proxy | None, allow_private: bool) -> Connection:
+    async def _open(
+        self, to: Destination, proxy: Proxy | None, allow_private: bool, deadline: Deadline
+    ) -> Connection:
         if proxy is None:
-            return await self._connect(to, allow_private)
+            return await self._connect(to, deadline, allow_private)
         try:
-            connection = await self._connect(proxy.server, allow_private=True)
+            connection = await self._connect(proxy.server, deadline, allow_private=True)
             connection.peer = None
             if to.secure:
                 await _tunnel(connection, proxy, to)
@@ -96,33 +104,25 @@ class NetworkSender:
             await self._start_tls(connection, to)
         return connection
 
-    async def _connect(self, to: Destination, allow_private: bool) -> Connection:
-        addresses = await self._resolver.resolve(to.hostname)
+    async def _connect(
+        self, to: Destination, deadline: Deadline, allow_private: bool
+    ) -> Connection:
+        addresses = await self._resolver.resolve(to.hostname, deadline)
         if not allow_private:
             addresses = [each for each in addresses if guard.is_public(each)]
             if not addresses:
                 raise guard.refusal(to.hostname)
-        connection = await self._connect_any(addresses, to)
+        try:
+            connection = await connect_any(addresses, to.port, self._new_connection)
+        except OSError as error:
+            raise FetchError("connect", f"cannot connect to {to.host}: {describe(error)}") from None
+        self._resolver.prefer(to.hostname, cast(str, connection.peer))
         if to.secure:
             await self._start_tls(connection, to)
         return connection
 
-    async def _connect_any(self, addresses: list[str], to: Destination) -> Connection:
-        loop = asyncio.get_running_loop()
-        for address in addresses:
-            seconds = None if address == addresses[-1] else SECONDS_PER_ADDRESS
-            try:
-                async with asyncio.timeout(seconds):
-                    _, connection = await loop.create_connection(
-                        lambda: Connection(self._buffer, self._pool.forget), address, to.port
-                    )
-            except OSError as error:
-                reason = describe(error)
-            else:
-                self._resolver.prefer(to.hostname, address)
-                connection.peer = address
-                return connection
-        raise FetchError("connect", f"cannot connect to {to.host}: {reason}")
+    def _new_connection(self) -> Connection:
+        return Connection(self._buffer, self._pool.forget)
 
     async def _start_tls(self, connection: Connection, to: Destination) -> None:
         try:

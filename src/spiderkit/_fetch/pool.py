@@ -1,12 +1,12 @@
-"""The pool of keep-alive connections. Every operation is O(1)."""
+"""The pool of keep-alive connections. Each costs O(1) to keep, find and close."""
 
 import asyncio
-import sys
 from collections import OrderedDict
 from collections.abc import Hashable
 from time import monotonic
 
 from spiderkit._fetch.connection import Connection
+from spiderkit._fetch.shortage import file_limit
 
 MAX_IDLE = 512
 IDLE_SECONDS = 30.0
@@ -16,7 +16,7 @@ class Pool:
     """Owns the idle connections. When full, it closes the one that has been idle longest."""
 
     def __init__(self) -> None:
-        self._capacity = _capacity()
+        self._capacity = min(MAX_IDLE, file_limit() // 2)
         self._by_age: OrderedDict[Connection, tuple[Hashable, float]] = OrderedDict()
         self._by_key: dict[Hashable, dict[Connection, None]] = {}
         self._timer: asyncio.TimerHandle | None = None
@@ -33,10 +33,16 @@ class Pool:
     def put(self, key: Hashable, connection: Connection) -> None:
         self._by_age[connection] = (key, monotonic() + IDLE_SECONDS)
         self._by_key.setdefault(key, {})[connection] = None
-        if len(self._by_age) > self._capacity:
-            next(iter(self._by_age)).close()
+        self.shrink(self._capacity)
         if self._timer is None:
             self._expire()
+
+    def shrink(self, size: int) -> bool:
+        """Close the connections that have been idle longest. Return True if there were too many."""
+        excess = len(self._by_age) - size
+        for _ in range(excess):
+            next(iter(self._by_age)).close()
+        return excess > 0
 
     def forget(self, connection: Connection) -> None:
         """Each connection must call this when it closes."""
@@ -51,8 +57,7 @@ class Pool:
         self._capacity = 0
         if self._timer is not None:
             self._timer.cancel()
-        for connection in list(self._by_age):
-            connection.close()
+        self.shrink(0)
 
     def _expire(self) -> None:
         self._timer = None
@@ -62,13 +67,3 @@ class Pool:
                 self._timer = asyncio.get_running_loop().call_later(left, self._expire)
                 return
             connection.close()
-
-
-def _capacity() -> int:
-    """Half of the process's files are left for busy connections and for the application."""
-    if sys.platform == "win32":
-        return MAX_IDLE
-    import resource
-
-    files, _ = resource.getrlimit(resource.RLIMIT_NOFILE)
-    return MAX_IDLE if files == resource.RLIM_INFINITY else min(MAX_IDLE, files // 2)

@@ -1,19 +1,23 @@
 """The DNS cache. Look-ups of one name that overlap are shared; failures are not remembered."""
 
+import _thread
 import asyncio
+import errno
 import socket
 from collections import OrderedDict
-from concurrent.futures import ThreadPoolExecutor
+from contextlib import nullcontext, suppress
 from itertools import chain, zip_longest
 from time import monotonic
 
 from spiderkit._fetch import guard
+from spiderkit._fetch.deadlines import Deadline
 from spiderkit._fetch.failure import FetchError, describe
+from spiderkit._fetch.shortage import check_files, file_limit, find_shortage
 
 MAX_NAMES = 10_000
 MAX_ADDRESSES = 8
 LIFETIME = 300.0
-THREADS = 128
+MAX_LOOKUPS = 1024
 
 
 class Resolver:
@@ -21,15 +25,11 @@ class Resolver:
 
     def __init__(self) -> None:
         self._known: OrderedDict[str, tuple[float, list[str]]] = OrderedDict()  # oldest first
-        self._pending: dict[str, asyncio.Future[list[str] | OSError]] = {}
-        # The loop's own few threads would let some slow name servers hold up every other host.
-        self._threads = ThreadPoolExecutor(THREADS, thread_name_prefix="spiderkit-dns")
+        self._pending: dict[str, asyncio.Future[list[str] | Exception]] = {}
+        self._threads = asyncio.Semaphore(max(1, min(MAX_LOOKUPS, file_limit() // 8)))
 
-    def close(self) -> None:
-        self._threads.shutdown(wait=False, cancel_futures=True)
-
-    async def resolve(self, hostname: str) -> list[str]:
-        """The addresses to try, best first."""
+    async def resolve(self, hostname: str, deadline: Deadline | None = None) -> list[str]:
+        """The addresses to try, best first. A wait for a thread does not count for `deadline`."""
         if guard.as_address(hostname):
             return [hostname]
         expires, addresses = self._known.get(hostname, (0.0, []))
@@ -37,12 +37,14 @@ class Resolver:
             return addresses
         lookup = self._pending.get(hostname)
         if lookup is None:
-            lookup = asyncio.get_running_loop().run_in_executor(self._threads, _look_up, hostname)
-            lookup.add_done_callback(lambda done: self._remember(hostname, done))
-            self._pending[hostname] = lookup
+            with deadline.suspended() if deadline and self._threads.locked() else nullcontext():
+                await self._threads.acquire()
+            lookup = self._start(hostname)
         found = await asyncio.shield(lookup)
         if isinstance(found, OSError):
-            raise FetchError("dns", f"cannot resolve {hostname}: {describe(found)}")
+            raise FetchError("dns", f"cannot resolve {hostname}: {describe(found)}") from found
+        if isinstance(found, Exception):
+            raise found
         return found
 
     def prefer(self, hostname: str, address: str) -> None:
@@ -51,35 +53,64 @@ class Resolver:
             expires, addresses = self._known[hostname]
             self._known[hostname] = (expires, sorted(addresses, key=address.__ne__))
 
-    async def check_public(self, hostname: str) -> None:
+    async def check_public(self, hostname: str, deadline: Deadline) -> None:
         """Refuse a private host before a proxy or transport connects. It may know more names."""
         guard.check_name(hostname)
         try:
-            addresses = await self.resolve(hostname)
-        except FetchError:
+            addresses = await self.resolve(hostname, deadline)
+        except FetchError as error:
+            if find_shortage(error):
+                raise
             return
         if not all(map(guard.is_public, addresses)):
             raise guard.refusal(hostname)
 
-    def _remember(self, hostname: str, lookup: asyncio.Future[list[str] | OSError]) -> None:
-        del self._pending[hostname]
+    def _start(self, hostname: str) -> asyncio.Future[list[str] | Exception]:
+        if hostname in self._pending:  # Another request began it while this one waited.
+            self._threads.release()
+            return self._pending[hostname]
+        loop = asyncio.get_running_loop()
+        self._pending[hostname] = lookup = loop.create_future()
+
+        def run() -> None:
+            found: list[str] | Exception
+            try:
+                found = _look_up(hostname)
+            except Exception as error:  # A result, as asyncio would log one that no task waits for.
+                found = error
+            with suppress(RuntimeError):  # the loop has closed
+                loop.call_soon_threadsafe(self._finish, hostname, found)
+
+        # A look-up cannot be cancelled, so an executor's threads would hold up the program's exit.
+        # `Thread.start` would block the loop until the thread runs.
+        try:
+            _thread.start_new_thread(run, ())
+        except RuntimeError:
+            loop.call_soon(self._finish, hostname, OSError(errno.ENOMEM, "No thread can start"))
+        return lookup
+
+    def _finish(self, hostname: str, found: list[str] | Exception) -> None:
+        self._threads.release()
+        self._pending.pop(hostname).set_result(found)
         self._known.pop(hostname, None)
-        if not lookup.cancelled() and isinstance(found := lookup.result(), list):
+        if isinstance(found, list):
             self._known[hostname] = (monotonic() + LIFETIME, found)
             if len(self._known) > MAX_NAMES:
                 self._known.popitem(last=False)
 
 
-def _look_up(hostname: str) -> list[str] | OSError:
-    """An error is returned, not raised, as asyncio would log one that no task waits for."""
+def _look_up(hostname: str) -> list[str]:
     try:
         # Given as text, the name would pass through a codec that refuses some valid hosts.
         records = socket.getaddrinfo(hostname.encode("ascii"), None, type=socket.SOCK_STREAM)
-    except OSError as error:
-        return error
+    except OSError:
+        check_files()
+        raise
     families: dict[int, dict[str, None]] = {}
     for family, _, _, _, address in records:
         families.setdefault(family, {})[str(address[0])] = None
     # IPv6 and IPv4 take turns, so that a broken one costs a single attempt (RFC 8305 4).
     in_turn = [each for each in chain(*zip_longest(*families.values())) if each]
-    return in_turn[:MAX_ADDRESSES] or OSError("it has no address")
+    if not in_turn:
+        raise OSError("it has no address")
+    return in_turn[:MAX_ADDRESSES]

@@ -34,14 +34,14 @@ class TLSSettings:
 
     @cached_property
     def context(self) -> ssl.SSLContext:
-        import certifi
-
-        named = self._trust_env and (os.getenv("SSL_CERT_FILE") or os.getenv("SSL_CERT_DIR"))
-        path = named or certifi.where()
+        path = self._trust_env and (os.getenv("SSL_CERT_FILE") or os.getenv("SSL_CERT_DIR"))
         try:
-            return _context_trusting(path)
+            import certifi  # This needs a free file too.
+
+            return _context_trusting(path or certifi.where())
         except OSError as error:
-            raise FetchError("tls", f"cannot read certificates in {path}: {error}") from None
+            message = f"cannot read certificates in {path or 'certifi'}: {error}"
+            raise FetchError("tls", message) from None
 
 
 def _context_trusting(path: str) -> ssl.SSLContext:
