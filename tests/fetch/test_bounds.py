@@ -7,7 +7,7 @@ import sys
 import pytest
 
 from spiderkit import HttpxFetcher, Request
-from spiderkit._fetch import cookies, pool, resolver
+from spiderkit._fetch import cookies, pool, resolver, sockets
 from spiderkit._fetch.connection import Connection
 from spiderkit._fetch.message import Destination
 from tests.fetch.servers import TRUSTED, reply
@@ -83,6 +83,7 @@ async def test_names_cookies_and_connections_level_off_over_100_000_hosts(instan
 
 async def test_the_fetcher_remembers_nothing_else(instant_network, monkeypatch):
     monkeypatch.setattr(resolver, "MAX_NAMES", 100)
+    monkeypatch.setattr(sockets, "MAX_ORIGINS", 100)
     monkeypatch.setattr(cookies, "MAX_JAR", 50_000)
 
     async def visit(host):

@@ -9,7 +9,7 @@ import httpx
 import pytest
 
 from spiderkit import FetchContext, HttpxFetcher, Request, UsageError
-from spiderkit._fetch import connect, pool, resolver
+from spiderkit._fetch import connect, pool, resolver, sockets
 from tests.fetch.servers import TRUSTED, NotTLS, get, kind, reply, until
 
 pytestmark = pytest.mark.anyio
@@ -83,6 +83,7 @@ async def test_idle_connections_expire(net, monkeypatch):
 
 async def test_idle_connections_take_at_most_half_of_the_file_limit(net, monkeypatch):
     monkeypatch.setattr(pytest.importorskip("resource"), "getrlimit", lambda _: (8, 8))
+    monkeypatch.setattr(sockets, "free_files", lambda: 8)
     server, net.names["*"] = net.serve(), ["127.0.0.1"]
     async with HttpxFetcher() as fetcher:
         for number in range(10):

@@ -94,7 +94,7 @@ async def test_the_wait_for_a_dns_thread_is_outside_the_deadline(net, monkeypatc
 
 
 async def test_requests_queue_for_sockets_and_may_be_cancelled_there(net, monkeypatch):
-    monkeypatch.setattr(sockets, "file_limit", lambda: 4)
+    monkeypatch.setattr(sockets, "free_files", lambda: 4)
     server = net.serve(lambda call: None)
     async with HttpxFetcher() as fetcher:
         request = Request(server.url())
@@ -110,7 +110,7 @@ async def test_requests_queue_for_sockets_and_may_be_cancelled_there(net, monkey
 
 
 async def test_silent_hosts_leave_sockets_for_those_that_have_answered(net, monkeypatch):
-    monkeypatch.setattr(sockets, "file_limit", lambda: 16)
+    monkeypatch.setattr(sockets, "free_files", lambda: 16)
     good, silent = Request(net.serve().url()), Request(net.serve(lambda call: None).url())
     async with HttpxFetcher() as fetcher:
         await fetcher.fetch(good, TRUSTED)
@@ -140,4 +140,5 @@ asyncio.run(main())
 @pytest.mark.skipif(sys.platform == "win32", reason="needs a limit on open files")
 def test_a_crawl_loses_nothing_when_the_application_holds_most_files(net):
     command = [sys.executable, "-c", FULL_TABLE, net.serve().url("/")]
-    assert subprocess.run(command, capture_output=True, text=True, timeout=60).stdout == "200\n"
+    result = subprocess.run(command, capture_output=True, text=True, timeout=60)
+    assert result.stdout == "200\n", result.stderr

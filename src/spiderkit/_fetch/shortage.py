@@ -1,6 +1,7 @@
 """Tells this machine's lack of files, ports or memory from a fault of the site."""
 
 import errno
+import os
 import socket
 import sys
 
@@ -35,6 +36,14 @@ def check_ports(error: OSError, address: str, port: int) -> None:
         with socket.socket(family, socket.SOCK_DGRAM) as probe:
             probe.connect((address, port))
         raise OSError(errno.EADDRINUSE, "No local port is free")
+
+
+def free_files() -> int:
+    """About how many more files the process may open."""
+    try:
+        return file_limit() - len(os.listdir("/dev/fd"))
+    except OSError:
+        return file_limit()
 
 
 def file_limit() -> int:

@@ -5,10 +5,10 @@ import logging
 from collections import deque
 
 from spiderkit._fetch.deadlines import Deadline
-from spiderkit._fetch.shortage import file_limit
+from spiderkit._fetch.shortage import free_files
 
 SHORTAGE_PAUSE = 0.25
-_REMEMBERED_ORIGINS = 10_000
+MAX_ORIGINS = 10_000
 
 logger = logging.getLogger("spiderkit")
 
@@ -16,13 +16,13 @@ logger = logging.getLogger("spiderkit")
 class SocketLimit:
     """Counts the requests that may hold a socket, and queues the rest in order.
 
-    The limit is three quarters of the process's files. It drops when the machine runs short even
-    so, and each request that ends raises it a little. Origins that have answered go first, and an
-    eighth of the limit is kept for them, so that silent ones cannot take it all.
+    The limit is three quarters of the files that were free at the start. It drops when the machine
+    runs short even so, and each request that ends raises it a little. Origins that have answered go
+    first, and an eighth of the limit is kept for them, so that silent ones cannot take it all.
     """
 
     def __init__(self) -> None:
-        self._ceiling = max(1, file_limit() * 3 // 4)
+        self._ceiling = max(1, free_files() * 3 // 4)
         self._limit = float(self._ceiling)
         self._busy = 0
         self._answered: set[str] = set()
@@ -51,7 +51,7 @@ class SocketLimit:
             raise
 
     def release(self, origin: str, answered: bool) -> None:
-        if len(self._answered) >= _REMEMBERED_ORIGINS:
+        if len(self._answered) >= MAX_ORIGINS:
             self._answered.clear()
         (self._answered.add if answered else self._answered.discard)(origin)
         self._busy -= 1
