@@ -61,18 +61,13 @@ def test_a_robots_refusal_names_the_rule_that_decided(pattern):
     assert ask(crawl, "/a.pdf").rule == pattern
 
 
-def test_a_failure_says_whether_it_is_tried_again():
+@pytest.mark.parametrize(("runs", "end"), [(2, "is kept for another try"), (1, "was given up")])
+def test_a_failure_says_whether_it_is_tried_again(runs, end):
     site = Site({"/": links("/gone", "/busy"), "/busy": Reply(status=500)})
-    crawler, sentences = crawler_of(site, retry=spiderkit.Retry(runs=2)), []
-    for _ in range(2):
-        crawl = crawler.crawl(HOME)
-        for _ in crawl:
-            assert "kept" not in str(ask(crawl, "/gone"))
-        sentences.append(str(ask(crawl, "/busy")).removeprefix(HOME))
-    assert sentences == [
-        "/busy failed with status 500; it is kept for another try.",
-        "/busy failed with status 500; it was given up.",
-    ]
+    crawl = start(site, retry=spiderkit.Retry(runs=runs))
+    for _ in crawl:
+        assert "kept" not in str(ask(crawl, "/gone"))
+    assert str(ask(crawl, "/busy")) == f"{HOME}/busy failed with status 500; it {end}."
 
 
 @pytest.mark.parametrize("kind", ["memory", "own", "file"])

@@ -29,14 +29,16 @@ def explain_in_crawl(parts: Parts, url: str, pending: bool) -> Explanation:
             elif isinstance(part, DatabaseState):
                 stored = stack.enter_context(part.collection())
                 if any(part is each for each in frontiers):
-                    source = evolve(source, entry=stored._entry)
+                    source = evolve(
+                        source, entry=stored._entry, pending_entry=stored._pending_entry
+                    )
                 if any(part is each for each in stores):
                     source = evolve(source, page=stored._page, pages=stored.pages)
         return explain(url, source)
 
 
 def _with_frontier(source: Source, frontier: MemoryFrontier) -> Source:
-    def entry(key: str, url: str) -> KnownEntry | None:
+    def entry(key: str) -> KnownEntry | None:
         record = frontier._schedule.records.get(key)
         return None if record is None else KnownEntry(record.state, record.entry)
 

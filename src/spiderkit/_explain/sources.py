@@ -23,7 +23,8 @@ class Source:
     Attributes:
         pending: Some URLs are not done.
         page: Finds a stored page by its key and URL.
-        entry: Finds an entry by its key and URL.
+        entry: Finds an entry by its key.
+        pending_entry: Searches the entries that are not done for a URL, whatever their keys.
         pages: Gives every stored page.
     """
 
@@ -32,7 +33,8 @@ class Source:
     url_key: Callable[[str], str] = key_of
     history: History = field(factory=History)
     page: Callable[[str, str], Page | None] | None = None
-    entry: Callable[[str, str], KnownEntry | None] | None = None
+    entry: Callable[[str], KnownEntry | None] | None = None
+    pending_entry: Callable[[str], KnownEntry | None] | None = None
     pages: Callable[[], Iterable[Page]] | None = None
 
 
@@ -46,7 +48,7 @@ def explain(url: str, source: Source) -> Explanation:
 
 def _accepted(url: str, key: str, source: Source) -> Explanation | None:
     """What became of the URL that the frontier was given under this key."""
-    known = source.entry(key, url) if source.entry else None
+    known = source.entry(key) if source.entry else None
     outcome = source.history.visited.get(key)
     if outcome is None and source.page and (page := source.page(key, url)):
         outcome = Outcome.of(page)
@@ -88,6 +90,9 @@ def _not_accepted(url: str, source: Source) -> Explanation:
         if key_of(spelling) == key:
             spelling = split_userinfo(spelling)[0]
             return evolve(wording.refused(spelling, referrer, reason, rules.options), url=url)
+    # A POST has another key, as has any URL of a crawl with a key function of its own.
+    if source.pending_entry and (known := source.pending_entry(url)):
+        return _of_entry(known, rules)
     if source.pages is not None:
         for page in source.pages():
             if link := _link_to(key, page):
@@ -127,7 +132,7 @@ def _of_link(link: Link, page: Page, source: Source) -> Explanation:
             link, page.fetched_at, fruitful=False
         )
     if reason is None and source.entry is not None:
-        holder = source.entry(page.key, page.url)
+        holder = source.entry(page.key)
         if holder is not None and holder.state != "done" and holder.entry.last is None:
             return wording.waiting(link.url, page.url)  # its links have yet to be committed
     if reason is None:

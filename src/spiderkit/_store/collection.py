@@ -53,6 +53,7 @@ class Collection(ABC):
             pending=self.pending > 0,
             page=self._page,
             entry=self._entry,
+            pending_entry=self._pending_entry,
             pages=self.pages,
         )
         return explain(url, source)
@@ -121,13 +122,11 @@ class Collection(ABC):
             default=None,
         )
 
-    def _entry(self, key: str, url: str) -> KnownEntry | None:
-        for row in self._entries(key):
-            return _decoded(row, key)
-        if self._page(key, url):
-            return None
-        # A POST has another key, as has any URL of a crawl with a key function of its own.
-        entries = (_decoded(row, key) for row in self._pending_entries_with(dumps(url)))
+    def _entry(self, key: str) -> KnownEntry | None:
+        return next((_decoded(row, key) for row in self._entries(key)), None)
+
+    def _pending_entry(self, url: str) -> KnownEntry | None:
+        entries = (_decoded(row, url) for row in self._pending_entries_with(dumps(url)))
         return next((each for each in entries if each.entry.link.url == url), None)
 
     def _notes(self) -> Mapping[str, str]:
