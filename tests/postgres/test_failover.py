@@ -107,7 +107,7 @@ def test_a_spell_of_read_only_mode_costs_no_worker_and_no_page(url, sql, caplog)
             lambda: len(site.hits) >= 10 and sql.execute("SELECT FROM workers").rowcount == 2
         )
         with read_only(sql):
-            wait_until(lambda: caplog.text.count("waiting for") == 2 or running.done())
+            wait_until(lambda: caplog.text.count("waiting for") >= 2 or running.done())
             is_over.append(True)
         assert running.result().stop_reason == "finished"
     assert "read-only" in caplog.text
