@@ -18,7 +18,8 @@ class CallerChannel:
     """Owns the pages on their way out, and the acknowledgements and seeds on their way in."""
 
     def __init__(self, seeds: Iterator[Request]) -> None:
-        self.seeds = deque([seeds])
+        self.first_seeds = seeds
+        self.seeds: deque[tuple[Iterator[Request], bool]] = deque()  # and whether they are forced
         self.pages: deque[Page] = deque()
         self.acknowledged = 0  # pages that the caller has finished with
         self.stop_requested = False
@@ -45,11 +46,11 @@ class CallerChannel:
         self.acknowledged += 1
         self._wake_engine_from_anywhere()
 
-    def add(self, seeds: Iterator[Request]) -> None:
+    def add(self, seeds: Iterator[Request], *, force: bool) -> None:
         with self._seeds_lock:
             if not self._takes_seeds:
                 raise UsageError("this crawl has ended: pass the seeds to a new one")
-            self.seeds.append(seeds)
+            self.seeds.append((seeds, force))
         self._wake_engine_from_anywhere()
 
     def stop(self) -> None:

@@ -51,15 +51,17 @@ class Crawl:
         """The figures as they stand now."""
         return self._counter.snapshot()
 
-    def add(self, seeds: Seeds) -> None:
+    def add(self, seeds: Seeds, *, force: bool = False) -> None:
         """Add seeds, from any thread. They widen the scope as the first ones did.
 
         The crawl's headers, cookies and auth still go only to the origins of the first ones.
+        A seed whose URL, method and body the crawl has seen is dropped and counted in
+        `stats.skipped["seen"]`, unless `force` is true.
 
         Raises:
             UsageError: The crawl has ended.
         """
-        self._channel.add(read_seeds(seeds))
+        self._channel.add(read_seeds(seeds), force=force)
 
     def explain(self, url: str) -> Explanation:
         """Say why a URL was or was not fetched, during or after the run and from any thread.

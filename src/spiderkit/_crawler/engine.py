@@ -9,7 +9,6 @@ import asyncio
 import math
 from collections import deque
 from contextlib import aclosing, suppress
-from itertools import islice
 
 from attrs import evolve
 
@@ -17,6 +16,7 @@ from spiderkit import _hooks as hooks
 from spiderkit._crawler.batch import FrontierBatch
 from spiderkit._crawler.channel import CallerChannel
 from spiderkit._crawler.enqueue.links import LinkQueuer
+from spiderkit._crawler.enqueue.requests import CallerRequests
 from spiderkit._crawler.enqueue.scope import ScopeState
 from spiderkit._crawler.observers import Observers
 from spiderkit._crawler.options import Parts, RunOptions
@@ -30,7 +30,6 @@ from spiderkit._crawler.visit.visit import Result, Visitor
 from spiderkit._log import logger
 from spiderkit._records import Done, Entry, Page, Status
 
-_SEEDS_PER_COMMIT = 2_000
 _REFRESH_NOTE = "refresh"  # when the refresh began that may have yet to finish
 
 
@@ -49,17 +48,21 @@ class Engine:
         self._options = options
         self._refreshing = bool(status.notes.get(_REFRESH_NOTE))
         self._work_was_left = bool(status.waiting or status.leased)
+        self._status = status
         self._channel = channel
         self._counter = counter
         counter.seed_end.is_watching = options.max_depth != 0
-        credentials = SeedCredentials()
+        credentials = SeedCredentials(parts.url_key)
         self._batch = batch = FrontierBatch(parts, counter)
         self._scope = scope = ScopeState(parts, options, status.notes, batch)
         learn_pauses(parts, status.notes)
-        self._queuer = queuer = LinkQueuer(parts, options, scope, credentials, batch, counter)
+        self._queuer = queuer = LinkQueuer(parts, options, scope, batch, counter)
         failures = Failures(parts, counter, has_next_run=parts.revisit is None or options.refresh)
         self._visitor = Visitor(
             parts, scope, queuer, credentials, batch, counter, channel, failures
+        )
+        self._requests = CallerRequests(
+            parts, options, channel, queuer, credentials, batch, counter
         )
         self._observers = Observers(parts, scope, queuer)
         self._replay = Replay(parts, self._observers, batch, self._interruption)
@@ -68,7 +71,6 @@ class Engine:
         self._results: list[Result] = []
         self._with_caller: deque[Done] = deque()
         self._acknowledged = 0
-        self._past_first_seeds = False
         self._error: BaseException | None = None
 
         self._started_at = parts.clock.now()
@@ -101,7 +103,8 @@ class Engine:
             self._refreshing = True
         else:
             await self._batch.open(None, {})
-        await self._take_seeds()
+        await self._requests.take_first(self._status)
+        await self._requests.take_added()
         origins = sorted(self._scope.seed_origins)
         more = f" and {len(origins) - 3:,} more" if len(origins) > 3 else ""
         how = "resuming" if self._work_was_left else "starting"
@@ -113,7 +116,7 @@ class Engine:
     async def _loop(self) -> str:
         while True:
             self._take_acknowledgements()
-            await self._take_seeds()
+            await self._requests.take_added()
             await self._replay.keep_up()
             await self._take_results()
             await self._batch.commit()
@@ -228,21 +231,6 @@ class Engine:
             if done.due is None or done.last is not None:
                 self._scope.end_visit(done.entry)
 
-    async def _take_seeds(self) -> None:
-        queue = self._channel.seeds
-        while queue:
-            requests = list(islice(queue[0], _SEEDS_PER_COMMIT))
-            for request in requests:
-                self._queuer.add_seed(request, added=self._past_first_seeds)
-            if len(requests) < _SEEDS_PER_COMMIT:
-                queue.popleft()
-                self._past_first_seeds = True
-            else:
-                await self._batch.commit()
-                await asyncio.sleep(0)
-                if self._channel.abandoned:
-                    return
-
     async def _sleep(self, until: float) -> None:
         clock = self._parts.clock
         if until == math.inf:
@@ -267,7 +255,7 @@ class Engine:
                 await channel.wait()
                 self._take_acknowledgements()
             channel.close_seeds(force=True)
-            await self._take_seeds()
+            await self._requests.take_added()
         finally:
             self._take_acknowledgements()
             await self._batch.close()

@@ -13,12 +13,13 @@ from spiderkit._crawler.batch import FrontierBatch
 from spiderkit._crawler.enqueue.scope import ScopeState
 from spiderkit._crawler.options import Parts, RunOptions
 from spiderkit._crawler.stats import StatsCounter
-from spiderkit._crawler.visit.credentials import SeedCredentials, storable_link
 from spiderkit._crawler.visit.redirects import RedirectChains
 from spiderkit._errors import UsageError
-from spiderkit._records import Entry, Link, Page, Request
+from spiderkit._records import Entry, Link, Page
 from spiderkit._records.links import is_seed, request_suffix, target_of
 from spiderkit._urls import DATE_STEPS, host_of, is_date_step, origin_of, split_userinfo
+
+FORCED_AT = "forced_at"  # a hint
 
 # The frontier is the judge of what is new. Remembering targets only saves asking it.
 _REMEMBERED_BYTES = 24 * 2**20
@@ -27,6 +28,12 @@ _RECONSIDER = 1 << 30  # as a remembered depth: another link to this target may 
 # These keep one page from holding up the event loop.
 _LARGE_BODY = 2**18
 _LINKS_PER_COMMIT = 5_000
+
+
+def is_forced(entry: Entry) -> bool:
+    """Whether this is the visit that the caller forced, and not a later one."""
+    at = entry.link.hints.get(FORCED_AT)
+    return at is not None and (entry.last is None or entry.last.at <= at)
 
 
 def _checked_score(score: object, url: str) -> float:
@@ -43,30 +50,24 @@ class LinkQueuer:
         parts: Parts,
         run: RunOptions,
         scope: ScopeState,
-        credentials: SeedCredentials,
         batch: FrontierBatch,
         counter: StatsCounter,
     ) -> None:
         self._parts = parts
         self._wants_sitemaps = run.sitemaps
         self._scope = scope
-        self._credentials = credentials
         self._batch = batch
         self._counter = counter
         self._least_depth: dict[str, int] = {}
         self._remembered_bytes = 0
         self._chains = RedirectChains()
 
-    def add_seed(self, request: Request, *, added: bool) -> None:
-        link = storable_link(request)
-        if self._scope.add_seed(link.url, added=added):
+    def widen_to(self, seed: Link, *, added: bool) -> None:
+        if self._scope.add_seed(seed.url, added=added):
             self.forget_refusals()
-            self.guess_sitemap(origin_of(link.url))
-        self._remember(target_of(link), 0)
-        entry = self._entry(link)
-        self._credentials.keep(entry, request)
-        if self._admits(link):
-            self._add(entry)
+            if added:  # The engine does it for the first seeds, once they are counted.
+                self.guess_sitemap(origin_of(seed.url))
+        self._remember(target_of(seed), 0)
 
     def guess_sitemap(self, origin: str) -> None:
         self.add_sitemaps([origin + "/sitemap.xml"], None)
@@ -87,18 +88,19 @@ class LinkQueuer:
             self.guess_sitemap(origin_of(link.url))
         if not self._accepts(link, fruitful=True):
             return False
-        key = self._key(link)
+        key = self.key(link)
         if key == entry.key:  # The two visits are one page, which was found as the first was.
             link = evolve(link, kind=entry.link.kind, source=entry.link.source)
-        hop = self._entry(link, chain=self._chains.extend(entry, key))
-        if hop.key in hop.chain:  # a cookie bounce: seen, but not yet as a page
+        hop = self.entry(link, chain=self._chains.extend(entry, key))
+        # A hop back into its own chain is a cookie bounce: seen, but not yet as a page.
+        if hop.key in hop.chain or is_forced(entry):
             self._batch.requeue(hop)
-        elif self._admits(link):
-            self._add(hop)
+        elif self.admits(link):
+            self.add(hop)
         return key == entry.key
 
     def add_planned(self, link: Link) -> None:
-        entry = self._entry(link)
+        entry = self.entry(link)
         self._parts.history.queue(entry)
         self._batch.requeue(entry)
 
@@ -155,17 +157,17 @@ class LinkQueuer:
     def add_link(self, link: Link, fruitful: bool = True) -> None:
         if not self._accepts(link, fruitful):
             return
-        if self._admits(link):
-            self._add(self._entry(link))
+        if self.admits(link):
+            self.add(self.entry(link))
         else:
             self._counter.skip(link.url, "revisit_policy")
 
-    def _admits(self, link: Link) -> bool:
+    def admits(self, link: Link) -> bool:
         if not (admitted := hooks.admit(self._parts.revisit, link)):
             self._parts.history.refuse(link, "revisit_policy")
         return admitted
 
-    def _add(self, entry: Entry) -> None:
+    def add(self, entry: Entry) -> None:
         self._parts.history.queue(entry)
         self._batch.add(entry)
 
@@ -210,13 +212,13 @@ class LinkQueuer:
         if self._counter.skipped:
             self._forget()
 
-    def _key(self, link: Link) -> str:
+    def key(self, link: Link) -> str:
         return self._parts.url_key(link.url) + request_suffix(link.request)
 
-    def _entry(self, link: Link, chain: tuple[str, ...] = ()) -> Entry:
+    def entry(self, link: Link, chain: tuple[str, ...] = ()) -> Entry:
         if "@" in link.url:
             link = evolve(link, url=split_userinfo(link.url)[0])
         priority = _checked_score(hooks.score(self._parts.prioritizer, link), link.url)
         return Entry(
-            key=self._key(link), host=host_of(link.url), link=link, priority=priority, chain=chain
+            key=self.key(link), host=host_of(link.url), link=link, priority=priority, chain=chain
         )

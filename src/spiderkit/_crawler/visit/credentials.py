@@ -7,7 +7,7 @@ has not given them again.
 
 import re
 from base64 import b64encode
-from collections.abc import Container
+from collections.abc import Callable, Container
 from hashlib import blake2b
 
 from attrs import evolve
@@ -37,31 +37,40 @@ def may_receive(url: str, origins: Container[str]) -> bool:
     return origin in origins or origin.replace("https://", "http://", 1) in origins
 
 
-def storable_link(seed: Request) -> Link:
-    """The seed, with as much of its request as may be stored."""
-    url = split_userinfo(seed.url)[0]
-    hints = {WITHHELD: "headers"} if seed.headers.raw else {}
-    request = None
-    if seed.method != "GET" or seed.body:
-        request = evolve(seed, url=url, headers=NO_HEADERS, data=None)
-        rest, secrets = _SECRET_FIELD.subn(b"", seed.body)
-        # A form's request has headers, and its password field may have any name.
-        if secrets or (seed.body and seed.headers.raw):
-            # The digest tells two requests apart.
-            digest = blake2b(rest, digest_size=16).hexdigest()
-            request = evolve(request, body=f"withheld {digest}".encode())
-            hints[WITHHELD] = "body"
-    return Link(url=url, kind="seed", request=request, data=seed.data, hints=hints)
-
-
 class SeedCredentials:
     """Owns the headers, bodies and passwords that this run's seeds came with."""
 
-    def __init__(self) -> None:
+    def __init__(self, url_key: Callable[[str], str]) -> None:
+        self._url_key = url_key
         self._by_key: dict[str, Request] = {}
         self._by_origin: dict[str, Headers] = {}
+        self._bodies: dict[tuple[str, str], dict[bytes, int]] = {}
 
-    def keep(self, entry: Entry, seed: Request) -> None:
+    def storable_link(self, seed: Request) -> Link:
+        """The seed, with as much of its request as may be stored."""
+        url = split_userinfo(seed.url)[0]
+        hints = {WITHHELD: "headers"} if seed.headers.raw else {}
+        request = None
+        if seed.method != "GET" or seed.body:
+            request = evolve(seed, url=url, headers=NO_HEADERS, data=None)
+            rest, secrets = _SECRET_FIELD.subn(b"", seed.body)
+            # A form's request has headers, and its password field may have any name.
+            if secrets or (seed.body and seed.headers.raw):
+                request = evolve(request, body=self._placeholder(url, seed.body, rest))
+                hints[WITHHELD] = "body"
+        return Link(url=url, kind="seed", request=request, data=seed.data, hints=hints)
+
+    def _placeholder(self, url: str, body: bytes, rest: bytes) -> bytes:
+        # A short secret could be guessed from any digest of it, so bodies that differ only in
+        # secrets are told apart by the order in which the run was given them.
+        digest = blake2b(rest, digest_size=16).hexdigest()
+        numbers = self._bodies.setdefault((self._url_key(url), digest), {})
+        number = numbers.setdefault(body, len(numbers))
+        return (f"withheld {digest} {number}" if number else f"withheld {digest}").encode()
+
+    def keep(self, entry: Entry, seed: Request, *, replace: bool = False) -> None:
+        if replace:
+            self._by_key.pop(entry.key, None)
         if WITHHELD in entry.link.hints:
             self._by_key.setdefault(entry.key, seed)  # the frontier, too, keeps the first
         if login := split_userinfo(seed.url)[1]:
