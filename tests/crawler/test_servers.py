@@ -1,6 +1,7 @@
 """Hosts that share an address share a limit on requests under way."""
 
 import asyncio
+import threading
 from collections import Counter
 
 import pytest
@@ -28,13 +29,14 @@ def network(monkeypatch):
 class Held(spiderkit.Wrapper):
     """Counts the requests for blogs, and holds them until `go` is set."""
 
-    def __init__(self, fetcher=None):
+    def __init__(self, fetcher=None, robots=True):
         super().__init__(fetcher or HttpxFetcher(trust_env=False))
+        self.robots = robots
         self.go = asyncio.Event()
         self.under_way = self.peak = 0
 
     async def fetch(self, request, context):
-        if "blog" not in request.url:
+        if "blog" not in request.url or (not self.robots and "robots" in request.url):
             return await super().fetch(request, context)
         self.under_way += 1
         self.peak = max(self.peak, self.under_way)
@@ -75,7 +77,7 @@ async def statuses_once_full(crawl, fetcher, limit):
     ],
 )
 async def test_names_on_one_address_share_a_limit(network, options, limit):
-    fetcher = Held()
+    fetcher = Held(robots=False)
     crawl = spiderkit.crawl(blogs(network, 20), fetcher=fetcher, politeness=Polite(**options))
     assert await statuses_once_full(crawl, fetcher, limit) == [200] * 20
     assert fetcher.peak == limit
@@ -84,7 +86,7 @@ async def test_names_on_one_address_share_a_limit(network, options, limit):
 
 
 async def test_a_full_address_leaves_room_for_others(network):
-    fetcher, other = Held(), network.server.url(host="other.test")
+    fetcher, other = Held(robots=False), network.server.url(host="other.test")
     options = {"fetcher": fetcher, "politeness": Polite(0, per_address=2), "concurrency": 3}
     urls = []
     async for page in spiderkit.crawl([*blogs(network, 12), other], **options):
@@ -144,6 +146,29 @@ async def test_a_fetcher_of_ones_own_gives_the_address_as_peer():
     crawl = spiderkit.crawl(seeds, fetcher=WithPeer(), politeness=Polite(0, per_address=2))
     assert await statuses_once_full(crawl, pages, 2) == [200] * 6
     assert pages.peak == 2
+
+
+async def test_hosts_that_have_not_answered_leave_room_for_one_that_has(network):
+    fetcher, live = Held(), network.server.url(host="live.test")
+    crawl = spiderkit.crawl([live, *blogs(network, 20)], fetcher=fetcher, delay=0.001)
+    urls = []
+    async for page in crawl:
+        urls.append(page.url)
+        fetcher.go.set()
+    assert urls[0] == live
+    assert len(urls) == 21
+
+
+async def test_slow_look_ups_leave_room_for_other_hosts(network):
+    answer = threading.Event()
+    network.names["*"] = lambda: answer.wait(30) and [SHARED]
+    other, urls = network.server.url(host="other.test"), []
+    options = {"fetcher": HttpxFetcher(trust_env=False), "concurrency": 2, "delay": 0.001}
+    async for page in spiderkit.crawl([*blogs(network, 2), other], **options):
+        urls.append(page.ok and page.url)
+        answer.set()
+    assert urls[0] == other
+    assert all(urls)
 
 
 def test_the_limit_must_be_positive():

@@ -204,9 +204,8 @@ class HttpxFetcher(Fetcher):
     async def _address_of(self, url: str) -> str | None:
         """The address that would be tried first. None if it is not known, or not ours to choose."""
         if isinstance(self._sender, NetworkSender):
-            with suppress(InvalidURL, FetchError, TimeoutError):
-                async with asyncio.timeout(self._timeout):
-                    return await self._sender.address_of(Destination(url))
+            with suppress(InvalidURL, FetchError):
+                return await self._sender.address_of(Destination(url))
         return None
 
     def _new_sender(self) -> NetworkSender | TransportSender:

@@ -1,8 +1,11 @@
 """Many host names on one address are one server, which gets only so many requests at once.
 
 A host whose server is full waits in the frontier, so it holds no visit and no deadline runs.
+Dead sites behind a CDN must not hold up the live ones. So hosts that have not answered wait in a
+queue of their own, leave a quarter of the slots free, and soon stop counting if they stay silent.
 """
 
+import asyncio
 from collections import OrderedDict
 
 from attrs import Factory, define
@@ -11,19 +14,53 @@ from spiderkit import _hooks as hooks
 from spiderkit._crawler.options import Parts
 from spiderkit._fetch import HttpxFetcher
 from spiderkit._politeness import Polite
-from spiderkit._records import Entry
+from spiderkit._records import Entry, Response
 from spiderkit._urls import hostname_of
 
 _REMEMBERED_HOSTS = 25_000
 _SECONDS_BETWEEN_RETURNS = 0.01  # bounds the cost of waiting, however many hosts wait
-_COUNTED_SECONDS = 10.0  # or a few dead sites behind a CDN would hold up all the others
+_COUNTED_SECONDS = 10.0
+_MIN_SILENT_SECONDS = 0.25
+_ASSUMED_LATENCY = 1.0
+_LOOKUP_SECONDS = 0.1  # for which a visit waits. A longer look-up is waited for in the frontier.
+_LOOKUP_WAITS = (0.2, 0.5, 2.0)
+
+
+@define
+class Host:
+    address: str | None = None
+    lookup_waits: tuple[float, ...] | None = _LOOKUP_WAITS  # None once the look-up is over
+    answered: bool = False
+    queued: bool = False
 
 
 @define
 class Server:
+    """The requests under way to one address and port, and the two queues for it."""
+
     name: str
-    started: dict[str, float] = Factory(dict)  # of the requests under way, by entry key
-    last_return: float = 0.0  # when the last of the waiting hosts comes back
+    under_way: dict[str, tuple[float, bool]] = Factory(dict)  # by key: start, and Host.answered
+    last_return: dict[bool, float] = Factory(lambda: {False: 0.0, True: 0.0})  # by Host.answered
+    latency: float | None = None  # of the slowest recent response
+
+    def has_room(self, host: Host, limit: int, now: float) -> bool:
+        latency = _ASSUMED_LATENCY if self.latency is None else self.latency
+        silent_after = min(max(4 * latency, _MIN_SILENT_SECONDS), _COUNTED_SECONDS)
+        counted = [
+            answered
+            for start, answered in self.under_way.values()
+            if now - start < (_COUNTED_SECONDS if answered else silent_after)
+        ]
+        if len(counted) >= limit:
+            return False
+        has_turn = host.queued or self.last_return[False] <= now
+        return host.answered or (has_turn and counted.count(False) < limit - limit // 4)
+
+    def queue(self, host: Host, now: float) -> float:
+        """Returns the seconds until the host's turn."""
+        turn = max(self.last_return[host.answered], now) + _SECONDS_BETWEEN_RETURNS
+        self.last_return[host.answered] = turn
+        return turn - now
 
 
 class ServerSlots:
@@ -34,7 +71,7 @@ class ServerSlots:
         self._limit = next((part._per_address for part in inner if isinstance(part, Polite)), None)
         self._fetcher = next((part for part in inner if isinstance(part, HttpxFetcher)), None)
         self._clock = parts.clock
-        self._addresses: OrderedDict[str, str | None] = OrderedDict()  # by host, oldest first
+        self._hosts: OrderedDict[str, Host] = OrderedDict()  # least recently used first
         self._servers: dict[str, Server] = {}
         self._taken: dict[str, Server] = {}
 
@@ -42,32 +79,49 @@ class ServerSlots:
         """Take a slot and return 0, or return the seconds for which the host must wait."""
         if self._limit is None:
             return 0.0
-        host, url = entry.host, entry.link.url
-        if self._fetcher is not None and host not in self._addresses:
-            self._remember(host, await self._fetcher._address_of(url))
-        if (address := self._addresses.get(host)) is None:
+        host, url = self._host(entry.host), entry.link.url
+        if wait := await self._look_up(host, url):
+            return wait
+        if host.address is None:
             return 0.0
-        port = host.removeprefix(hostname_of(url))  # empty for the default of http or https
-        name, now = f"[{address}]{port}", self._clock.now()
-        server = self._servers.setdefault(name, Server(name))
-        if sum(now - at < _COUNTED_SECONDS for at in server.started.values()) >= self._limit:
-            server.last_return = max(server.last_return, now) + _SECONDS_BETWEEN_RETURNS
-            return server.last_return - now
-        server.started[entry.key] = now
+        port = entry.host.removeprefix(hostname_of(url))  # empty for the scheme's default
+        name, now = f"[{host.address}]{port}", self._clock.now()
+        server = self._servers.get(name) or self._servers.setdefault(name, Server(name))
+        host.queued = not server.has_room(host, self._limit, now)
+        if host.queued:
+            return server.queue(host, now)
+        server.under_way[entry.key] = now, host.answered
         self._taken[entry.key] = server
         return 0.0
 
-    def release(self, entry: Entry, peer: str | None = None) -> None:
-        """Free the entry's slot, if it has one. `peer` is the address that answered it."""
-        if peer is not None and self._limit is not None:
-            self._remember(entry.host, peer)
+    def release(self, entry: Entry, response: Response | None = None) -> None:
+        """Free the entry's slot, if it has one, and learn from its response."""
+        if response is not None and self._limit is not None:
+            host = self._host(entry.host)
+            host.address, host.answered = response.peer or host.address, bool(response.status)
         if server := self._taken.pop(entry.key, None):
-            del server.started[entry.key]
-            if not server.started and server.last_return <= self._clock.now():
+            now, (start, _) = self._clock.now(), server.under_way.pop(entry.key)
+            if response is not None and response.status:
+                server.latency = max(now - start, 0.9 * (server.latency or 0.0))
+            if not server.under_way and max(server.last_return.values()) <= now:
                 del self._servers[server.name]
 
-    def _remember(self, host: str, address: str | None) -> None:
-        self._addresses[host] = address
-        self._addresses.move_to_end(host)
-        if len(self._addresses) > _REMEMBERED_HOSTS:
-            self._addresses.popitem(last=False)
+    async def _look_up(self, host: Host, url: str) -> float:
+        """Find the address, or return the seconds after which to ask again."""
+        if self._fetcher is None or (waits := host.lookup_waits) is None:
+            return 0.0
+        try:
+            async with asyncio.timeout(_LOOKUP_SECONDS if waits == _LOOKUP_WAITS else 0):
+                host.address = await self._fetcher._address_of(url)
+        except TimeoutError:  # The fetcher's resolver goes on with it.
+            if waits:
+                host.lookup_waits = waits[1:]
+                return waits[0]
+        host.lookup_waits = None
+        return 0.0
+
+    def _host(self, name: str) -> Host:
+        self._hosts[name] = host = self._hosts.pop(name, None) or Host()
+        if len(self._hosts) > _REMEMBERED_HOSTS:
+            self._hosts.popitem(last=False)
+        return host

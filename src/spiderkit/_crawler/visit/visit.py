@@ -162,7 +162,7 @@ class Visitor:
             response, pace = await self._sender.send(
                 first, entry.host, self._parts.fetcher, wants_body=_no_body if is_probe else None
             )
-            self._servers.release(entry, response.peer)
+            self._servers.release(entry, response)
         else:
             pace = Pace(wait=verdict.wait)
         self._batch.release(entry, pace)
@@ -183,7 +183,7 @@ class Visitor:
             _no_body if external else self._parts.wants_body and self._wants_body,
             subfetch,
         )
-        self._servers.release(entry, response.peer)
+        self._servers.release(entry, response)
         self._batch.release(entry, subfetch.pace_after(pace))
         self._channel.wake_engine()  # the host is free now, however long parsing takes
         if self._credentials.missing(entry):
