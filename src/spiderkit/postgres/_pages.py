@@ -17,6 +17,7 @@ from spiderkit.postgres._schema import WRITTEN_SINCE, digest_of, escape, unescap
 LAST_NUMBER = "(SELECT coalesce(max(seq), 0) FROM pages)"
 PAGES_PER_READ = 200
 _BYTES_PER_READ = 8 << 20
+_LARGE_WRITE_BYTES = 64 << 20
 
 _COLUMNS = "key, meta, body, content"
 _UPSERT = """
@@ -78,6 +79,10 @@ def write(connection: Connection, rows: Sequence[PageRow], worker: int, *, bodie
             old = unpack_page(row.key, earlier.packed) if earlier else stored[row.key]
             row = row_of(unpack_page(row.key, row.packed).merge(old), bodies=bodies)
         latest[row.key] = row
+    size = sum(len(part) for row in latest.values() for part in row.packed)
+    if size > _LARGE_WRITE_BYTES:
+        # The server counts the time of sending as idle, so allow a second for each megabyte.
+        connection.execute(f"SET LOCAL idle_in_transaction_session_timeout = {size // 1000}")
     types = "bytea bytea int4 text text text bytea bytea"
     execute_rows(connection, _UPSERT, types, list(map(_columns, latest.values())), worker=worker)
 
