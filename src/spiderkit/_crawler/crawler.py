@@ -43,6 +43,8 @@ from spiderkit.prioritizers import BreadthFirst
 T = TypeVar("T")
 
 USER_AGENT = f"spiderkit/{__version__}"
+_DEFAULT_CONCURRENCY = 64
+_MAX_SILENT = 2_048
 _DEFAULT_RETRY = Retry()
 _DEFAULT_TRAPS = Traps()
 _CLOSING_RUN_TIMEOUT = 30.0
@@ -68,7 +70,8 @@ class Crawler:
         user_agent: Sent with every request, and matched against robots.txt.
         allow_private: Whether private addresses may be reached. By default only under the hosts
             that a seed or `Scope.hosts` names. Use False for seeds that strangers supply.
-        concurrency: The most requests under way at once, over all hosts.
+        concurrency: The most requests under way at once, over all hosts. None means 64, not
+            counting up to 2,048 that are waiting for hosts which have not answered.
         retry: Which failures to try again.
         url_key: Maps a normalized URL to the key that decides whether it was seen.
         revisit: A policy from `spiderkit.revisit`, which makes the crawl go on without end.
@@ -93,7 +96,7 @@ class Crawler:
         scope: Scope | Callable[[Link], bool] | None = None,
         user_agent: str = USER_AGENT,
         allow_private: bool | None = None,
-        concurrency: int = 64,
+        concurrency: int | None = None,
         retry: Retry = _DEFAULT_RETRY,
         url_key: Callable[[str], str] = default_url_key,
         revisit: RevisitPolicy | None = None,
@@ -109,7 +112,7 @@ class Crawler:
             frontier = store = durable_state(state)
         if store is None and revisit is not None:
             store = MemoryStore()
-        check_count("concurrency", concurrency, 1)
+        check_count("concurrency", concurrency, 1, optional=True)
         _check_choice("allow_private", allow_private, (None, True, False))
         _check_choice("duplicates", duplicates, (None, "exact", "near"))
         if not isinstance(user_agent, str) or not user_agent.strip():
@@ -138,7 +141,8 @@ class Crawler:
             link_filter=link_filter,
             user_agent=user_agent,
             allow_private=allow_private,
-            concurrency=concurrency,
+            concurrency=concurrency or _DEFAULT_CONCURRENCY,
+            max_silent=0 if concurrency else _MAX_SILENT,
             url_key=key_of if url_key is default_url_key else url_key,
             wants_body=wants_body,
             duplicates=duplicates,

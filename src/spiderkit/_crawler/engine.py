@@ -142,9 +142,10 @@ class Engine:
     async def _start_visits(self) -> float:
         """Returns when to look for more."""
         concurrency, leased = self._parts.concurrency, self._batch.leases
+        silent = self._visitor.silent.count
         room = min(
-            concurrency - len(self._visits),
-            2 * concurrency - leased,  # a slow caller slows the crawl
+            concurrency + silent - len(self._visits),
+            2 * concurrency + silent - leased,  # a slow caller slows the crawl
             self._max_pages - self._acknowledged - leased,
         )
         if room <= 0 or self._batch.budget.is_spent:

@@ -57,6 +57,7 @@ class Parts:
     user_agent: str
     allow_private: bool | None
     concurrency: int
+    max_silent: int  # requests to silent hosts that do not count towards `concurrency`
     retry: Retry
     url_key: Callable[[str], str]
     wants_body: Callable[[Response], bool] | None

@@ -41,7 +41,7 @@ class CrawlerOptions(TypedDict, total=False):
     scope: Scope | Callable[[Link], bool] | None
     user_agent: str
     allow_private: bool | None
-    concurrency: int
+    concurrency: int | None
     retry: Retry
     url_key: Callable[[str], str]
     revisit: RevisitPolicy | None

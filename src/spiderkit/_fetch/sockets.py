@@ -1,16 +1,14 @@
 """The limit on a fetcher's sockets, which leaves files for the database and the application."""
 
 import asyncio
-import logging
 from collections import deque
 
 from spiderkit._fetch.deadlines import Deadline
 from spiderkit._fetch.shortage import free_files
+from spiderkit._log import logger
 
 SHORTAGE_PAUSE = 0.25
 MAX_ORIGINS = 10_000
-
-logger = logging.getLogger("spiderkit")
 
 
 class SocketLimit:

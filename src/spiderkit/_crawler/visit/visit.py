@@ -16,6 +16,7 @@ from spiderkit._crawler.visit.failures import Failures, after_failures
 from spiderkit._crawler.visit.page import read_page
 from spiderkit._crawler.visit.sender import Sender, outcome
 from spiderkit._crawler.visit.servers import ServerSlots
+from spiderkit._crawler.visit.silence import SilentRequests
 from spiderkit._crawler.visit.subrequests import Subrequests
 from spiderkit._log import logger
 from spiderkit._politeness.robots_request import RobotsRequest
@@ -53,6 +54,7 @@ class Visitor:
     ) -> None:
         self._parts = parts
         self._scope = scope
+        self.silent = SilentRequests(parts.fetcher, parts.max_silent, channel.wake_engine)
         self._servers = ServerSlots(parts)
         self._queuer = queuer
         self._batch = batch
@@ -160,7 +162,7 @@ class Visitor:
             await self._sender.take_turn(entry.host)
             is_probe = isinstance(first.data, RobotsRequest) and first.data.is_probe
             response, pace = await self._sender.send(
-                first, entry.host, self._parts.fetcher, wants_body=_no_body if is_probe else None
+                first, entry.host, self.silent, wants_body=_no_body if is_probe else None
             )
             self._servers.release(entry, response)
         else:
@@ -178,7 +180,7 @@ class Visitor:
         response, pace = await self._sender.send(
             request,
             entry.host,
-            self._parts.fetcher,
+            self.silent,
             entry,
             _no_body if external else self._parts.wants_body and self._wants_body,
             subfetch,
