@@ -73,6 +73,15 @@ def test_an_outage_beyond_max_wait_leaves_its_urls_for_the_next_run(tmp_path, ca
     assert (stats.pages, stats.ok, stats.complete) == (8, 8, True)
 
 
+def test_a_stop_during_an_outage_costs_no_tries():
+    web = Down(503, DAY, after=2)
+    options = {"clock": web.clock, "frontier": MemoryFrontier(), "retry": Retry(backoff=0)}
+    assert start(web, A, max_seconds=60, **options).run().stop_reason == "max_seconds"
+    site = Site({"/1": Reply(status=500)}, default="text")
+    start(site, A, **options).run()
+    assert site.paths.count("/1") == 3
+
+
 @pytest.mark.parametrize("robots", [True, False])
 def test_a_host_that_never_answered_fails_fast(robots):
     web = Down("connect", DAY, after=0)

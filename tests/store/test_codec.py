@@ -61,6 +61,8 @@ VISIT = Visit(
     dates_trusted=False,
     revisits=1,
     changes=1,
+    failed_runs=2,
+    given_up=True,
     observations=(Observation(interval=0.7, changed=False, age=0.0),),
 )
 RESPONSE = Response(

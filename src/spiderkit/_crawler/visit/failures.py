@@ -68,6 +68,8 @@ class Failures:
         if health is not None and health.take_refund(entry.link.url):
             self._counter.retries += held is not None
             return evolve(entry, attempts=0), None
+        if held is None and entry.attempts >= self._retry.attempts:
+            return evolve(entry, attempts=0), None  # A run stopped while it waited for the probe.
         return entry, held
 
     def end_failed(self, entry: Entry, page: Page) -> Done:
