@@ -33,6 +33,7 @@ _CAPTION = re.compile(
     r"""<button\b[^<>]*+>([^<]*+)|\svalue=(?:["']([^"'<>]*+)|([^\s<>]*+))""", re.IGNORECASE
 )
 _LONGEST_NOTICE = 200
+_LONGEST_LINE = 100_000  # Its start tells a line from others, and folding it holds up all threads.
 
 
 @frozen(kw_only=True)
@@ -66,7 +67,7 @@ def read_result_page(document: Document, url: str, values: Mapping[str, str]) ->
         elif not _is_another_view(link.url, url, values):
             links.add(_without(link.url, values))
     echoed = {word for value in values.values() for word in plain(value).split()}
-    lines = [plain(line) for line in document.text.splitlines()]
+    lines = [plain(line[:_LONGEST_LINE]) for line in document.text.splitlines()]
     return ResultPage(
         links=frozenset(links),
         lines=frozenset(
