@@ -49,8 +49,6 @@ class NetworkSender:
         self, message: Message, download: Download, allow_private: bool, deadline: Deadline
     ) -> None:
         to = message.to
-        if self._pool.shrink(self._sockets.spare):
-            await asyncio.sleep(0)  # for their sockets to close
         proxy = self._proxies.choose(to)
         if proxy is not None:
             if not allow_private:
@@ -83,6 +81,8 @@ class NetworkSender:
                 if download.head is not None:
                     raise
         if download.head is None:
+            self._pool.shrink(self._sockets.spare)
+            await asyncio.sleep(0)  # for the sockets of closed connections to be freed
             await exchange(await self._open(to, proxy, allow_private, deadline))
         if proxy is not None and not to.secure and download.head and download.head.status == 407:
             raise FetchError("proxy", f"the proxy {proxy.server.host} wants other credentials")

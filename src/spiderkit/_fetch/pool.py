@@ -37,12 +37,10 @@ class Pool:
         if self._timer is None:
             self._expire()
 
-    def shrink(self, size: int) -> bool:
-        """Close the connections that have been idle longest. Return True if there were too many."""
-        excess = len(self._by_age) - size
-        for _ in range(excess):
+    def shrink(self, size: int) -> None:
+        """Close the connections that have been idle longest, until `size` are left."""
+        for _ in range(len(self._by_age) - size):
             next(iter(self._by_age)).close()
-        return excess > 0
 
     def forget(self, connection: Connection) -> None:
         """Each connection must call this when it closes."""
