@@ -18,9 +18,10 @@ from spiderkit._records import Entry, Response
 from spiderkit._urls import hostname_of
 
 _REMEMBERED_HOSTS = 25_000
-_SECONDS_BETWEEN_RETURNS = 0.01  # bounds the cost of waiting, however many hosts wait
+_RETURN_INTERVAL = 0.01  # bounds the cost of a queue, however many hosts wait in it
+_FRONT_SECONDS = 0.5
 _COUNTED_SECONDS = 10.0
-_MIN_SILENT_SECONDS = 0.25
+_MIN_SILENT_SECONDS = 0.05
 _ASSUMED_LATENCY = 1.0
 _LOOKUP_SECONDS = 0.1  # for which a visit waits. A longer look-up is waited for in the frontier.
 _LOOKUP_WAITS = (0.2, 0.5, 2.0)
@@ -31,16 +32,16 @@ class Host:
     address: str | None = None
     lookup_waits: tuple[float, ...] | None = _LOOKUP_WAITS  # None once the look-up is over
     answered: bool = False
-    queued: bool = False
+    at_front: bool = False  # of the queue for its server
 
 
 @define
 class Server:
-    """The requests under way to one address and port, and the two queues for it."""
+    """The requests under way to one address and port, and the queues for it."""
 
     name: str
     under_way: dict[str, tuple[float, bool]] = Factory(dict)  # by key: start, and Host.answered
-    last_return: dict[bool, float] = Factory(lambda: {False: 0.0, True: 0.0})  # by Host.answered
+    last_return: dict[str, float] = Factory(lambda: {"answered": 0.0, "front": 0.0, "back": 0.0})
     latency: float | None = None  # of the slowest recent response
 
     def has_room(self, host: Host, limit: int, now: float) -> bool:
@@ -53,13 +54,15 @@ class Server:
         ]
         if len(counted) >= limit:
             return False
-        has_turn = host.queued or self.last_return[False] <= now
+        has_turn = host.at_front or self.last_return["front"] <= now
         return host.answered or (has_turn and counted.count(False) < limit - limit // 4)
 
     def queue(self, host: Host, now: float) -> float:
-        """Returns the seconds until the host's turn."""
-        turn = max(self.last_return[host.answered], now) + _SECONDS_BETWEEN_RETURNS
-        self.last_return[host.answered] = turn
+        """Returns the seconds until the host's turn. One at the front stays there until it goes."""
+        has_space = self.last_return["front"] - now < _FRONT_SECONDS
+        host.at_front = not host.answered and (host.at_front or has_space)
+        queue = "answered" if host.answered else "front" if host.at_front else "back"
+        self.last_return[queue] = turn = max(self.last_return[queue], now) + _RETURN_INTERVAL
         return turn - now
 
 
@@ -87,9 +90,9 @@ class ServerSlots:
         port = entry.host.removeprefix(hostname_of(url))  # empty for the scheme's default
         name, now = f"[{host.address}]{port}", self._clock.now()
         server = self._servers.get(name) or self._servers.setdefault(name, Server(name))
-        host.queued = not server.has_room(host, self._limit, now)
-        if host.queued:
+        if not server.has_room(host, self._limit, now):
             return server.queue(host, now)
+        host.at_front = False
         server.under_way[entry.key] = now, host.answered
         self._taken[entry.key] = server
         return 0.0
