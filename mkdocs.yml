@@ -42,6 +42,7 @@ nav:
   - Quick start: index.md
   - Crawling:
       - Running a crawl: crawling.md
+      - Following from the loop: following.md
       - When a crawl misses pages: missing-pages.md
       - Resuming: state.md
       - Sitemaps: sitemaps.md

@@ -10,6 +10,7 @@ from collections import deque
 from collections.abc import Callable, Iterator
 from contextlib import suppress
 
+from spiderkit._crawler.enqueue.targets import Followed
 from spiderkit._errors import UsageError
 from spiderkit._records import Page, Request
 
@@ -20,6 +21,8 @@ class CallerChannel:
     def __init__(self, seeds: Iterator[Request]) -> None:
         self.first_seeds = seeds
         self.seeds: deque[tuple[Iterator[Request], bool]] = deque()  # and whether they are forced
+        self.followed: deque[Followed] = deque()
+        self.handed_back: set[int] = set()  # the pages to try again, numbered from 1
         self.pages: deque[Page] = deque()
         self.acknowledged = 0  # pages that the caller has finished with
         self.stop_requested = False
@@ -51,6 +54,13 @@ class CallerChannel:
             if not self._takes_seeds:
                 raise UsageError("this crawl has ended: pass the seeds to a new one")
             self.seeds.append((seeds, force))
+        self._wake_engine_from_anywhere()
+
+    def follow(self, followed: Followed) -> None:
+        with self._seeds_lock:
+            if not self._takes_seeds:
+                raise UsageError("this crawl has ended, so it follows nothing more")
+            self.followed.append(followed)
         self._wake_engine_from_anywhere()
 
     def stop(self) -> None:
@@ -104,7 +114,7 @@ class CallerChannel:
     def close_seeds(self, *, force: bool = False) -> bool:
         """Close the seed queue if it is empty, or by force. Return True if it is closed."""
         with self._seeds_lock:
-            self._takes_seeds = bool(self.seeds) and not force
+            self._takes_seeds = bool(self.seeds or self.followed) and not force
             return not self._takes_seeds
 
     def close(self) -> None:

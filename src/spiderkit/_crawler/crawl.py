@@ -3,12 +3,13 @@
 import asyncio
 import sys
 import threading
-from collections.abc import AsyncIterator, Awaitable, Callable, Generator, Iterator
+from collections.abc import AsyncIterator, Awaitable, Callable, Generator, Iterable, Iterator
 from contextlib import closing
 from typing import Any, Self
 
 from spiderkit._crawler.channel import CallerChannel
 from spiderkit._crawler.enqueue.seeds import Seeds, read_seeds
+from spiderkit._crawler.enqueue.targets import Target, read_targets
 from spiderkit._crawler.event_loop import run_on_new_loop
 from spiderkit._crawler.explain import explain_in_crawl
 from spiderkit._crawler.options import Parts
@@ -42,6 +43,7 @@ class Crawl:
         self._tqdm = MissingExtra.load("tqdm.auto", "progress").tqdm if progress else None
         self._bar: Any = None
         self._started = False
+        self._in_hand: Page | None = None
         self._thread: threading.Thread | None = None
         self._task: asyncio.Task[None] | None = None
         self._error: BaseException | None = None
@@ -62,6 +64,41 @@ class Crawl:
             UsageError: The crawl has ended.
         """
         self._channel.add(read_seeds(seeds), force=force)
+
+    def follow(
+        self,
+        page: Page,
+        targets: Target | Iterable[Target],
+        data: Any = None,
+        *,
+        force: bool = False,
+    ) -> None:
+        """Queue links of a page, within the scope. They are committed no later than the page.
+
+        Args:
+            page: Becomes their referrer, and gives their base URL and depth.
+            targets: A URL relative to the page, a `Link`, a `Request`, an element with `href` or
+                `src`, or an iterable of these. None is passed over.
+            data: Any JSON value. It returns as the `data` of each target's page.
+            force: Fetch even a target that the crawl has seen.
+
+        Raises:
+            UsageError: The crawl has ended, or an argument is of the wrong kind.
+        """
+        self._channel.follow(read_targets(page, targets, data, force))
+
+    def retry(self, page: Page) -> None:
+        """Hand back the page in hand, such as a captcha with status 200, to be fetched again.
+
+        That uses up a try of `Retry`. After the last, the URL is kept for the next run. What was
+        stored for the URL before this page stays.
+
+        Raises:
+            UsageError: It is not the page that the loop has in hand.
+        """
+        if page is not self._in_hand or self._channel.acknowledged == self._counter.pages:
+            raise UsageError("only the page in hand can be retried; add(url, force=True) takes any")
+        self._channel.handed_back.add(self._counter.pages)
 
     def explain(self, url: str) -> Explanation:
         """Say why a URL was or was not fetched, during or after the run and from any thread.
@@ -150,6 +187,7 @@ class Crawl:
     def _take(self) -> Page | None:
         page = self._channel.take()
         if page is not None:
+            self._in_hand = page
             self._counter.count(page)
             self._parts.history.visit(page)
             if self._bar is not None:

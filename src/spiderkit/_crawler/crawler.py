@@ -160,6 +160,7 @@ class Crawler:
         max_seconds: float | None = None,
         sitemaps: bool = False,
         refresh: bool = False,
+        follow: bool = True,
         progress: bool = False,
     ) -> Crawl:
         """Prepare a run. It starts when it is iterated.
@@ -171,7 +172,8 @@ class Crawler:
             max_seconds: Stop after this long.
             sitemaps: Also read `/sitemap.xml` and the sitemaps that robots.txt names.
             refresh: Visit every known URL once more. With a `revisit` policy, only those that are
-                due, and then stop.
+                due, and then stop. With `follow=False`, the seeds and what the loop follows.
+            follow: False leaves a page's links to `Crawl.follow`. Redirects are still followed.
             progress: Show a progress bar. Needs the `progress` extra.
 
         Raises:
@@ -181,7 +183,8 @@ class Crawler:
         check_count("max_pages", max_pages, optional=True)
         check_count("max_depth", max_depth, optional=True)
         check_seconds("max_seconds", max_seconds, optional=True)
-        for name, flag in {"sitemaps": sitemaps, "refresh": refresh, "progress": progress}.items():
+        flags = {"sitemaps": sitemaps, "refresh": refresh, "follow": follow, "progress": progress}
+        for name, flag in flags.items():
             check_flag(name, flag)
         if refresh and self._parts.store is None:
             raise UsageError("refresh needs pages to compare with: give a state or a store")
@@ -191,6 +194,7 @@ class Crawler:
             max_seconds=max_seconds,
             sitemaps=sitemaps,
             refresh=refresh,
+            follow=follow,
         )
         return Crawl(partial(self._run, options), self._parts, seeds, progress)
 

@@ -16,6 +16,7 @@ from spiderkit import _hooks as hooks
 from spiderkit._crawler.batch import FrontierBatch
 from spiderkit._crawler.channel import CallerChannel
 from spiderkit._crawler.enqueue.links import LinkQueuer
+from spiderkit._crawler.enqueue.refresh import drop_waiting
 from spiderkit._crawler.enqueue.requests import CallerRequests
 from spiderkit._crawler.enqueue.scope import ScopeState
 from spiderkit._crawler.observers import Observers
@@ -51,7 +52,7 @@ class Engine:
         self._status = status
         self._channel = channel
         self._counter = counter
-        counter.seed_end.is_watching = options.max_depth != 0
+        counter.seed_end.is_watching = options.follow and options.max_depth != 0
         credentials = SeedCredentials(parts.url_key)
         self._batch = batch = FrontierBatch(parts, counter)
         self._scope = scope = ScopeState(parts, options, status.notes, batch)
@@ -59,7 +60,7 @@ class Engine:
         self._queuer = queuer = LinkQueuer(parts, options, scope, batch, counter)
         failures = Failures(parts, counter, has_next_run=parts.revisit is None or options.refresh)
         self._visitor = Visitor(
-            parts, scope, queuer, credentials, batch, counter, channel, failures
+            parts, options, scope, queuer, credentials, batch, counter, channel, failures
         )
         self._requests = CallerRequests(
             parts, options, channel, queuer, credentials, batch, counter
@@ -69,7 +70,7 @@ class Engine:
 
         self._visits: dict[str, asyncio.Task[None]] = {}
         self._results: list[Result] = []
-        self._with_caller: deque[Done] = deque()
+        self._with_caller: deque[Result] = deque()
         self._acknowledged = 0
         self._error: BaseException | None = None
 
@@ -98,11 +99,18 @@ class Engine:
         now = self._started_at
         # A refresh that was cut short is carried on, not begun again.
         carries_on = self._refreshing and self._work_was_left
-        if self._options.refresh and self._parts.revisit is None and not carries_on:
-            await self._batch.open(now, {_REFRESH_NOTE: repr(now)})
+        refreshes = self._options.refresh and self._parts.revisit is None
+        from_seeds = not self._options.follow
+        if refreshes and not carries_on:
+            await self._batch.open(None if from_seeds else now, {_REFRESH_NOTE: repr(now)})
+            if from_seeds:
+                await drop_waiting(self._batch)
             self._refreshing = True
         else:
             await self._batch.open(None, {})
+        if from_seeds and (refreshes or carries_on):
+            began_at = float(self._status.notes[_REFRESH_NOTE]) if carries_on else now
+            self._queuer.refresh_began_at = began_at
         await self._requests.take_first(self._status)
         await self._requests.take_added()
         origins = sorted(self._scope.seed_origins)
@@ -115,7 +123,7 @@ class Engine:
 
     async def _loop(self) -> str:
         while True:
-            self._take_acknowledgements()
+            await self._take_acknowledgements()
             await self._requests.take_added()
             await self._replay.keep_up()
             await self._take_results()
@@ -171,22 +179,22 @@ class Engine:
 
     async def _take_results(self) -> None:
         results, self._results = self._results, []
-        marked = await self._observers.mark_duplicates([page for page, _ in results])
-        pages, dones = [], []
-        for page, (_, done) in zip(marked, results, strict=True):
+        marked = await self._observers.mark_duplicates([result.page for result in results])
+        shown = []
+        for page, result in zip(marked, results, strict=True):
             if page.duplicate_of:
                 logger.debug("duplicate %s: it has the content of %s", page.url, page.duplicate_of)
-            if await self._observers.show_new(page, done.entry):
-                pages.append(page)
-                dones.append(done)
+            if await self._observers.show_new(page, result.done.entry):
+                shown.append(Result(page, result.done, result.stored))
             else:
-                self._batch.finish(Done(entry=done.entry))
+                self._batch.finish(Done(entry=result.done.entry))
+        pages = [result.page for result in shown]
         self._replay.skip(pages)
         await self._store(pages, evict=self._plan())
-        if pages:
-            await self._fail_refused(pages, dones)
-            self._with_caller.extend(dones)
-            self._channel.pages.extend(pages)
+        if shown:
+            await self._fail_refused(shown)
+            self._with_caller.extend(shown)
+            self._channel.pages.extend(result.page for result in shown)
             self._channel.wake_caller()
 
     def _plan(self) -> set[str]:
@@ -211,23 +219,31 @@ class Engine:
         if store is not None and pages:
             await store.put(pages)
 
-    async def _fail_refused(self, pages: list[Page], dones: list[Done]) -> None:
+    async def _fail_refused(self, results: list[Result]) -> None:
         """Replace each page that was too large to store, and its visit, with a failure."""
         store = self._parts.store
         if store is None or not (refused := hooks.take_refused(store)):
             return
-        for at, (page, done) in enumerate(zip(pages, dones, strict=True)):
+        for at, (page, done, stored) in enumerate(results):
             if response := refused.get(page.key):
-                pages[at] = failed = await read_page(
+                failed = await read_page(
                     self._parts, done.entry, response, None, external=page.external
                 )
-                dones[at] = evolve(done, last=failed.visit)
+                results[at] = Result(failed, evolve(done, last=failed.visit), stored)
                 await store.put([failed])
 
-    def _take_acknowledgements(self) -> None:
-        while self._acknowledged < self._channel.acknowledged:
+    async def _take_acknowledgements(self) -> None:
+        # Read first, so that what was followed from these pages is in the channel by now.
+        acknowledged = self._channel.acknowledged
+        self._requests.take_followed()
+        while self._acknowledged < acknowledged:
             self._acknowledged += 1
-            done = self._with_caller.popleft()
+            result = self._with_caller.popleft()
+            if self._acknowledged in self._channel.handed_back:
+                self._channel.handed_back.remove(self._acknowledged)
+                await self._visitor.take_back(result)
+                continue
+            done = result.done
             self._batch.finish(done)
             if done.due is None or done.last is not None:
                 self._scope.end_visit(done.entry)
@@ -251,13 +267,15 @@ class Engine:
             visit.cancel()
         try:
             await asyncio.gather(*visits, return_exceptions=True)
-            self._take_acknowledgements()
+            await self._take_acknowledgements()
             while self._with_caller and wait_for_caller and not channel.abandoned:
                 await channel.wait()
-                self._take_acknowledgements()
+                await self._take_acknowledgements()
             channel.close_seeds(force=True)
             await self._requests.take_added()
         finally:
-            self._take_acknowledgements()
-            await self._batch.close()
+            try:
+                await self._take_acknowledgements()
+            finally:
+                await self._batch.close()
         await self._batch.count_pending()

@@ -93,6 +93,7 @@ class RunOptions:
     max_seconds: float | None
     sitemaps: bool
     refresh: bool
+    follow: bool
 
 
 def checked_part(name: str, given: T, kind: type) -> T:

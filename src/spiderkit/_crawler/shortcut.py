@@ -65,6 +65,7 @@ def crawl(
     max_seconds: float | None = None,
     sitemaps: bool = False,
     refresh: bool = False,
+    follow: bool = True,
     progress: bool = False,
     **options: Unpack[CrawlerOptions],
 ) -> Crawl:
@@ -98,6 +99,7 @@ def crawl(
         max_seconds=max_seconds,
         sitemaps=sitemaps,
         refresh=refresh,
+        follow=follow,
         progress=progress,
     )
 

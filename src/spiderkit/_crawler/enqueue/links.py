@@ -16,7 +16,7 @@ from spiderkit._crawler.stats import StatsCounter
 from spiderkit._crawler.visit.redirects import RedirectChains
 from spiderkit._errors import UsageError
 from spiderkit._records import Entry, Link, Page
-from spiderkit._records.links import is_seed, request_suffix, target_of
+from spiderkit._records.links import is_seed, is_sitemap_file, request_suffix, target_of
 from spiderkit._urls import DATE_STEPS, host_of, is_date_step, origin_of, split_userinfo
 
 FORCED_AT = "forced_at"  # a hint
@@ -55,6 +55,8 @@ class LinkQueuer:
     ) -> None:
         self._parts = parts
         self._wants_sitemaps = run.sitemaps
+        self._follows = run.follow
+        self.refresh_began_at: float | None = None  # of a refresh that starts from the seeds
         self._scope = scope
         self._batch = batch
         self._counter = counter
@@ -86,7 +88,7 @@ class LinkQueuer:
             self._scope.add_site(link.url)
             self.forget_refusals()
             self.guess_sitemap(origin_of(link.url))
-        if not self._accepts(link, fruitful=True):
+        if not self.accepts(link, fruitful=True):
             return False
         key = self.key(link)
         if key == entry.key:  # The two visits are one page, which was found as the first was.
@@ -113,6 +115,8 @@ class LinkQueuer:
 
     async def add_links_of(self, page: Page) -> None:
         """Queue a page's new links, pausing now and then, since a sitemap has thousands."""
+        if not (self._follows or (self._wants_sitemaps and is_sitemap_file(page.link))):
+            return
         # An error page's links are the site's navigation at best, and a trap at worst.
         if page.external or (page.status or 0) >= 400:
             return
@@ -155,7 +159,7 @@ class LinkQueuer:
         return [links[at] for url, at in targets.items() if known.get(url, _RECONSIDER) > depth]
 
     def add_link(self, link: Link, fruitful: bool = True) -> None:
-        if not self._accepts(link, fruitful):
+        if not self.accepts(link, fruitful):
             return
         if self.admits(link):
             self.add(self.entry(link))
@@ -170,8 +174,10 @@ class LinkQueuer:
     def add(self, entry: Entry) -> None:
         self._parts.history.queue(entry)
         self._batch.add(entry)
+        if self.refresh_began_at is not None:
+            self._batch.requeue(entry)
 
-    def _accepts(self, link: Link, fruitful: bool) -> bool:
+    def accepts(self, link: Link, fruitful: bool) -> bool:
         target = target_of(link)
         depth = link.depth
         reason = self._scope.refusal(link)

@@ -9,11 +9,13 @@ import re
 from base64 import b64encode
 from collections.abc import Callable, Container
 from hashlib import blake2b
+from urllib.parse import unquote_to_bytes
 
 from attrs import evolve
 
-from spiderkit._records import Entry, Headers, Link, Request
+from spiderkit._records import Entry, Headers, Link, Page, Request
 from spiderkit._records.headers import NO_HEADERS
+from spiderkit._records.links import request_suffix
 from spiderkit._urls import origin_of, split_userinfo
 
 WITHHELD = "withheld"  # a hint: "headers", or "body" for both
@@ -29,6 +31,22 @@ _SECRET_FIELD = re.compile(
     """,
     re.IGNORECASE | re.VERBOSE | re.DOTALL,
 )
+_TOKEN = re.compile(rb'token(?:=|"\s*:\s*"?)([^"]*)"?', re.IGNORECASE)
+_PASSWORD_INPUT = re.compile(r"""type\s*=\s*["']?password""", re.IGNORECASE)
+
+
+def _is_from(page: Page, field: bytes) -> bool:
+    """Whether a field is a token that the page gave, as for its next page, and so stored anyway."""
+    token = _TOKEN.fullmatch(field)
+    return token is not None and unquote_to_bytes(token[1]) in page.body
+
+
+def _asks_for_password(page: Page) -> bool:
+    return _PASSWORD_INPUT.search(page.html or "") is not None
+
+
+def _origin_and_headers(request: Request) -> tuple[str, frozenset[tuple[str, str]]]:
+    return origin_of(request.url), frozenset(request.headers.items())
 
 
 def may_receive(url: str, origins: Container[str]) -> bool:
@@ -44,6 +62,7 @@ class SeedCredentials:
         self._url_key = url_key
         self._by_key: dict[str, Request] = {}
         self._by_origin: dict[str, Headers] = {}
+        self._seed_keys: dict[tuple[str, frozenset[tuple[str, str]]], str] = {}
         self._bodies: dict[tuple[str, str], dict[bytes, int]] = {}
 
     def storable_link(self, seed: Request) -> Link:
@@ -60,6 +79,31 @@ class SeedCredentials:
                 hints[WITHHELD] = "body"
         return Link(url=url, kind="seed", request=request, data=seed.data, hints=hints)
 
+    def share_headers(self, key: str, seed: Request) -> None:
+        """Note a seed that the run starts with, whose headers a resumed run will have again."""
+        if seed.headers.raw:
+            self._seed_keys.setdefault(_origin_and_headers(seed), key)
+
+    def storable_follow(self, link: Link, page: Page) -> Link:
+        """The same for a link that the loop follows.
+
+        No later run gives it again, so its body is withheld only if that may hold a secret.
+        """
+        if (whole := link.request) is None:
+            return link
+        hints = dict(link.hints)
+        request = evolve(whole, headers=NO_HEADERS, data=None)
+        has_secret = any(not _is_from(page, each[0]) for each in _SECRET_FIELD.finditer(whole.body))
+        if has_secret or (whole.body and whole.headers.raw and _asks_for_password(page)):
+            rest = _SECRET_FIELD.sub(b"", whole.body)
+            request = evolve(request, body=self._placeholder(link.url, whole.body, rest))
+            hints[WITHHELD] = "body"
+        elif whole.headers.raw:
+            hints[WITHHELD] = "headers"
+            if seed_key := self._seed_keys.get(_origin_and_headers(whole)):
+                hints[SEED_KEY] = seed_key
+        return evolve(link, request=request if request_suffix(request) else None, hints=hints)
+
     def _placeholder(self, url: str, body: bytes, rest: bytes) -> bytes:
         # A short secret could be guessed from any digest of it, so bodies that differ only in
         # secrets are told apart by the order in which the run was given them.
@@ -71,7 +115,7 @@ class SeedCredentials:
     def keep(self, entry: Entry, seed: Request, *, replace: bool = False) -> None:
         if replace:
             self._by_key.pop(entry.key, None)
-        if WITHHELD in entry.link.hints:
+        if WITHHELD in entry.link.hints and SEED_KEY not in entry.link.hints:
             self._by_key.setdefault(entry.key, seed)  # the frontier, too, keeps the first
         if login := split_userinfo(seed.url)[1]:
             basic = "Basic " + b64encode(":".join(login).encode()).decode()

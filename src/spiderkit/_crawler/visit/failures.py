@@ -16,7 +16,7 @@ from spiderkit._crawler.options import Parts
 from spiderkit._crawler.stats import StatsCounter
 from spiderkit._politeness import Polite
 from spiderkit._politeness.outage import OriginHealth
-from spiderkit._records import Done, Entry, Page, Response
+from spiderkit._records import Done, Entry, Failure, Page, Response, Visit
 from spiderkit._records.transient import TRANSIENT_KINDS, is_transient, may_repeat
 from spiderkit._urls import origin_of
 
@@ -91,6 +91,14 @@ class Failures:
         if _kind(page.response) in _FAILED_REFUSALS:
             return self._count_run(entry, page, host_was_up=False)
         return self._keep(entry, page, None)
+
+    def end_rejected(self, entry: Entry, page: Page) -> Done:
+        """End a visit whose last try the caller has handed back. Its content is no history."""
+        visit = evolve(entry.last, at=page.fetched_at) if entry.last else Visit(at=page.fetched_at)
+        response = evolve(page.response, error=Failure(kind="handed_back", message=""))
+        return self._count_run(
+            entry, evolve(page, response=response, visit=visit), host_was_up=True
+        )
 
     def _is_last_run(self, entry: Entry) -> bool:
         return self._has_next_run and _failed_runs(entry) + 1 >= self._retry.runs

@@ -64,5 +64,9 @@ class Retry:
         if attempt >= self.attempts or not (kind in self.kinds or response.status in self.statuses):
             return None
         if may_repeat(response.request.method, kind, response.status):
-            return self.backoff * 2.0 ** min(attempt - 1, 12)
+            return backoff_after(self, attempt)
         return None
+
+
+def backoff_after(retry: Retry, attempt: int) -> float:
+    return retry.backoff * 2.0 ** min(attempt - 1, 12)

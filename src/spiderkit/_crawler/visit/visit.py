@@ -7,13 +7,15 @@ from attrs import evolve
 from spiderkit._crawler.batch import FrontierBatch
 from spiderkit._crawler.channel import CallerChannel
 from spiderkit._crawler.enqueue.links import LinkQueuer
+from spiderkit._crawler.enqueue.refresh import is_refreshed
 from spiderkit._crawler.enqueue.scope import ScopeState
-from spiderkit._crawler.options import Parts
+from spiderkit._crawler.options import Parts, RunOptions
 from spiderkit._crawler.stats import StatsCounter
 from spiderkit._crawler.visit.changes import validators
 from spiderkit._crawler.visit.credentials import SeedCredentials
 from spiderkit._crawler.visit.failures import Failures, after_failures
 from spiderkit._crawler.visit.page import read_page
+from spiderkit._crawler.visit.retry import backoff_after
 from spiderkit._crawler.visit.sender import Sender, outcome
 from spiderkit._crawler.visit.servers import ServerSlots
 from spiderkit._crawler.visit.silence import SilentRequests
@@ -29,9 +31,13 @@ _NO_CREDENTIALS = Verdict(
 )
 
 
+_NO_CACHE = {"Cache-Control": "no-cache"}
+
+
 class Result(NamedTuple):
     page: Page
     done: Done  # committed once the caller has finished with the page
+    stored: Page | None = None  # what the store had before
 
 
 def _no_body(head: Response) -> bool:
@@ -44,6 +50,7 @@ class Visitor:
     def __init__(
         self,
         parts: Parts,
+        run: RunOptions,
         scope: ScopeState,
         queuer: LinkQueuer,
         credentials: SeedCredentials,
@@ -62,6 +69,8 @@ class Visitor:
         self._credentials = credentials
         self._channel = channel
         self._failures = failures
+        self._reads_every_page = not run.follow
+        self._handed_back: set[str] = set()
         self._sender = Sender(parts, scope, credentials, batch, counter)
 
     async def visit(self, entry: Entry) -> Result | None:
@@ -73,6 +82,11 @@ class Visitor:
 
     async def _visit(self, entry: Entry) -> Result | None:
         parts, link = self._parts, entry.link
+        began_at = self._queuer.refresh_began_at
+        if began_at is not None and is_refreshed(entry, began_at):
+            self._counter.skip(link.url, "seen")
+            self._batch.finish(Done(entry=entry))
+            return None
         # An earlier run may have queued this under a wider scope. A later one may want it again.
         reason = self._scope.refusal(link)
         if reason or not self._scope.begin_visit(entry):
@@ -111,9 +125,28 @@ class Visitor:
         await self._batch.budget.admit(entry.key, response, stored)
         if failures.is_transient(response):
             page = await read_page(parts, entry, response, stored, external=external)
-            return Result(page, failures.end_failed(entry, page))
+            return Result(page, failures.end_failed(entry, page), stored)
         page = await read_page(parts, after_failures(entry), response, stored, external=external)
-        return Result(page, Done(entry=entry, last=page.visit))
+        return Result(page, Done(entry=entry, last=page.visit), stored)
+
+    async def take_back(self, result: Result) -> None:
+        """End the lease of a page that the caller wants fetched again, and undo its storing."""
+        parts, entry = self._parts, result.done.entry
+        tries = entry.attempts + 1
+        if parts.store is not None and result.page.complete:
+            await parts.store.delete([entry.key])
+            if result.stored is not None:
+                await parts.store.put([result.stored])
+        logger.debug("the loop handed back %s, after try %d", entry.link.url, tries)
+        if tries < parts.retry.attempts:
+            self._counter.retries += 1
+            self._handed_back.add(entry.key)
+            due = parts.clock.now() + backoff_after(parts.retry, tries)
+            self._batch.put_back(evolve(entry, attempts=tries), due)
+        elif result.done.due is None and not (result.done.last and result.done.last.given_up):
+            self._batch.finish(self._failures.end_rejected(entry, result.page))
+        else:  # It has been counted as a failure already.
+            self._batch.finish(result.done)
 
     def _try_again(self, entry: Entry, response: Response) -> bool:
         """Put the entry back, if it has a try left or its host is to be probed first."""
@@ -173,7 +206,11 @@ class Visitor:
     async def _fetch(
         self, entry: Entry, request: Request, stored: Page | None, external: bool
     ) -> Response:
-        if stored is not None and request.method == "GET":
+        if entry.key in self._handed_back:
+            self._handed_back.remove(entry.key)
+            request = evolve(request, headers=request.headers.updated(_NO_CACHE))
+        # After a 304, a page that was stored without its body would give the loop nothing to read.
+        elif stored and request.method == "GET" and (not self._reads_every_page or stored.body):
             request = evolve(request, headers=request.headers.updated(validators(stored)))
         subfetch = Subrequests(self._parts, self._scope, self._sender, entry.host)
         await self._sender.take_turn(entry.host)
