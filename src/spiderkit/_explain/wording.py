@@ -13,6 +13,8 @@ _REASONS = {
     "exclude": "it matches the exclude pattern {rule}",
     "filter": "the scope function refused it",
     "depth": "it is more links from a seed than max_depth allows",
+    "action": "it looks like a link that logs out, deletes or otherwise acts; "
+    "Scope(skip_actions=False) follows such links",
     "max_pages_per_host": "its host has reached max_pages_per_host",
     "nofollow": "the link or its page says nofollow",
     "url_length": "it is longer than Traps.max_url_length",

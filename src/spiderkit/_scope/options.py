@@ -68,6 +68,8 @@ class Scope:
             their bodies or going on from them. Excluded URLs are never requested.
         max_pages_per_host: The most URLs to visit on one host, over all runs.
         obey_nofollow: Whether to heed `rel=nofollow`, meta robots and X-Robots-Tag.
+        skip_actions: Whether to skip links that log out, delete or carry a one-time token. By
+            default a crawl does so if it has credentials or cookies from the caller.
     """
 
     hosts: tuple[str, ...] = field(default=(), converter=_hosts)
@@ -79,12 +81,15 @@ class Scope:
     external: Literal["skip", "check"] = "skip"
     max_pages_per_host: int | None = None
     obey_nofollow: bool = True
+    skip_actions: bool | None = None
 
     def __attrs_post_init__(self) -> None:
         if self.external not in ("skip", "check"):
             raise UsageError(f"external must be 'skip' or 'check', not {self.external!r}")
         for name in ("any_host", "assets", "obey_nofollow"):
             check_flag(name, getattr(self, name))
+        if self.skip_actions is not None:
+            check_flag("skip_actions", self.skip_actions)
         check_count("max_pages_per_host", self.max_pages_per_host, 1, optional=True)
 
 

@@ -16,6 +16,7 @@ from attrs import asdict, field, fields_dict, frozen
 
 from spiderkit._records import Link
 from spiderkit._records.links import is_seed, is_sitemap_file
+from spiderkit._scope.actions import acts, acts_for_anyone
 from spiderkit._scope.options import Scope
 from spiderkit._urls import Traps, host_of, hostname_of
 
@@ -32,6 +33,7 @@ class Settings:
     has_filter: bool = False
     has_gate: bool = False  # a revisit policy with `admit`
     has_own_key: bool = False
+    is_logged_in: bool = False
 
     def to_json(self) -> str:
         return json.dumps(asdict(self, filter=lambda each, _: each.name in _STORED))
@@ -113,7 +115,13 @@ class LinkRules:
         max_depth = self.settings.max_depth
         if max_depth is not None and link.depth > max_depth + link.asset * _ASSET_DEPTH:
             return "depth"
-        return None
+        return "action" if self.skips_as_action(link) else None
+
+    def skips_as_action(self, link: Link) -> bool:
+        wanted = self.options.skip_actions
+        if wanted is None:
+            return acts(link) if self.settings.is_logged_in else acts_for_anyone(link)
+        return wanted and acts(link)
 
     def refusal_of_this_link(self, link: Link, now: float, *, fruitful: bool) -> str | None:
         """Why this link is not followed, though another to the same URL might be."""

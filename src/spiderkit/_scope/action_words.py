@@ -1,0 +1,63 @@
+"""The words by which a link says that it acts, in the languages that most of the web is in.
+
+Each is held without case, accents or spaces, so "log out" also stands for `logOut` and `log_out`.
+"""
+
+from spiderkit._words import words
+
+
+def _set(text: str) -> frozenset[str]:
+    return frozenset("".join(words(each)) for each in text.split())
+
+
+LOGOUTS = _set("""
+    log_out log_off sign_out sign_off log_me_out sign_me_out end_session kill_session
+    abmelden abmeldung ausloggen déconnexion déconnecter se_déconnecter me_déconnecter
+    cerrar_sesión cerrar_la_sesión desconectar desconectarse salir sair terminar_sessão
+    encerrar_sessão esci disconnetti disconnettiti uitloggen afmelden log_uit logga_ut logg_ut
+    log_ud kirjaudu_ulos wyloguj wyloguj_się odhlásit odhlásit_se odhlášení kijelentkezés
+    deconectare çıkış çıkış_yap oturumu_kapat keluar đăng_xuất αποσύνδεση выйти выход вийти вихід
+    vyhod 退出 退出登录 注销 登出 ログアウト サインアウト 로그아웃 خروج تسجيل_الخروج התנתק ออกจากระบบ
+""")
+DELETIONS = _set("""
+    delete remove destroy erase purge discard unsubscribe uninstall revoke deactivate
+    löschen loeschen entfernen abbestellen supprimer effacer désabonner désinscrire eliminar borrar
+    suprimir excluir apagar remover deletar elimina cancella rimuovi verwijder verwijderen radera
+    ta_bort slet slett poista usuń smazat odstranit törlés șterge sil hapus xóa διαγραφή удалить
+    видалити udalit 删除 刪除 移除 削除 削除する 삭제 حذف מחק ลบ
+""")
+# These say what a link does only if it also names a record: /orders/7/cancel, /cancel/7.
+CHANGES = _set("""
+    del rm cancel approve unapprove reject accept decline activate enable disable publish
+    unpublish ban unban suspend unblock unlock toggle upvote downvote unlike unfollow subscribe
+    unwatch untrash undelete unspam unarchive restore revert rollback reset restart reboot shutdown
+    terminate truncate wipe flush dismiss resend refund reopen mark_read mark_as_read mark_all_read
+    mark_unread add_to_cart add_to_basket add_to_wishlist move_up move_down stornieren annuler
+    cancelar annulla
+""")
+# These are nouns too, so the record must come first: /posts/7/archive, but not /archive/7.
+NOUN_CHANGES = _set("""
+    trash spam archive block lock close clear empty drop kill stop vote like follow leave
+    disconnect duplicate
+""")
+# What may stand beside a verb in a command, as in `doLogout` and `delete-my-account`.
+OBJECTS = _set("""
+    do ajax admin wp my me this all selected bulk confirm now permanently id user users account
+    profile member session auth sso saml cas oidc customer post page item entry record row comment
+    message file image photo attachment product order cart basket cache subscription task note
+    konto benutzer compte utilisateur cuenta usuario conta
+""")
+# The parameters that choose what a script does, and those that choose a page or a command.
+COMMAND_PARAMETERS = _set("""
+    action action2 act do cmd command op operation task mode method func function fn event sa
+    aktion accion acao azione actie akcja
+""")
+ROUTE_PARAMETERS = _set("a c m p r go page view route module controller path main_page pagina")
+# What comes anywhere below the first of these is a manual, and right below the second a title.
+MANUALS = _set("""
+    doc docs documentation manual man reference help faq guide guides tutorial tutorials howto kb
+    glossary dictionary hilfe aide ayuda
+""")
+TITLED = _set("""
+    wiki blog news article articles tag tags category topic topics search commands tree blob
+""")
