@@ -102,6 +102,11 @@ class HttpxFetcher(Fetcher):
         self._sender_lock = asyncio.Lock()  # held while the sender opens or closes
         self._sender: NetworkSender | TransportSender | None = None
 
+    @property
+    def _is_logged_in(self) -> bool:
+        """Asked as a run starts, when any cookies in the jar may be those of an earlier login."""
+        return self._auth_flow is not None or self._request_headers.may_log_in
+
     async def __aenter__(self) -> Self:
         loop = asyncio.get_running_loop()
         if loop is not self._loop:

@@ -10,6 +10,7 @@ from spiderkit._fetch.cookies import CookieJar
 from spiderkit._fetch.decoding import ACCEPT_ENCODING
 from spiderkit._fetch.message import Destination, Message, RawHeader, basic
 from spiderkit._records import Headers, HeadersLike, Request
+from spiderkit._scope import has_credentials
 from spiderkit._version import __version__
 
 _DEFAULTS = {
@@ -55,6 +56,12 @@ class RequestHeaders:
         self._cached_headers = lru_cache(1024)(self._headers_for)
         if login is not None:
             self._headers[b"authorization"] = (b"Authorization", basic(*login))
+        self._has_credentials = login is not None or has_credentials(given)
+
+    @property
+    def may_log_in(self) -> bool:
+        """The caller gave credentials or cookies, or the jar has some."""
+        return self._has_credentials or bool(self._cookies or self._jar)
 
     def compose(
         self, request: Request, to: Destination, send_credentials: bool

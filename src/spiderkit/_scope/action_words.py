@@ -17,7 +17,8 @@ LOGOUTS = _set("""
     encerrar_sessão esci disconnetti disconnettiti uitloggen afmelden log_uit logga_ut logg_ut
     log_ud kirjaudu_ulos wyloguj wyloguj_się odhlásit odhlásit_se odhlášení kijelentkezés
     deconectare çıkış çıkış_yap oturumu_kapat keluar đăng_xuất αποσύνδεση выйти выход вийти вихід
-    vyhod 退出 退出登录 注销 登出 ログアウト サインアウト 로그아웃 خروج تسجيل_الخروج התנתק ออกจากระบบ
+    vyhod 退出 退出登录 注销 登出 ログアウト サインアウト 로그아웃 خروج تسجيل_الخروج
+    התנתק ออกจากระบบ
 """)
 DELETIONS = _set("""
     delete remove destroy erase purge discard unsubscribe uninstall revoke deactivate

@@ -84,9 +84,10 @@ def _verb(text: str, *, any_object: bool = False) -> str | None:
         and sum(map(_is_other, parts[:start] + parts[end:])) <= 2 * any_object
     ]
     if not found and len(parts) == 1:  # as in `deleteuser`
+        word = parts[0]
         found = [
             verb
-            for cut in range(2, len(word := parts[0]))
+            for cut in range(2, len(word))
             for verb, rest in ((word[:cut], word[cut:]), (word[cut:], word[:cut]))
             if (verb in _STRONG or verb == "del") and rest in known.OBJECTS
         ]
@@ -113,44 +114,33 @@ def _has_command(path: str, query: _Query) -> bool:
 
 def _path_commands(path: str, has_record: bool) -> bool:
     segments = [each.partition(";")[0] for each in path.split("/") if each]
-    is_record = [False, *(bool(_RECORD.fullmatch(each)) for each in segments), False]
-    in_manual = is_title = False
     is_dated = bool(_DATED.search(path))
+    is_record = [False, *(not is_dated and bool(_RECORD.fullmatch(s)) for s in segments), False]
+    is_page = bool(_HTML_OR_JSON.search(path))
+    in_manual = is_title = False
     for at, segment in enumerate(segments):
-        if _is_special_page(segment):
-            return True
-        name, is_script = _SCRIPT.subn("", segment)
-        name, is_page = _HTML_OR_JSON.subn("", name)
+        name, is_script = _SCRIPT.subn("", _HTML_OR_JSON.sub("", segment))
         is_last = at == len(segments) - 1
-        follows_record = is_record[at] and not is_dated
-        takes_record = (is_record[at + 2] and not is_dated) or (has_record and is_last)
-        is_file = is_last and not is_script and not is_page and _FILE.search(name)
-        any_object = takes_record and not is_title and not is_page
-        if not is_file and (verb := _verb(name, any_object=any_object or bool(is_script))):
-            if verb in known.NOUN_CHANGES:
-                if follows_record and is_last and not is_page:
-                    return True
-            elif takes_record or (follows_record and not is_page):
-                return True
-            elif not (in_manual or is_title or is_dated) and (
-                verb in known.LOGOUTS
-                or (verb in known.DELETIONS and not is_page and not _is_page_below(path, is_last))
-                or (verb not in _STRONG and _is_whole_command(name, verb))
-            ):
-                return True
+        follows_record = is_record[at] and not is_page
+        takes_record = is_record[at + 2] or (has_record and is_last)
+        any_object = bool(is_script) or (takes_record and not is_title and not is_page)
+        verb = None if is_last and _FILE.search(name) else _verb(name, any_object=any_object)
+        if verb is None:
+            is_command = _is_special_page(segment)
+        elif verb in known.NOUN_CHANGES:
+            is_command = follows_record and is_last
+        elif takes_record or follows_record:
+            is_command = True
+        elif in_manual or is_title or is_dated:
+            is_command = False
+        else:  # A milder verb must say what it changes, as in `cancel-subscription`.
+            says_enough = verb in known.DELETIONS or len(_words(name)) > 1
+            is_command = verb in known.LOGOUTS or (says_enough and not is_page)
+        if is_command:
+            return True
         is_title = name.lower() in known.TITLED
         in_manual = in_manual or name.lower() in known.MANUALS
     return False
-
-
-def _is_page_below(path: str, is_last: bool) -> bool:
-    """The verb only names a folder, as in `/delete/index.html`."""
-    return not is_last and bool(_HTML_OR_JSON.search(path))
-
-
-def _is_whole_command(name: str, verb: str) -> bool:
-    """It says what it changes, as `cancel-subscription` and `mark-all-read` do."""
-    return len(_words(name)) > 1 and _words(name)[0] != "shut" and verb in known.CHANGES
 
 
 def _is_special_page(title: str) -> bool:
@@ -179,6 +169,7 @@ def _has_token(link: Link, path: str, query: _Query) -> bool:
     may_be_other = (
         link.kind == "redirect"
         or "next" in link.rel
+        or (link.source and _split(link.source)[0] == path)
         or any(_PAGING.search(name) for name, _ in query)
         or (_FILE.search(path) and not _SCRIPT.search(path))
     )

@@ -9,6 +9,8 @@ What has to outlast the run is kept in the frontier's notes, those of `LinkRules
 from collections import Counter
 from collections.abc import Mapping
 
+from attrs import evolve
+
 from spiderkit import _hooks as hooks
 from spiderkit._crawler.batch import FrontierBatch
 from spiderkit._crawler.options import Parts, RunOptions
@@ -37,6 +39,11 @@ class ScopeState(LinkRules):
             has_filter=parts.link_filter is not None,
             has_gate=hooks.has(parts.revisit, "admit"),
             has_own_key=parts.url_key is not key_of,
+            is_logged_in=any(
+                getattr(each, "_is_logged_in", False)
+                for part in parts.replaceable()
+                for each in hooks.with_inner_parts(part)
+            ),
         )
         if notes.get("settings", Settings().to_json()) != (text := settings.to_json()):
             batch.note("settings", text)
@@ -77,6 +84,12 @@ class ScopeState(LinkRules):
             self._own_origins.add(origin)
             self._note(f"seed {origin}")
         return is_new
+
+    def note_login(self) -> None:
+        """The caller has given a request that may log the crawl in."""
+        if not self.settings.is_logged_in:
+            self.settings = evolve(self.settings, is_logged_in=True)
+            self._batch.note("settings", self.settings.to_json())
 
     def add_site(self, url: str) -> None:
         """Widen the scope to where a seed redirects. That grants no trust."""

@@ -62,6 +62,9 @@ class Sender:
     def with_user_agent(self, request: Request) -> Request:
         return evolve(request, headers=self.headers.updated(request.headers))
 
+    def count_skipped(self, url: str, reason: str) -> None:
+        self._counter.skip(url, reason)
+
     def clock_of(self, host: str) -> HostClock:
         if host not in self._clocks:
             if len(self._clocks) >= _REMEMBERED_HOSTS:

@@ -13,7 +13,7 @@ from spiderkit._crawler.options import Parts
 from spiderkit._crawler.visit.sender import Sender
 from spiderkit._errors import InvalidURL
 from spiderkit._protocols import Fetcher
-from spiderkit._records import Failure, Pace, Request, Response
+from spiderkit._records import Failure, Link, Pace, Request, Response
 from spiderkit._urls import host_of, normalize_url, split_userinfo
 
 
@@ -40,6 +40,10 @@ class Subrequests:
         request = self._sender.with_user_agent(evolve(request, url=url))
         if self._scope.excludes(url) or not (any_host or self._scope.has_host(url)):
             failure = Failure(kind="scope", message="it is outside the crawl's scope")
+            return Response(request=request, error=failure)
+        if self._scope.skips_as_action(Link(url=url, asset=True, request=request)):
+            self._sender.count_skipped(url, "action")
+            failure = Failure(kind="scope", message="it looks like a request that acts")
             return Response(request=request, error=failure)
         clock = self._sender.clock_of(host_of(url))
         clock.turn = clock.turn or asyncio.Lock()
