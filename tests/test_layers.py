@@ -11,7 +11,8 @@ import spiderkit
 
 ROOT = Path(spiderkit.__file__).parent
 LAYERS = [
-    "_version _errors _options _clock _records _protocols _hooks _wrappers _tree _html_rules"
+    "_version _errors _options _clock _records _protocols _hooks _wrappers _tree _select"
+    " _html_rules"
     " _urls _words _dedupe _files _models _scope _explain _log _app_shell",
     "_frontier _politeness _fetch _parse _store prioritizers revisit",
     "_sqlite postgres",
@@ -61,5 +62,6 @@ def test_importing_loads_no_optional_or_heavy_library():
     public = ", ".join(f"spiderkit.{name}" for name in LEVEL if not name.startswith("_"))
     script = f"import sys, spiderkit; from spiderkit import *; {public}; print(*sys.modules)"
     loaded = set(subprocess.check_output([sys.executable, "-c", script], text=True).split())
-    heavy = "cssselect2 html5lib httpx playwright psycopg pypdf sharepoint2text tqdm warcio"
+    heavy = "cssselect cssselect2 turbohtml"
+    heavy += " html5lib httpx playwright psycopg pypdf sharepoint2text tqdm warcio"
     assert loaded & set(heavy.split()) == set()

@@ -11,7 +11,7 @@ from typing import TYPE_CHECKING, Any, cast
 
 from attrs import frozen
 
-from spiderkit._errors import MissingExtra, UsageError
+from spiderkit._errors import UsageError
 from spiderkit._html_rules import PLAIN_MESSAGES, TagRules, is_valid_today, page_faults
 
 if TYPE_CHECKING:
@@ -28,10 +28,6 @@ _SECONDS_PER_CHARACTER = 10e-6
 _START_TAG = 3  # html5lib.constants.tokenTypes
 
 INCOMPLETE = "data-spiderkit-incomplete"
-_PSEUDO_ELEMENT = (
-    "{!r} has a pseudo-element, but only elements can be selected: "
-    'use "".join(element.itertext()) or element.get(name) on the result'
-)
 
 
 @frozen(kw_only=True)
@@ -67,27 +63,6 @@ def html_errors(html: str) -> list[HtmlError]:
 def build_tree(html: str) -> Element:
     """The root element. If parsing stopped early, its `INCOMPLETE` attribute says why."""
     return _BoundedParser(html, report_errors=False).run()
-
-
-def select(tree: Element, selector: str, within: Element | None = None) -> list[Element]:
-    """The elements that match a CSS selector, in document order: all, or those inside `within`."""
-    cssselect2 = MissingExtra.load("cssselect2", "css")
-    if not isinstance(selector, str):
-        raise UsageError(f"selector must be a string, not {selector!r}")
-    try:
-        compiled = cssselect2.compile_selector_list(selector)
-    except cssselect2.SelectorError as error:
-        if "pseudo-element" in str(error.args[-1]):
-            raise UsageError(_PSEUDO_ELEMENT.format(selector)) from error
-        raise UsageError(f"{selector!r} is not a valid CSS selector: {error.args[-1]}") from error
-    if any(each.pseudo_element for each in compiled):
-        raise UsageError(_PSEUDO_ELEMENT.format(selector))
-    if within is not None and not hasattr(within, "tag"):
-        raise UsageError(f"within must be an element of the page's tree, not {within!r}")
-    # Matching from the element itself keeps a loop over a page's many cards linear.
-    root = cssselect2.ElementWrapper.from_html_root(tree if within is None else within)
-    found = (each.etree_element for each in root.query_all(*compiled))
-    return [element for element in found if element is not within]
 
 
 class _LimitExceeded(Exception):

@@ -38,21 +38,14 @@ def test_a_bad_selector_is_refused(selector):
         page_of("<p>").css(selector)
 
 
-@pytest.mark.parametrize("selector", ["a::text", "a::attr(href)", "a::before"])
-def test_a_pseudo_element_is_refused_with_the_way_to_get_text(selector):
-    with pytest.raises(UsageError, match="itertext"):
-        page_of("<p>").css(selector)
-
-
 @pytest.mark.parametrize(
     ("markup", "reason"),
     [
-        ("<table><svg><html>", "html5lib cannot parse"),
         ("<div>" * 100_000, "nested"),
         ("<p " + " ".join(f"a{n}" for n in range(100_000)) + ">", "attributes"),
         ("<p>" + "".join(f"<b id={n}>" for n in range(200)) + "<p>x" * 500, "too many elements"),
     ],
-    ids=["crash", "depth", "attributes", "elements"],
+    ids=["depth", "attributes", "elements"],
 )
 def test_past_a_limit_the_tree_keeps_what_came_before(markup, reason):
     tree = page_of("<title>t</title>" + markup).tree
@@ -63,7 +56,13 @@ def test_past_a_limit_the_tree_keeps_what_came_before(markup, reason):
 
 def test_parsing_has_a_time_limit(monkeypatch):
     monkeypatch.setattr(_tree, "_SECONDS_AT_START", -1)
-    assert "too long" in page_of("<p>").tree.get(INCOMPLETE)
+    assert "too long" in _tree.build_tree("<p>").get(INCOMPLETE)
+
+
+def test_a_failure_of_html5lib_keeps_what_came_before():
+    tree = _tree.build_tree("<title>t</title><table><svg><html>")
+    assert tree.findtext("head/title") == "t"
+    assert "html5lib cannot parse" in tree.get(INCOMPLETE)
 
 
 def test_errors_have_a_place_and_a_message():

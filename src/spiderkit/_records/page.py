@@ -15,7 +15,10 @@ from spiderkit._records.http import Failure, Response
 from spiderkit._records.links import Link, Links
 
 if TYPE_CHECKING:
-    from xml.etree.ElementTree import Element
+    from xml.etree import ElementTree
+
+    from spiderkit._select import Element, SelectorList
+    from spiderkit._select.tree import PageTree
 
 Change: TypeAlias = Literal["new", "modified", "same", "gone"]
 
@@ -221,22 +224,36 @@ class Page:
         return self.response.warnings + self.document.warnings
 
     @cached_property
+    def _tree(self) -> PageTree:
+        from spiderkit._select.tree import PageTree
+
+        return PageTree(self.html or "")
+
+    @property
     def tree(self) -> Element:
-        """The root of the page as html5lib's ElementTree, without namespaces."""
-        from spiderkit._tree import build_tree
+        """The root of the page as an ElementTree, without namespaces on HTML elements."""
+        return self._tree.root
 
-        return build_tree(self.html or "")
-
-    def css(self, selector: str, *, within: Element | None = None) -> list[Element]:
-        """The elements of `tree` that match a CSS selector. Needs the `css` extra.
+    def css(self, selector: str, *, within: ElementTree.Element | None = None) -> SelectorList:
+        """The elements of `tree` that match a CSS selector, or strings. Needs the `css` extra.
 
         Args:
-            selector: Such as `"article h2 > a"`.
+            selector: Such as `"article h2 > a"`, `"h1::text"` or `"a::attr(href)"`.
             within: An element of `tree`. Only the matches inside it are given.
         """
-        from spiderkit._tree import select
+        return self._tree.page_css(selector, within)
 
-        return select(self.tree, selector, within)
+    def xpath(
+        self, query: str, namespaces: Mapping[str, str] | None = None, **variables: Any
+    ) -> SelectorList:
+        """The elements or strings that an XPath 1.0 query gives. Needs the `css` extra.
+
+        Args:
+            query: Such as `"//a/@href"`.
+            namespaces: For XML, the URI of each prefix that the query uses.
+            **variables: The value of each `$name` in the query.
+        """
+        return self._tree.xpath(query, None, namespaces, variables)
 
     @property
     def complete(self) -> bool:

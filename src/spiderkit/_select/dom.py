@@ -1,0 +1,175 @@
+"""turbohtml's nodes, on which queries run, and the ElementTree elements that mirror them."""
+
+from __future__ import annotations
+
+from collections.abc import Mapping
+from contextlib import suppress
+from functools import lru_cache
+from typing import TYPE_CHECKING, Any
+from xml.etree import ElementTree
+
+import turbohtml
+from turbohtml.etree import ElementView
+
+from spiderkit import _tree
+from spiderkit._errors import UsageError
+from spiderkit._select.results import Element
+
+if TYPE_CHECKING:
+    from spiderkit._select.tree import PageTree
+
+Node = turbohtml.Element
+
+_HTML = turbohtml.Namespace.HTML
+_NAMESPACES = {
+    "svg": "{http://www.w3.org/2000/svg}",
+    "math": "{http://www.w3.org/1998/Math/MathML}",
+    "xlink": "{http://www.w3.org/1999/xlink}",
+    "xml": "{http://www.w3.org/XML/1998/namespace}",
+    "xmlns": "{http://www.w3.org/2000/xmlns/}",
+}
+_TOO_DEEP = turbohtml.XPath("boolean(" + "/*" * _tree.MAX_DEPTH + ")")
+_TOO_MANY_ATTRIBUTES = turbohtml.XPath(f"boolean(//@*[{_tree.MAX_ATTRIBUTES + 1}])")
+_COUNT = turbohtml.XPath("count(//*)")
+
+# These go around the methods of Element that would report an edit.
+_set_text = vars(ElementTree.Element)["text"].__set__
+_set_tail = vars(ElementTree.Element)["tail"].__set__
+_set_tree = vars(Element)["_tree"].__set__
+_append = ElementTree.Element.append
+
+
+def parse_html(html: str) -> Node | None:
+    """The root, or None for a page past a limit, which html5lib then reads up to that limit."""
+    if len(html) > 2 * _tree.MAX_ELEMENTS and html.count("<") > 2 * _tree.MAX_ELEMENTS:
+        return None
+    document = turbohtml.parse(html, positions=False, allow_declarative_shadow_roots=False)
+    count: Any = _COUNT(document)
+    if count > min(_tree.MAX_ELEMENTS, 1000 + len(html)) or _TOO_MANY_ATTRIBUTES(document):
+        return None
+    for template in document.select("template"):
+        if len(template) and isinstance(content := template[0], turbohtml.DocumentFragment):
+            template.extend(list(content))
+    return None if count >= _tree.MAX_DEPTH and _TOO_DEEP(document) else document.root
+
+
+def evaluate(
+    node: Node, query: str, namespaces: Mapping[str, str] | None, variables: Mapping[str, Any]
+) -> list[Any]:
+    """The results of an XPath query. A number or truth value is spelled as Scrapy spells it."""
+    try:
+        if namespaces or variables:
+            prefixes = dict(namespaces or {})
+            found = node.xpath(query, namespaces=prefixes, extensions=_FUNCTIONS, **variables)
+        else:
+            found = _compile(query)(node)
+    except (ValueError, TypeError) as error:
+        raise UsageError(f"{query!r} is not a valid XPath query: {error}") from error
+    if isinstance(found, list):
+        return found
+    return [str(int(found) if isinstance(found, bool) else found)]
+
+
+def _has_class(context: Any, *names: str) -> bool:
+    node = context.context_node
+    return isinstance(node, Node) and all(map(node.has_class, names))
+
+
+_FUNCTIONS: Any = {(None, "has-class"): _has_class}
+
+
+@lru_cache(maxsize=1024)
+def _compile(query: str) -> turbohtml.XPath:
+    return turbohtml.XPath(query, extensions=_FUNCTIONS if "has-class" in query else None)
+
+
+class Mirror:
+    """Pairs nodes with elements. An element is built when it, or one around it, is first wanted."""
+
+    def __init__(self, root: Node, tree: PageTree) -> None:
+        self.root = root
+        self.elements: dict[Node, Any] = {}
+        self.nodes: dict[ElementTree.Element, Node] = {}
+        self._tree = tree
+
+    @classmethod
+    def of_elements(cls, root: ElementTree.Element, tree: PageTree) -> Mirror:
+        """Make the nodes for elements that exist already."""
+        document = turbohtml.parse_xml("<root/>") if tree.xml else turbohtml.parse("")
+        document[0].replace_with(_new_node(root))
+        top: Any = document[0]
+        mirror, pending = cls(top, tree), [(root, top)]
+        while pending:
+            element, node = pending.pop()
+            mirror.elements[node], mirror.nodes[element] = element, node
+            if element.text:
+                node.append(turbohtml.Text(element.text))
+            for child in element:
+                if isinstance(child.tag, str):
+                    node.append(inner := _new_node(child))
+                    pending.append((child, inner))
+                else:
+                    node.append(turbohtml.Comment(child.text or ""))
+                if child.tail:
+                    node.append(turbohtml.Text(child.tail))
+        return mirror
+
+    def element(self, top: Node) -> Any:
+        if (found := self.elements.get(top)) is not None:
+            return found
+        pending: list[tuple[Node, Element]] = []
+        found = self._new_element(top, pending)
+        if type(following := top.next_sibling) is turbohtml.Text:
+            _set_tail(found, following.data)
+        while pending:
+            node, element = pending.pop()
+            last: Any = None
+            for child in node:
+                if type(child) is turbohtml.Text:
+                    if last is None:
+                        _set_text(element, child.data)
+                    elif last.tail is None:
+                        _set_tail(last, child.data)
+                    continue
+                if type(child) is Node:
+                    last = self.elements.get(child)
+                    if last is None:
+                        last = self._new_element(child, pending)
+                elif type(child) is turbohtml.Comment:
+                    last = ElementTree.Comment(child.data)
+                elif type(child) is turbohtml.ProcessingInstruction:
+                    last = ElementTree.Comment(f"?{child.target} {child.data}?")
+                else:
+                    continue
+                _append(element, last)
+        return found
+
+    def _new_element(self, node: Node, pending: list[tuple[Node, Element]]) -> Element:
+        tag, attributes = node.tag, dict(ElementView(node).items())
+        if node.namespace is not _HTML:
+            tag = _NAMESPACES[node.namespace.value] + tag
+            attributes = {_qualified(name): value for name, value in attributes.items()}
+        element = Element(tag, attributes)
+        _set_tree(element, self._tree)
+        self.elements[node], self.nodes[element] = element, node
+        pending.append((node, element))
+        return element
+
+
+def _qualified(name: str) -> str:
+    """The name of an attribute of SVG or MathML, as html5lib writes it."""
+    from html5lib.constants import adjustForeignAttributes
+
+    _, local, namespace = adjustForeignAttributes.get(name, (None, name, None))
+    return f"{{{namespace}}}{local}" if namespace else name
+
+
+def _new_node(element: ElementTree.Element) -> Node:
+    node = Node("invalid")
+    # A parser accepts names that the DOM refuses, such as `a"b`. No query can name those.
+    with suppress(ValueError):
+        node = Node(element.tag.rpartition("}")[2])
+    for name, value in element.items():
+        with suppress(ValueError):
+            node.attrs[name.rpartition("}")[2]] = value
+    return node
