@@ -53,9 +53,9 @@ class Engine:
         self._channel = channel
         self._counter = counter
         counter.seed_end.is_watching = options.follow and options.max_depth != 0
-        credentials = SeedCredentials(parts.url_key)
         self._batch = batch = FrontierBatch(parts, counter)
         self._scope = scope = ScopeState(parts, options, status.notes, batch)
+        credentials = SeedCredentials(parts.url_key, scope.note_login)
         learn_pauses(parts, status.notes)
         self._queuer = queuer = LinkQueuer(parts, options, scope, batch, counter)
         failures = Failures(parts, counter, has_next_run=parts.revisit is None or options.refresh)

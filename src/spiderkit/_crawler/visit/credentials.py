@@ -16,6 +16,7 @@ from attrs import evolve
 from spiderkit._records import Entry, Headers, Link, Page, Request
 from spiderkit._records.headers import NO_HEADERS
 from spiderkit._records.links import request_suffix
+from spiderkit._scope import has_credentials
 from spiderkit._urls import origin_of, split_userinfo
 
 WITHHELD = "withheld"  # a hint: "headers", or "body" for both
@@ -49,6 +50,12 @@ def _origin_and_headers(request: Request) -> tuple[str, frozenset[tuple[str, str
     return origin_of(request.url), frozenset(request.headers.items())
 
 
+def _may_log_in(link: Link, whole: Request) -> bool:
+    # A password's field may have any name, so any seed with a body counts.
+    posts_login = link.hints.get(WITHHELD) == "body" or (link.kind == "seed" and bool(whole.body))
+    return posts_login or has_credentials(whole.headers) or bool(split_userinfo(whole.url)[1])
+
+
 def may_receive(url: str, origins: Container[str]) -> bool:
     """Whether credentials for these origins may go to a URL: it has one, or one's https twin."""
     origin = origin_of(url)
@@ -58,8 +65,9 @@ def may_receive(url: str, origins: Container[str]) -> bool:
 class SeedCredentials:
     """Owns the headers, bodies and passwords that this run's seeds came with."""
 
-    def __init__(self, url_key: Callable[[str], str]) -> None:
+    def __init__(self, url_key: Callable[[str], str], on_login: Callable[[], None]) -> None:
         self._url_key = url_key
+        self._on_login = on_login
         self._by_key: dict[str, Request] = {}
         self._by_origin: dict[str, Headers] = {}
         self._seed_keys: dict[tuple[str, frozenset[tuple[str, str]]], str] = {}
@@ -113,6 +121,8 @@ class SeedCredentials:
         return (f"withheld {digest} {number}" if number else f"withheld {digest}").encode()
 
     def keep(self, entry: Entry, seed: Request, *, replace: bool = False) -> None:
+        if _may_log_in(entry.link, seed):
+            self._on_login()
         if replace:
             self._by_key.pop(entry.key, None)
         if WITHHELD in entry.link.hints and SEED_KEY not in entry.link.hints:
