@@ -90,6 +90,8 @@ class Page:
         fetched_at: When, in Unix seconds.
         change: How it compares with the visit before. A failed revisit is `"same"`.
         visit: The history of its visits, this one included.
+        previous_visit: That history as it was before this visit, or None if there was none. A page
+            that repeats after a crash has the same one. It is not stored.
         previous_text: The text that it had before, if it is `"modified"` or `"gone"`.
         duplicate_of: The URL of an earlier page with the same content, if that is looked for.
         noindex: Meta robots or X-Robots-Tag asks that the page not be indexed.
@@ -104,6 +106,7 @@ class Page:
     fetched_at: float = 0.0
     change: Change = "new"
     visit: Visit | None = None
+    previous_visit: Visit | None = None
     previous_text: str | None = None
     duplicate_of: str | None = None
     noindex: bool = False

@@ -40,7 +40,7 @@ def jsonl(pages: Iterable[Page], path: PathLike, *, fields: Fields | None = None
     written = 0
     with reading(pages) as source, _text_file(file, "utf-8") as out:
         for page in source:
-            out.write(_json({name: get(page) for name, get in values.items()}) + "\n")
+            out.write(as_json({name: get(page) for name, get in values.items()}) + "\n")
             written += 1
     return Summary(path=file, written=written)
 
@@ -61,7 +61,7 @@ def csv(pages: Iterable[Page], path: PathLike, *, fields: Fields | None = None) 
     values = getters(COLUMNS if fields is None else fields)
     with reading(pages) as source:
         rows = ([get(page) for get in values.values()] for page in source)
-        return Summary(path=file, written=_write_csv(file, "utf-8-sig", values, rows))
+        return Summary(path=file, written=write_csv(file, "utf-8-sig", values, rows))
 
 
 def edges(pages: Iterable[Page], path: PathLike, *, assets: bool = False) -> Summary:
@@ -81,7 +81,7 @@ def edges(pages: Iterable[Page], path: PathLike, *, assets: bool = False) -> Sum
     skipped = Counter[str]()
     with reading(pages) as source:
         rows = (row for page in source for row in _edges_of(page, assets, skipped))
-        written = _write_csv(file, "utf-8", header, rows)
+        written = write_csv(file, "utf-8", header, rows)
     return Summary(path=file, written=written, skipped=dict(skipped))
 
 
@@ -109,7 +109,7 @@ def _text_file(path: Path, encoding: str) -> Iterator[TextIOWrapper]:
         yield text
 
 
-def _write_csv(path: Path, encoding: str, header: Iterable[str], rows: Iterable[Row]) -> int:
+def write_csv(path: Path, encoding: str, header: Iterable[str], rows: Iterable[Row]) -> int:
     """Return the number of rows."""
     written = 0
     with _text_file(path, encoding) as file:
@@ -124,7 +124,7 @@ def _write_csv(path: Path, encoding: str, header: Iterable[str], rows: Iterable[
 def _cell(value: object) -> object:
     if value is None or isinstance(value, int | float):
         return value
-    text = _json(value) if isinstance(value, Mapping | list | tuple) else str(value)
+    text = as_json(value) if isinstance(value, Mapping | list | tuple) else str(value)
     text = _BREAKS.sub(" ", text[:MAX_CELL])
     if not _NEGATIVE_NUMBER.fullmatch(text):
         text = _BEFORE_FORMULA.sub("'", text)
@@ -133,8 +133,10 @@ def _cell(value: object) -> object:
     return text
 
 
-def _json(value: object) -> str:
+def as_json(value: object) -> str:
     text = json.dumps(value, ensure_ascii=False, default=_plain)
+    if "NaN" in text or "Infinity" in text:  # JSON has no such numbers.
+        text = json.dumps(json.loads(text, parse_constant=lambda _: None), ensure_ascii=False)
     # JSON allows these raw, but str.splitlines and some other readers end a line at them.
     return _LINE_BREAKS_IN_JSON.sub(lambda match: f"\\u{ord(match[0]):04x}", text)
 

@@ -62,6 +62,7 @@ async def read_page(
         fetched_at=now,
         change=judgement.change,
         visit=judgement.visit,
+        previous_visit=entry.last,
         previous_text=judgement.previous_text,
         noindex=noindex,
         nofollow=nofollow,
