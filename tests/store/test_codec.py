@@ -132,13 +132,14 @@ def crawled():
 def test_the_samples_set_every_field(record):
     """So a field that is added to a record cannot be forgotten here."""
     for field in fields(type(record)):
-        assert getattr(record, field.name) != field.default, field.name
+        if field.name != "previous_visit":  # It is not stored.
+            assert getattr(record, field.name) != field.default, field.name
 
 
 # The fields that have a column or a blob of their own, or that are not stored at all.
 NOT_IN_JSON = {
     Entry: "key host priority",
-    Page: "key response document",
+    Page: "key response document previous_visit",
     Response: "body raw rendered screenshot",
     Document: "links _text _html _headings _anchors",
 }
