@@ -17,7 +17,7 @@ LAYERS = [
     "_frontier _politeness _fetch _parse _store prioritizers revisit",
     "_sqlite postgres",
     "_crawler",
-    "audit export forms browser testing",
+    "audit export fetchers forms browser testing",
 ]
 LEVEL = {name: level for level, names in enumerate(LAYERS) for name in names.split()}
 TOP = len(LAYERS) - 1
@@ -64,4 +64,5 @@ def test_importing_loads_no_optional_or_heavy_library():
     loaded = set(subprocess.check_output([sys.executable, "-c", script], text=True).split())
     heavy = "cssselect cssselect2 turbohtml"
     heavy += " html5lib httpx playwright psycopg pypdf sharepoint2text tqdm warcio"
+    heavy += " publicsuffixlist"
     assert loaded & set(heavy.split()) == set()

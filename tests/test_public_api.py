@@ -13,6 +13,7 @@ NAMESPACES = [
     "audit",
     "browser",
     "export",
+    "fetchers",
     "forms",
     "postgres",
     "prioritizers",

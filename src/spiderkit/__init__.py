@@ -17,6 +17,7 @@ if TYPE_CHECKING:
     from spiderkit import audit as audit
     from spiderkit import browser as browser
     from spiderkit import export as export
+    from spiderkit import fetchers as fetchers
     from spiderkit import forms as forms
     from spiderkit import postgres as postgres
     from spiderkit import prioritizers as prioritizers
@@ -28,7 +29,7 @@ if TYPE_CHECKING:
     from spiderkit._dedupe import BloomFilter
     from spiderkit._errors import InvalidURL, MissingExtra, SpiderkitError, StateError, UsageError
     from spiderkit._explain import Explanation
-    from spiderkit._fetch import HttpxFetcher
+    from spiderkit._fetch import CookieJar, HttpxFetcher
     from spiderkit._frontier import MemoryFrontier
     from spiderkit._parse import DocumentParser, MimeParser, parse, rewrite_links
     from spiderkit._politeness import Polite, Robots
@@ -78,7 +79,7 @@ else:
     # `normalize_url`, or a document worker, does not pay for the crawler.
     _HOMES = "errors clock records protocols wrappers urls dedupe tree frontier politeness fetch"
     _HOMES += " parse explain store sqlite crawler"
-    _NAMESPACES = "audit browser export forms postgres prioritizers revisit testing"
+    _NAMESPACES = "audit browser export fetchers forms postgres prioritizers revisit testing"
 
     def __getattr__(name):
         if name in _NAMESPACES.split():
@@ -102,6 +103,7 @@ __all__ = [
     "Clock",
     "Collection",
     "Composite",
+    "CookieJar",
     "Crawl",
     "Crawler",
     "Document",

@@ -71,12 +71,12 @@ async def test_names_cookies_and_connections_level_off_over_100_000_hosts(instan
 
     async def visit(host):
         await names.resolve(host)
-        jar.store("s=7", Destination(f"http://{host}/"), 0)
+        jar._store("s=7", Destination(f"http://{host}/"), 0)
         idle.put(host, FakeTransport(Connection(buffer, idle.forget)).protocol)
 
     assert await growth(visit, 100_000) < 0.1
     assert 0 < FakeTransport.open <= 512
-    assert jar.matching(Destination("http://site99999.test/"), 0)
+    assert jar._matching(Destination("http://site99999.test/"), 0)
     idle.close()
     assert FakeTransport.open == 0
 

@@ -58,7 +58,12 @@ class Browser:
         ("Expires=Fri, 31-Dec-9999 23:59:59 GMT", HERE, True),
         ("Expires=Fri, 31 Dec 99999999999999999999 23:59:59 GMT", HERE, True),
         ("Expires=never", HERE, True),
-        ("x" * 5000, HERE, False),
+        ("Expires=Thu Jan 01 1970 00:00:00 GMT+0000", HERE, False),
+        ('Expires="Thu, 01-Jan-1970 00:00:01 GMT"', HERE, False),
+        ("Expires=Thursday 01 January 1970 00:00:01", HERE, False),
+        ("Expires=Wed, 01-Jan-69 00:00:01 GMT", HERE, True),
+        ("Expires=Wed, 31 Feb 1999 00:00:01 GMT", HERE, True),
+        ("Path=/" + "x" * 5000, HERE, True),
     ],
     ids=lambda value: str(value)[:40],
 )
@@ -74,6 +79,10 @@ async def test_where_a_cookie_goes(attributes, url, sent):
         ("a.co.uk", "co.uk", "b.co.uk", ""),
         ("co.uk", "co.uk", "b.co.uk", ""),
         ("www.a.co.uk", "a.co.uk", "shop.a.co.uk", "s=7"),
+        ("a.gv.at", "gv.at", "b.gv.at", ""),
+        ("a.github.io", "github.io", "b.github.io", ""),
+        ("www.nic.cz", ".nic.cz", "www.nic.cz", "s=7"),
+        ("www.ne.ch", "ne.ch", "ne.ch", "s=7"),
         ("10.0.0.1", "0.0.1", "11.0.0.1", ""),
     ],
 )
@@ -83,9 +92,28 @@ async def test_no_cookie_covers_a_public_suffix(source, domain, other, sent):
     assert await browser.visit(f"http://{other}/") == sent
 
 
+@pytest.mark.parametrize(
+    ("host", "cookie", "sent"),
+    [
+        ("localhost", "s=1; Secure", True),
+        ("127.0.0.1", "s=1; Secure", True),
+        ("[::1]", "s=1; Secure", True),
+        ("10.0.0.1", "s=1; Secure", False),
+        ("a.test", "nameless", True),
+        ("a.test", f"s={'x' * 4095}; Path=/; HttpOnly", True),
+        ("a.test", f"s={'x' * 4096}", False),
+    ],
+    ids=lambda value: str(value)[:20],
+)
+async def test_what_browsers_keep(host, cookie, sent):
+    browser = Browser()
+    await browser.visit(f"http://{host}/", cookie)
+    assert await browser.visit(f"http://{host}/") == cookie.partition(";")[0] * sent
+
+
 async def test_order_replacement_deletion_and_expiry(monkeypatch):
     browser = Browser()
-    await browser.visit(HERE, "a=1; Path=/", 'b="\xe9=2"; Max-Age=60', "c=3", "junk", "d=\x01")
+    await browser.visit(HERE, "a=1; Path=/", 'b="\xe9=2"; Max-Age=60', "c=3", "=", "d=\x01")
     await browser.visit(HERE, "a=4; Path=/", "c=; Max-Age=-1")
     assert await browser.visit(HERE) == 'b="\xe9=2"; a=4'
     monkeypatch.setattr("spiderkit._fetch.headers.time", lambda: 1e12)

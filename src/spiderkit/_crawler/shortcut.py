@@ -10,7 +10,7 @@ from spiderkit._crawler.enqueue.seeds import Seeds
 from spiderkit._crawler.state import State
 from spiderkit._crawler.visit.retry import Retry
 from spiderkit._errors import UsageError
-from spiderkit._fetch import HttpxFetcher
+from spiderkit._fetch import CookieJar, HttpxFetcher
 from spiderkit._parse import MimeParser
 from spiderkit._politeness import Polite
 from spiderkit._protocols import (
@@ -58,7 +58,7 @@ def crawl(
     delay: float = 1.0,
     per_host: int = 1,
     headers: Mapping[str, str] | None = None,
-    cookies: Mapping[str, str] | bool | None = None,
+    cookies: Mapping[str, str] | CookieJar | bool | None = None,
     auth: "tuple[str, str] | httpx.Auth | None" = None,
     max_pages: int | None = None,
     max_depth: int | None = None,
@@ -76,7 +76,7 @@ def crawl(
         delay: Seconds between two requests to one host. 0 leaves only what the site asks for.
         per_host: The most requests under way to one host.
         headers: Headers for the seeds' origins.
-        cookies: Cookies for the seeds' origins. False turns cookies off.
+        cookies: Cookies for the seeds' origins, or a `CookieJar`. False turns cookies off.
         auth: A user and password, or an `httpx.Auth`, for the seeds' origins.
     """
     if unknown := sorted(options.keys() - CrawlerOptions.__annotations__.keys()):

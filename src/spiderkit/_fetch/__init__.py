@@ -4,6 +4,7 @@
 `network`, our own keep-alive HTTP/1.1 client, or `httpx_bridge`, which drives any httpx transport.
 """
 
+from spiderkit._fetch.cookies import CookieJar
 from spiderkit._fetch.fetcher import HttpxFetcher
 
-__all__ = ["HttpxFetcher"]
+__all__ = ["CookieJar", "HttpxFetcher"]

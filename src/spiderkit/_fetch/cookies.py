@@ -1,54 +1,25 @@
-"""The cookie jar (RFC 6265 5). No I/O.
+"""The cookie jar (RFC 6265 5).
 
 Cookies are grouped by site, so a request looks at one bounded group however many sites there are,
-and a site that sets too many, from any number of subdomains, evicts only its own. There is no
-public suffix list: a site is a name's last two labels, or three under the likes of `co.uk`.
+and a site that sets too many, from any number of subdomains, evicts only its own.
 """
 
-import re
+import os
+import threading
 from collections import OrderedDict
-from contextlib import suppress
-from typing import NamedTuple
+from pathlib import Path
+from time import time
+from typing import Self
 
 from attrs import Factory, define
 
-from spiderkit._fetch import guard
+from spiderkit._fetch.cookie import Cookie, parse_set_cookie, site_of
+from spiderkit._fetch.cookie_file import read_cookies, write_cookies
 from spiderkit._fetch.message import Destination
+from spiderkit._log import logger
 
-MAX_COOKIE = 4096  # bytes of one Set-Cookie header
 MAX_SITE = 64 * 1024
 MAX_JAR = 8 * 2**20
-OVERHEAD = 400  # bytes that a cookie counts for besides its text
-
-_REGISTRY_LABELS = {"ac", "co", "com", "edu", "go", "gob", "gouv", "gov", "govt", "ltd", "me"} | {
-    "mil", "ne", "net", "nhs", "nic", "nom", "or", "org", "plc", "sch",
-}  # fmt: skip
-_CONTROL = re.compile(r"[\x00-\x08\x0a-\x1f\x7f]")
-_MAX_AGE = re.compile(r"-?[0-9]+")
-
-
-class Cookie(NamedTuple):
-    name: str
-    value: str
-    domain: str
-    host_only: bool
-    path: str
-    secure: bool
-    expires: float
-
-    @property
-    def size(self) -> int:
-        return OVERHEAD + len(self.name) + len(self.value) + len(self.domain) + len(self.path)
-
-    def matches(self, to: Destination, now: float) -> bool:
-        if now >= self.expires or (self.secure and not to.secure):
-            return False
-        if to.hostname != self.domain and (
-            self.host_only or not to.hostname.endswith("." + self.domain)
-        ):
-            return False
-        path = to.path_and_query.partition("?")[0]
-        return path == self.path or path.startswith(self.path.removesuffix("/") + "/")
 
 
 @define
@@ -59,7 +30,7 @@ class _Site:
     size: int = 0
 
     def put(self, cookie: Cookie, now: float) -> None:
-        key = (cookie.name, cookie.domain, cookie.path)
+        key = cookie.key
         if key in self.cookies:
             self.size -= self.cookies.pop(key).size
         if now < cookie.expires:
@@ -70,82 +41,73 @@ class _Site:
 
 
 class CookieJar:
-    """Owns the cookies that servers have set. When full, it evicts whole sites."""
+    """Cookies that fetchers and crawls share, in any threads. Pass it as their `cookies`.
+
+    `len(jar)` is the number of cookies. When it is full, it evicts whole sites.
+    """
 
     def __init__(self) -> None:
         self._sites: OrderedDict[str, _Site] = OrderedDict()  # least recently used first
         self._size = 0
+        self._lock = threading.Lock()
+
+    @classmethod
+    def load(cls, path: str | os.PathLike[str]) -> Self:
+        """A jar with the cookies of a `cookies.txt` file, as curl and browser extensions write it.
+
+        They are credentials, so a crawl sends them only to its seeds' origins.
+
+        Raises:
+            UsageError: A line is neither a cookie nor a comment.
+        """
+        jar, now = cls(), time()
+        cookies = {cookie.key: cookie for cookie in read_cookies(Path(path))}.values()
+        for cookie in cookies:
+            jar._put(cookie, now)
+        expired = sum(cookie.expires <= now for cookie in cookies)
+        if expired:
+            logger.warning("%s: %d of %d cookies have expired", path, expired, len(cookies))
+        if evicted := len(cookies) - expired - len(jar):
+            logger.warning("%s: %d cookies are past the jar's size limits", path, evicted)
+        return jar
+
+    def save(self, path: str | os.PathLike[str]) -> None:
+        """Write a `cookies.txt` file, session cookies included. A new one is private to you."""
+        write_cookies(Path(path), self._unexpired())
+
+    def __len__(self) -> int:
+        return len(self._unexpired())
 
     def __bool__(self) -> bool:
         return bool(self._sites)
 
-    def matching(self, to: Destination, now: float) -> list[Cookie]:
+    def _unexpired(self) -> list[Cookie]:
+        now = time()
+        with self._lock:
+            return [c for s in self._sites.values() for c in s.cookies.values() if now < c.expires]
+
+    def _matching(self, to: Destination, now: float) -> list[Cookie]:
         """The cookies to send, longest path first."""
         name = site_of(to.hostname)
-        if name not in self._sites:
-            return []
-        self._sites.move_to_end(name)
-        found = [c for c in self._sites[name].cookies.values() if c.matches(to, now)]
+        with self._lock:
+            if name not in self._sites:
+                return []
+            self._sites.move_to_end(name)
+            found = [c for c in self._sites[name].cookies.values() if c.matches(to, now)]
         return sorted(found, key=lambda cookie: -len(cookie.path))
 
-    def store(self, set_cookie: str, source: Destination, now: float) -> None:
-        cookie = _parse(set_cookie, source, now)
-        if cookie is None:
-            return
-        name = site_of(source.hostname)
-        site = self._sites.pop(name, None) or _Site()
-        self._size -= site.size
-        site.put(cookie, now)
-        self._size += site.size
-        if site.cookies:
-            self._sites[name] = site
-        while self._size > MAX_JAR:
-            self._size -= self._sites.popitem(last=False)[1].size
+    def _store(self, set_cookie: str, source: Destination, now: float) -> None:
+        if cookie := parse_set_cookie(set_cookie, source, now):
+            self._put(cookie, now)
 
-
-def site_of(hostname: str) -> str:
-    if guard.as_address(hostname):
-        return hostname
-    labels = hostname.rstrip(".").split(".")
-    under_registry = len(labels) > 2 and len(labels[-1]) == 2 and labels[-2] in _REGISTRY_LABELS
-    return ".".join(labels[-3 if under_registry else -2 :])
-
-
-def _parse(set_cookie: str, source: Destination, now: float) -> Cookie | None:
-    if len(set_cookie) > MAX_COOKIE or _CONTROL.search(set_cookie):
-        return None
-    (name, equals, value), *rest = (part.partition("=") for part in set_cookie.split(";"))
-    name = name.strip(" \t")
-    if not name or not equals:
-        return None
-    attributes = {key.strip().lower(): setting.strip() for key, _, setting in rest}
-    domain = attributes.get("domain", "").removeprefix(".").lower()
-    if domain and not (
-        ("." + source.hostname).endswith("." + domain)
-        and site_of(domain) == site_of(source.hostname)
-    ):
-        return None
-    path = attributes.get("path", "")
-    if not path.startswith("/"):
-        path = source.path_and_query.partition("?")[0].rpartition("/")[0] or "/"
-    return Cookie(
-        name=name,
-        value=value.strip(" \t"),
-        domain=domain or source.hostname,
-        host_only=not domain,
-        path=path,
-        secure="secure" in attributes,
-        expires=_expiry(attributes, now),
-    )
-
-
-def _expiry(attributes: dict[str, str], now: float) -> float:
-    if _MAX_AGE.fullmatch(attributes.get("max-age", "")):
-        return now + float(attributes["max-age"])
-    if "expires" in attributes:
-        from email.utils import mktime_tz, parsedate_tz  # slow to import
-
-        with suppress(ValueError, OverflowError, IndexError):
-            if date := parsedate_tz(attributes["expires"]):
-                return mktime_tz((*date[:9], 0))
-    return float("inf")
+    def _put(self, cookie: Cookie, now: float) -> None:
+        name = site_of(cookie.domain)
+        with self._lock:
+            site = self._sites.pop(name, None) or _Site()
+            self._size -= site.size
+            site.put(cookie, now)
+            self._size += site.size
+            if site.cookies:
+                self._sites[name] = site
+            while self._size > MAX_JAR:
+                self._size -= self._sites.popitem(last=False)[1].size

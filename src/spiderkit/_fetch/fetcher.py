@@ -13,6 +13,7 @@ from attrs import evolve
 from typing_extensions import override
 
 from spiderkit._errors import InvalidURL, UsageError
+from spiderkit._fetch.cookies import CookieJar
 from spiderkit._fetch.deadlines import Deadline, Deadlines, Expired
 from spiderkit._fetch.decoding import decode
 from spiderkit._fetch.download import Download
@@ -52,7 +53,8 @@ class HttpxFetcher(Fetcher):
         transport: An httpx transport to send through, in place of the built-in HTTP/1.1 client.
             It is entered and left with the fetcher, and has its own proxy and TLS settings.
         headers: Headers to add.
-        cookies: Cookies to start with, by name. False ignores the cookies that servers set.
+        cookies: Cookies to start with, by name, or a `CookieJar` to keep them in. False ignores
+            the cookies that servers set.
         auth: A user name and password for Basic authentication, or any `httpx.Auth`.
         proxy: The `http://`, `https://` or `socks5://` URL of a proxy for every request.
         trust_env: Obey `HTTP_PROXY`, `HTTPS_PROXY`, `ALL_PROXY`, `NO_PROXY`, `SSL_CERT_FILE` and
@@ -73,7 +75,7 @@ class HttpxFetcher(Fetcher):
         transport: httpx.AsyncBaseTransport | None = None,
         *,
         headers: HeadersLike | None = None,
-        cookies: Mapping[str, str] | bool | None = None,
+        cookies: Mapping[str, str] | CookieJar | bool | None = None,
         auth: tuple[str, str] | httpx.Auth | None = None,
         proxy: str | None = None,
         trust_env: bool = True,

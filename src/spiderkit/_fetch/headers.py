@@ -46,7 +46,9 @@ class RequestHeaders:
         if isinstance(headers, str | bytes) or not hasattr(headers or (), "__iter__"):
             raise UsageError("headers must be a mapping, or pairs of name and value")
         given = Headers(headers or ())
-        self._jar = None if cookies is False else CookieJar()
+        self._jar = None
+        if cookies is not False:
+            self._jar = cookies if isinstance(cookies, CookieJar) else CookieJar()
         self._cookies = _split_cookies("; ".join(given.get_all("cookie"))) | _checked_cookies(
             cookies
         )
@@ -114,18 +116,20 @@ class RequestHeaders:
         initial = self._cookies if send_credentials else {}
         if not self._jar and not initial:
             return
-        stored = self._jar.matching(message.to, time()) if self._jar else []
+        stored = self._jar._matching(message.to, time()) if self._jar else []
+        stored = [cookie for cookie in stored if send_credentials or not cookie.is_credential]
         own = _split_cookies(message.headers.get(b"cookie", (b"", b""))[1].decode("latin-1"))
         pairs = [*own.items(), *((c.name, c.value) for c in stored if c.name not in own)]
         taken = {name for name, _ in pairs}
         pairs += [pair for pair in initial.items() if pair[0] not in taken]
         if pairs:
-            message.set(b"Cookie", "; ".join(map("=".join, pairs)).encode("latin-1"))
+            header = "; ".join(f"{name}={value}" if name else value for name, value in pairs)
+            message.set(b"Cookie", header.encode("latin-1"))
 
     def keep_cookies(self, headers: Headers, source: Destination) -> None:
         if self._jar is not None and "set-cookie" in headers:
             for set_cookie in headers.get_all("set-cookie"):
-                self._jar.store(set_cookie, source, time())
+                self._jar._store(set_cookie, source, time())
 
 
 def _by_name(headers: tuple[RawHeader, ...]) -> dict[bytes, RawHeader]:
@@ -146,10 +150,10 @@ def _split_cookies(header: str) -> dict[str, str]:
 
 
 def _checked_cookies(cookies: object) -> dict[str, str]:
-    if cookies is None or isinstance(cookies, bool):
+    if cookies is None or isinstance(cookies, bool | CookieJar):
         return {}
     if not isinstance(cookies, Mapping):
-        raise UsageError("cookies must be a mapping of name to value, or False")
+        raise UsageError("cookies must be a mapping of name to value, a CookieJar, or False")
     for name, value in cookies.items():
         if not isinstance(name, str) or not _COOKIE_NAME.fullmatch(name):
             raise UsageError("cookies: a name must be ASCII text without spaces, '=' or ';'")

@@ -1,0 +1,80 @@
+"""Netscape's `cookies.txt`: a cookie a line, in seven fields with tabs between them.
+
+The fields are domain, whether subdomains match, path, whether it is secure, expiry, name and value.
+An expiry of 0 marks a session cookie. `http.cookiejar` takes that for 1970, and refuses a file that
+lacks the heading.
+"""
+
+from codecs import BOM_UTF8
+from collections.abc import Iterable, Iterator
+from math import inf
+from pathlib import Path
+
+from spiderkit._errors import UsageError
+from spiderkit._fetch.cookie import CONTROL, Cookie
+from spiderkit._fetch.message import Destination
+from spiderkit._files import replacing
+
+_HTTP_ONLY = "#HttpOnly_"
+_FLAGS = {"TRUE": True, "FALSE": False}
+_LAST_DATE = 253_402_300_799  # the end of the year 9999
+_EXPECTED = "expected cookies.txt's domain, flag, path, flag, expiry, name and value between tabs"
+
+
+def read_cookies(path: Path) -> Iterator[Cookie]:
+    for number, raw in enumerate(path.read_bytes().splitlines(), 1):
+        # Latin-1 keeps each byte as it is, and headers are sent in it.
+        line = raw.removeprefix(BOM_UTF8).decode("latin-1").strip(" \t")
+        http_only = line.lower().startswith(_HTTP_ONLY.lower())
+        if not line or (line.startswith("#") and not http_only):
+            continue
+        try:
+            yield _parse_line(line[len(_HTTP_ONLY) :] if http_only else line, http_only)
+        except (ValueError, KeyError):
+            # The line is not shown, since it may hold a secret.
+            problem = "it is in UTF-16: save it as UTF-8" if b"\0" in raw else _EXPECTED
+            raise UsageError(f"{path}, line {number}, is not a cookie: {problem}") from None
+
+
+def _parse_line(line: str, http_only: bool) -> Cookie:
+    fields = [field.strip(" ") for field in line.split("\t")]
+    # An empty value leaves a tab at the end of the line, which has been stripped.
+    domain, subdomains, path, secure, expiry, name, value = fields + [""] * (len(fields) == 6)
+    if CONTROL.search("".join(fields)) or ";" in name + value:
+        raise ValueError
+    host = domain.removeprefix(".").encode("latin-1").decode()
+    if host.count(":") > 1 and not host.startswith("["):
+        host = f"[{host}]"
+    return Cookie(
+        name=name,
+        value=value,
+        domain=Destination(f"http://{host}/").hostname,  # wget adds the port
+        host_only=not _FLAGS[subdomains.upper()],
+        path=path or "/",
+        secure=_FLAGS[secure.upper()],
+        http_only=http_only,
+        expires=float(expiry) if float(expiry or 0) > 0 else inf,
+        is_credential=True,
+    )
+
+
+def write_cookies(path: Path, cookies: Iterable[Cookie]) -> None:
+    lines = ["# Netscape HTTP Cookie File", *map(_format_line, cookies), ""]
+    path.parent.mkdir(parents=True, exist_ok=True)
+    if not path.exists():
+        path.touch(0o600)  # `replacing` keeps the mode.
+    with replacing(path) as file:
+        file.write("\n".join(lines).encode("latin-1"))
+
+
+def _format_line(cookie: Cookie) -> str:
+    fields = (
+        _HTTP_ONLY * cookie.http_only + "." * (not cookie.host_only) + cookie.domain,
+        str(not cookie.host_only).upper(),
+        cookie.path,
+        str(cookie.secure).upper(),
+        "0" if cookie.expires == inf else str(int(min(cookie.expires, _LAST_DATE))),
+        cookie.name,
+        cookie.value,
+    )
+    return "\t".join(fields)

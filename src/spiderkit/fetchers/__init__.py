@@ -1,0 +1,3 @@
+"""Fetchers that wrap a fetcher."""
+
+__all__: list[str] = []
