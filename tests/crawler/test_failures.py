@@ -7,7 +7,17 @@ from pathlib import Path
 
 import pytest
 
-from spiderkit import Failure, MemoryFrontier, MemoryStore, Polite, Request, Response, Retry, Stats
+from spiderkit import (
+    Crawler,
+    Failure,
+    MemoryFrontier,
+    MemoryStore,
+    Polite,
+    Request,
+    Response,
+    Retry,
+    Stats,
+)
 from spiderkit.testing import Reply, Site, VirtualClock
 from tests.crawler.failing import Failing, check_format_1, check_giving_up, check_next_run
 from tests.crawler.simulation import run_schedule
@@ -166,3 +176,10 @@ def test_what_format_1_left_failed_is_tried_again(tmp_path):
 @pytest.mark.parametrize("seed", range(12))
 def test_a_crawl_that_is_complete_has_every_page(seed, tmp_path):
     assert run_schedule(seed, tmp_path / "crawl.db")["pages"] > 4
+
+
+def test_a_crawler_that_has_robots_txt_already_still_gives_up():
+    with Site({"/": "<a href=/bad>x</a>", "/bad": Reply(status=500)}).serve() as site:
+        crawler = Crawler(retry=Retry(runs=2), clock=VirtualClock())
+        runs = [crawler.crawl(site.url()).run() for _ in range(3)]
+    assert [(run.pages, run.given_up.total()) for run in runs] == [(2, 0), (1, 1), (0, 1)]

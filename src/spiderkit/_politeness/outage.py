@@ -101,7 +101,7 @@ class OriginHealth:
 
     def ask_for_page_probe(self, fallback: str | None) -> bool:
         """The same for any failure. `fallback` is a page that was good in an earlier run."""
-        if self._streak is None or not self._answered:
+        if self._streak is None or not (self._answered or fallback):
             return False
         self._good_url = self._good_url or fallback
         self._streak.wants_probe = True
@@ -158,7 +158,7 @@ class OriginHealth:
         if streak is None:
             return None
         if response.status is not None and not (self._answered and _has_failed(response)):
-            self.page_is_up = response.url == self._good_url
+            self.page_is_up = response.url == self._good_url and not _has_failed(response)
             if streak.down_since is not None:
                 self._refund(streak)
                 self._streak = None
