@@ -43,6 +43,6 @@ def _links_into_site(page: Page) -> bool:
     host = host_of(page.url)
     return any(
         link.kind not in ("link", "script") and link.url != page.url and host_of(link.url) == host
-        for link in page.links
+        for link in page.document.links
         if not link.asset
     )

@@ -4,6 +4,8 @@ import re
 from collections.abc import Iterator, Mapping
 from typing import NamedTuple
 
+from spiderkit._records.rels import ASSET_RELS, NO_DOCUMENT_RELS
+
 MAX_LINKS = 100_000
 
 
@@ -50,40 +52,6 @@ URL_ATTRIBUTES = {
 # Spares reading the attributes of the many <input>, <body> and <a name> tags.
 MAY_HOLD_URL = re.compile("href|src|data|poster|background")
 _PAGE_TAGS = frozenset({"a", "area", "frame", "iframe", "link"})
-_ASSET_RELS = frozenset(
-    {
-        "apple-touch-icon",
-        "apple-touch-icon-precomposed",
-        "apple-touch-startup-image",
-        "fluid-icon",
-        "icon",
-        "image_src",
-        "manifest",
-        "mask-icon",
-        "modulepreload",
-        "preload",
-        "stylesheet",
-    }
-)
-# These name an origin, a vocabulary or an endpoint to post to, rather than a document.
-_NO_DOCUMENT_RELS = frozenset(
-    {
-        "authorization_endpoint",
-        "dns-prefetch",
-        "hub",
-        "micropub",
-        "microsub",
-        "openid.server",
-        "openid2.provider",
-        "pingback",
-        "preconnect",
-        "profile",
-        "schema.dc",
-        "schema.dcterms",
-        "token_endpoint",
-        "webmention",
-    }
-)
 
 # A URL runs to white space, less trailing commas. Without one, descriptors follow up to a comma.
 _SRCSET_CANDIDATE = re.compile(r"([^\s,]\S*+)(?:(?<=,)|(?:[^,(]++|\([^)]*+\)?+|(?!))*+)", re.ASCII)
@@ -100,9 +68,9 @@ def tag_references(tag: str, attributes: Mapping[str, str], offset: int) -> Iter
     if "rel" in attributes:
         rel = tuple(attributes["rel"].lower().replace(",", " ").split())
         if tag == "link" and rel:
-            if _NO_DOCUMENT_RELS.issuperset(rel):
+            if NO_DOCUMENT_RELS.issuperset(rel):
                 return
-            asset = not _ASSET_RELS.isdisjoint(rel)
+            asset = not ASSET_RELS.isdisjoint(rel)
     if tag == "input" and attributes.get("type", "").lower() != "image":
         return
     text = None if tag == "a" else " ".join(attributes.get("alt", "").split())

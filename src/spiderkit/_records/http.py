@@ -2,6 +2,7 @@
 
 import re
 from collections.abc import Iterable, Mapping
+from json import dumps
 from typing import Any, TypeAlias
 from urllib.parse import urlencode
 
@@ -38,8 +39,9 @@ class Request:
 
     Args:
         url: Where to send it.
-        method: POST if there is a `form` or `body`, otherwise GET.
+        method: POST if there is a `form`, `json` or `body`, otherwise GET.
         form: Fields to encode as the body or, with `method="GET"`, as the query.
+        json: A value to send as the body, in JSON.
         headers: Headers for this request alone. They are never stored.
         body: The bytes to send.
         content_type: The MIME type of `body`.
@@ -60,11 +62,20 @@ class Request:
         *,
         method: str | None = None,
         form: Mapping[str, Any] | Iterable[tuple[str, Any]] | None = None,
+        json: Any = None,
         headers: HeadersLike | None = NO_HEADERS,
         body: bytes = b"",
         content_type: str | None = None,
         data: Any = None,
     ) -> None:
+        if json is not None:
+            if body or form is not None:
+                raise UsageError("json excludes form and body")
+            try:
+                body = dumps(json, separators=(",", ":"), allow_nan=False).encode("ascii")
+            except (TypeError, ValueError) as error:
+                raise UsageError(f"json cannot be sent: {error}") from None
+            content_type = content_type or "application/json"
         if method is None:
             method = "POST" if body or form is not None else "GET"
         elif isinstance(method, str) and TOKEN.fullmatch(method):
@@ -87,7 +98,7 @@ class Request:
         elif data is not None and not body and method == "POST":
             raise UsageError(
                 "this POST has nothing to send: give the fields as form, or form={} if there are "
-                "none; data is not sent, but stored and returned as page.data"
+                "none, or as json; data is not sent, but stored and returned as page.data"
             )
         self.__attrs_init__(url, method, as_headers(headers), body, content_type, data)  # type: ignore[attr-defined, unused-ignore]
 
@@ -151,9 +162,12 @@ class Response:
         """Where a redirect points, not yet resolved. None if this is not a redirect."""
         if self.status not in REDIRECT_STATUSES or "location" not in self.headers:
             return None
-        # As in a browser, bytes outside ASCII are escaped rather than decoded.
-        written = self.headers.get_all("location")[0]
-        return "".join(char if char < "\x80" else f"%{ord(char):02X}" for char in written)
+        return escape_non_ascii(self.headers.get_all("location")[0])
+
+
+def escape_non_ascii(url: str) -> str:
+    """As in a browser, a header's bytes outside ASCII are escaped rather than decoded."""
+    return "".join(char if char < "\x80" else f"%{ord(char):02X}" for char in url)
 
 
 ParserInput: TypeAlias = tuple[str, str | None, bytes | str]

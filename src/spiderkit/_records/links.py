@@ -8,6 +8,10 @@ from attrs import field, frozen
 
 from spiderkit._records.http import ParserInput, Request
 
+# Hints that stand for what a request came with and is never stored.
+WITHHELD = "withheld"  # "headers", or "body" for both
+SEED_KEY = "seed_key"  # the key of the seed whose headers a later request is sent
+
 
 @frozen(kw_only=True)
 class Link:
@@ -18,7 +22,7 @@ class Link:
         fragment: What followed `#`.
         text: The anchor text.
         kind: The tag (`"a"`, `"img"`) or another origin: `"seed"`, `"redirect"`, `"sitemap"`,
-            `"form"`, `"css"`.
+            `"form"`, `"css"`, `"header"`.
         rel: The words of the `rel` attribute. A link to a sitemap file has `"sitemap"`.
         nofollow: The link asks not to be followed.
         asset: The target is part of the page, like an image or style sheet, not another page.

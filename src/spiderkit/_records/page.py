@@ -10,6 +10,7 @@ from typing import TYPE_CHECKING, Any, Literal, TypeAlias
 from attrs import evolve, field, frozen
 
 from spiderkit._records.document import NO_DOCUMENT, Document, Heading
+from spiderkit._records.header_links import JoinedLinks, header_links
 from spiderkit._records.headers import Headers
 from spiderkit._records.http import Failure, Response
 from spiderkit._records.links import Link, Links
@@ -169,10 +170,16 @@ class Page:
         """The `content` of `<meta>` tags, by lower-case name."""
         return self.document.meta
 
-    @property
+    @cached_property
     def links(self) -> Links:
-        """Every http and https link, followed or not. A redirect has one, to its target."""
-        return self.document.links
+        """Every http and https link, followed or not: the document's, then any in `Link` headers.
+
+        A redirect has one, to its target.
+        """
+        response = self.response
+        if "link" not in response.headers or self.external or response.location is not None:
+            return self.document.links
+        return JoinedLinks(self.document.links, header_links(response, self.link, self.key))
 
     @property
     def headings(self) -> Sequence[Heading]:
@@ -258,6 +265,16 @@ class Page:
         """
         return self._tree.xpath(query, None, namespaces, variables)
 
+    def json(self) -> Any:
+        """The body, read as JSON whatever its declared type.
+
+        Raises:
+            json.JSONDecodeError: It is not JSON. The error is also a `SpiderkitError`.
+        """
+        from spiderkit._records.json_body import read_json
+
+        return read_json(self.response)
+
     @property
     def complete(self) -> bool:
         """This visit brought content or a redirect of its own, which replaces any stored copy."""
@@ -277,7 +294,12 @@ class Page:
             gone = evolve(stored.response, status=self.status, reason=self.response.reason)
             return evolve(self, response=gone, document=stored.document, change="gone")
         if self.status == 304:
-            return evolve(self, response=stored.response, document=stored.document)
+            response = stored.response
+            # The last page of an API can gain a next one without changing itself.
+            if self.headers.get("link") not in (None, response.headers.get("link")):
+                links = Headers.from_raw(h for h in self.headers.raw if h[0].lower() == b"link")
+                response = evolve(response, headers=response.headers.updated(links))
+            return evolve(self, response=response, document=stored.document)
         return evolve(stored, visit=self.visit or stored.visit)
 
     def __repr__(self) -> str:

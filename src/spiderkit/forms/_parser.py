@@ -155,7 +155,7 @@ class FormParser(Composite, Parser, Observer, Checkpointable):
         if not added and marked is None:
             self._unchanged.add(document)
             return document
-        own = await _read(lambda page: list(page.links), page) if marked is None else marked
+        own = await _read(lambda _: list(document.links), page) if marked is None else marked
         self._extended.add(link.url)
         return evolve(document, links=Links([*own, *added], invalid=document.links.invalid))
 

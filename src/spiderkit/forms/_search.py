@@ -110,11 +110,14 @@ class FormSearch:
             return evolve(link, depth=page.depth, source=page.url, hints=self._hints(values, name))
 
         if more := listing.more:
-            links = resolved(page.links, page.url)
+            links = resolved(page.document.links, page.url)
             return listing, [marked(each, each.url) if each.url in more else each for each in links]
         if form and (button := next_button(page, form)):
             name = _name(button)
-            return evolve(listing, more=frozenset({name})), [*page.links, marked(button, name)]
+            return evolve(listing, more=frozenset({name})), [
+                *page.document.links,
+                marked(button, name),
+            ]
         return listing, None
 
     def note_results(self, page: Page, listing: ResultPage) -> bool:

@@ -15,12 +15,9 @@ from attrs import evolve
 
 from spiderkit._records import Entry, Headers, Link, Page, Request
 from spiderkit._records.headers import NO_HEADERS
-from spiderkit._records.links import request_suffix
+from spiderkit._records.links import SEED_KEY, WITHHELD, request_suffix
 from spiderkit._scope import has_credentials
 from spiderkit._urls import origin_of, split_userinfo
-
-WITHHELD = "withheld"  # a hint: "headers", or "body" for both
-SEED_KEY = "seed_key"  # a hint on the hops of such a seed
 
 # A field whose name suggests a credential, with its value.
 _SECRET_FIELD = re.compile(

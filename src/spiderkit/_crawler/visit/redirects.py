@@ -2,9 +2,10 @@
 
 from attrs import evolve
 
-from spiderkit._crawler.visit.credentials import SEED_KEY, WITHHELD, may_receive
+from spiderkit._crawler.visit.credentials import may_receive
 from spiderkit._errors import InvalidURL
 from spiderkit._records import Document, Entry, Failure, Response
+from spiderkit._records.links import SEED_KEY, WITHHELD
 from spiderkit._urls import normalize_url, origin_of
 
 MAX_HOPS = 20

@@ -1,0 +1,30 @@
+"""A response's body as JSON."""
+
+import json
+from email.message import Message
+from typing import Any
+
+import webencodings
+
+from spiderkit._errors import SpiderkitError
+from spiderkit._records.http import Response
+
+
+class NotJSON(SpiderkitError, json.JSONDecodeError):
+    """A body that was asked for as JSON is something else."""
+
+
+def read_json(response: Response) -> Any:
+    declared = Message()
+    declared["Content-Type"] = response.headers.get("content-type", "")
+    encoding = webencodings.lookup(declared.get_content_charset("")) or webencodings.UTF8
+    text = ""
+    try:
+        text, _ = webencodings.decode(response.body, encoding, "strict")
+        return json.loads(text)
+    except (ValueError, RecursionError) as error:
+        outcome = response.error or f"status {response.status}, {response.mime or 'no type'}"
+        body = f"begins {response.body[:60]!r}" if response.body else "is empty or was not kept"
+        cause = getattr(error, "msg", error)
+        message = f"{response.url} is not JSON ({outcome}): its body {body}. {cause}"
+        raise NotJSON(message, text, getattr(error, "pos", 0)) from None
