@@ -34,19 +34,21 @@ CHANGES = _set("""
     unwatch untrash undelete unspam unarchive restore revert rollback reset restart reboot shutdown
     terminate truncate wipe flush dismiss resend refund reopen mark_read mark_as_read mark_all_read
     mark_unread add_to_cart add_to_basket add_to_wishlist move_up move_down stornieren annuler
-    cancelar annulla
+    cancelar annulla clear empty confirm verify
 """)
 # These are nouns too, so the record must come first: /posts/7/archive, but not /archive/7.
 NOUN_CHANGES = _set("""
-    trash spam archive block lock close clear empty drop kill stop vote like follow leave
+    trash spam archive block lock close drop kill stop vote like follow leave
     disconnect duplicate
 """)
+# As a link's text, these mostly lead back to a list or on to a form.
+NAVIGATION = _set("cancel annuler cancelar annulla reset clear empty subscribe toggle del rm")
 # What may stand beside a verb in a command, as in `doLogout` and `delete-my-account`.
 OBJECTS = _set("""
     do ajax admin wp my me this all selected bulk confirm now permanently id user users account
     profile member session auth sso saml cas oidc customer post page item entry record row comment
     message file image photo attachment product order cart basket cache subscription task note
-    konto benutzer compte utilisateur cuenta usuario conta
+    node    konto benutzer compte utilisateur cuenta usuario conta
 """)
 # The parameters that choose what a script does, and those that choose a page or a command.
 COMMAND_PARAMETERS = _set("""
@@ -54,11 +56,14 @@ COMMAND_PARAMETERS = _set("""
     aktion accion acao azione actie akcja
 """)
 ROUTE_PARAMETERS = _set("a c m p r go page view route module controller path main_page pagina")
+# The parameters and commands that only show a page.
+VIEW_PARAMETERS = _set("p page_id cat tag title curid oldid t topic article lang")
+VIEWS = _set("view show list edit read display search")
 # What comes anywhere below the first of these is a manual, and right below the second a title.
 MANUALS = _set("""
     doc docs documentation manual man reference help faq guide guides tutorial tutorials howto kb
     glossary dictionary hilfe aide ayuda
 """)
 TITLED = _set("""
-    wiki blog news article articles tag tags category topic topics search commands tree blob
+    wiki blog news article articles tag tags category topic topics search commands tree blob commit
 """)

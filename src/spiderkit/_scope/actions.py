@@ -18,23 +18,28 @@ _Query = list[tuple[str, str]]
 _STRONG = known.LOGOUTS | known.DELETIONS
 _VERBS = _STRONG | known.CHANGES | known.NOUN_CHANGES
 _MAX_COMMAND_CHARS = 60
+_MAX_SEGMENTS = 30
 
 _CAMEL_CASE = re.compile(r"(?<=[a-z])(?=[A-Z])|(?<=[A-Za-z])(?=\d)")
-_RECORD = re.compile(r"\d+|(?=.*\d)[0-9a-f-]{8,}", re.IGNORECASE)
-_DATED = re.compile(r"/(?:19|20)\d\d/\d\d?/")
+_RECORD = re.compile(r"\d+|(?=.*\d)(?:[0-9a-f-]{8,}|[a-z0-9]{16,})", re.IGNORECASE)
+_DATED = re.compile(r"/(?:19|20)\d\d/(?:0\d|1[012])/")
 _SCRIPT = re.compile(r"\.(?:php\d?|as[hp]x?|jspa?|do|action|cgi|pl|cfm|jsf)$", re.IGNORECASE)
 _FILE = re.compile(r"\.[a-z][a-z0-9]{0,4}$", re.IGNORECASE)
 _HTML_OR_JSON = re.compile(r"\.(?:[sx]?html?|json)$", re.IGNORECASE)
-# Not the tokens that turn an API's pages or sign a download.
-_TOKEN_NAME = re.compile(
-    r"""nonce|csrf|xsrf|sess_?key|sesc|form_?(?:key|hash)|logout_?(?:hash|key)|my_post_key|sectok
-      |(?:authenticity|verification|security|action|form|atl|confirm(?:ation)?|unsubscribe|^)_token
-      |(?:verification|security|action|form|link)token|^(?:jenkins-)?crumb$
+_ACTION_TOKEN = re.compile(
+    r"""(?<!an)nonce|csrf|xsrf|sess_?key|form_?(?:key|hash)|logout_?(?:hash|key)|my_post_key
+      |(?:authenticity|verification|security|action|form|link|atl|^)_token
+      |(?:verification|security|action|form|link)token|\b(?:sesc|sectok|crumb)\b
     """,
     re.IGNORECASE | re.VERBOSE,
 )
+# Any other token counts too, unless it turns an API's pages or only grants access.
+_OTHER_TOKEN = re.compile(
+    r"(?!.*(?:next|prev|continu|resum|sync|scroll|start|access|auth|api|user|sess|share)).*token",
+    re.IGNORECASE,
+)
 _JOOMLA_TOKEN = re.compile(r"[0-9a-f]{32}=1")
-_PAGING = re.compile(r"page|limit|cursor|offset|expires", re.IGNORECASE)
+_PAGING = re.compile(r"pag[ei]|limit|cursor|offset|expires|version", re.IGNORECASE)
 
 
 def acts(link: Link) -> bool:
@@ -49,7 +54,7 @@ def acts(link: Link) -> bool:
 
 def acts_for_anyone(link: Link) -> bool:
     """A token with a command to delete or log out shows a session, however it came about."""
-    if "?" not in link.url or not _TOKEN_NAME.search(link.url) or _is_asked_for(link):
+    if "?" not in link.url or not _ACTION_TOKEN.search(link.url) or _is_asked_for(link):
         return False
     path, query = _split(link.url)
     return _has_token(link, path, query) and _has_command(path, query)
@@ -81,7 +86,7 @@ def _verb(text: str, *, any_object: bool = False) -> str | None:
         for start in range(len(parts))
         for end in range(start + 1, min(start + 4, len(parts)) + 1)
         if (verb := "".join(parts[start:end])) in _VERBS
-        and sum(map(_is_other, parts[:start] + parts[end:])) <= 2 * any_object
+        and sum(not _is_object(each) for each in parts[:start] + parts[end:]) <= 2 * any_object
     ]
     if not found and len(parts) == 1:  # as in `deleteuser`
         word = parts[0]
@@ -89,13 +94,17 @@ def _verb(text: str, *, any_object: bool = False) -> str | None:
             verb
             for cut in range(2, len(word))
             for verb, rest in ((word[:cut], word[cut:]), (word[cut:], word[:cut]))
-            if (verb in _STRONG or verb == "del") and rest in known.OBJECTS
+            if verb in _VERBS and _is_object(rest)
         ]
     return max(found, key=lambda verb: (verb in _STRONG, verb in known.CHANGES), default=None)
 
 
-def _is_other(word: str) -> bool:
-    return word not in known.OBJECTS and not word.isdigit()
+def _is_object(word: str) -> bool:
+    return word in known.OBJECTS or word.removesuffix("s") in known.OBJECTS or word.isdigit()
+
+
+def _is_file(path: str) -> bool:
+    return bool(_FILE.search(path)) and not _SCRIPT.search(path)
 
 
 def _names_record(query: _Query) -> bool:
@@ -113,16 +122,17 @@ def _has_command(path: str, query: _Query) -> bool:
 
 
 def _path_commands(path: str, has_record: bool) -> bool:
-    segments = [each.partition(";")[0] for each in path.split("/") if each]
+    segments = [each.partition(";")[0] for each in path.split("/") if each][-_MAX_SEGMENTS:]
     is_dated = bool(_DATED.search(path))
     is_record = [False, *(not is_dated and bool(_RECORD.fullmatch(s)) for s in segments), False]
     is_page = bool(_HTML_OR_JSON.search(path))
-    in_manual = is_title = False
+    parents = ["", *(each.lower() for each in segments)]
     for at, segment in enumerate(segments):
         name, is_script = _SCRIPT.subn("", _HTML_OR_JSON.sub("", segment))
         is_last = at == len(segments) - 1
         follows_record = is_record[at] and not is_page
         takes_record = is_record[at + 2] or (has_record and is_last)
+        is_title = _is_title(segment, parents[: at + 1])
         any_object = bool(is_script) or (takes_record and not is_title and not is_page)
         verb = None if is_last and _FILE.search(name) else _verb(name, any_object=any_object)
         if verb is None:
@@ -131,16 +141,23 @@ def _path_commands(path: str, has_record: bool) -> bool:
             is_command = follows_record and is_last
         elif takes_record or follows_record:
             is_command = True
-        elif in_manual or is_title or is_dated:
+        elif is_title or is_dated:
             is_command = False
         else:  # A milder verb must say what it changes, as in `cancel-subscription`.
-            says_enough = verb in known.DELETIONS or len(_words(name)) > 1
+            says_enough = (
+                verb in known.DELETIONS or len(_words(name)) > 1 or _is_object(parents[at])
+            )
             is_command = verb in known.LOGOUTS or (says_enough and not is_page)
         if is_command:
             return True
-        is_title = name.lower() in known.TITLED
-        in_manual = in_manual or name.lower() in known.MANUALS
     return False
+
+
+def _is_title(segment: str, parents: list[str]) -> bool:
+    if parents[-1] == "index.php":  # a wiki, if it is written like one
+        return segment[0].isupper()
+    is_in_text = parents[-1] in known.TITLED or not known.MANUALS.isdisjoint(parents)
+    return is_in_text and "admin" not in parents
 
 
 def _is_special_page(title: str) -> bool:
@@ -151,8 +168,11 @@ def _is_special_page(title: str) -> bool:
 def _parameter_commands(name: str, value: str, has_record: bool) -> bool:
     key = "".join(_words(name))
     if key in known.COMMAND_PARAMETERS or _words(name)[-1:] == ["action"]:
-        return _verb(value, any_object=True) is not None
-    if key in known.ROUTE_PARAMETERS:
+        verb, parts = _verb(value, any_object=True), _words(value)
+        if verb in known.NOUN_CHANGES:
+            return (has_record or len(parts) > 1) and known.VIEWS.isdisjoint(parts)
+        return verb is not None
+    if key in known.ROUTE_PARAMETERS or (key == "q" and "/" in value):
         return _path_commands("/" + value, has_record)
     if key == "title":
         return _is_special_page(value)
@@ -171,23 +191,36 @@ def _has_token(link: Link, path: str, query: _Query) -> bool:
         or "next" in link.rel
         or (link.source and _split(link.source)[0] == path)
         or any(_PAGING.search(name) for name, _ in query)
-        or (_FILE.search(path) and not _SCRIPT.search(path))
+        or _is_file(path)
     )
     return any(
-        (value and _TOKEN_NAME.search(name))
+        (value and _ACTION_TOKEN.search(name))
         or _JOOMLA_TOKEN.fullmatch(f"{name}={value}")
-        or (name.lower() == "token" and len(value) >= 8 and not may_be_other)
+        or (not may_be_other and len(value) >= 8 and _OTHER_TOKEN.fullmatch(name))
         for name, value in query
     )
 
 
 def _says_so(link: Link, path: str, query: _Query) -> bool:
-    """The link's text is a command, and its URL is neither a title nor a file."""
+    """The link's text is a command, and not the title of the page that it leads to."""
     verb = _verb(link.text)
-    if verb not in _STRONG or link.url == link.source or (path == "/" and not query):
+    if verb is None or verb in known.NOUN_CHANGES or verb in known.NAVIGATION:
         return False
-    segments = path.lower().split("/")
-    if known.MANUALS.intersection(segments) or (_FILE.search(path) and not _SCRIPT.search(path)):
+    if link.url == link.source or _is_file(path) or not (query or verb in _STRONG):
         return False
     # If the URL has the verb, it has already been found to be a title.
-    return verb not in "".join(words(unquote(path_and_query(link.url))))
+    is_in_url = verb in "".join(words(unquote(path_and_query(link.url))))
+    return not (is_in_url or _only_shows(path, query))
+
+
+def _only_shows(path: str, query: _Query) -> bool:
+    """The URL has a form that shows a page: `/?p=7`, `/posts/7`, `/wiki/Name`, `?action=view`."""
+    *parents, last = ["", "", *path.lower().strip("/").split("/")]
+    if last in known.TITLED or (last and _is_title(path.rstrip("/").rpartition("/")[2], parents)):
+        return True
+    if any(name in known.COMMAND_PARAMETERS and value in known.VIEWS for name, value in query):
+        return True
+    if not all("".join(_words(name)) in known.VIEW_PARAMETERS for name, _ in query):
+        return False
+    is_collection = parents[-1].endswith("s") or parents[-1] in known.OBJECTS
+    return last in ("", "index.php") or (is_collection and last.isdigit())
