@@ -194,6 +194,13 @@ class LinkQueuer:
         self._remember(target, depth)
         return reason is None
 
+    def refuse_queued(self, link: Link, reason: str) -> None:
+        """Count a URL that is refused when its turn comes, unless a link to it was counted."""
+        target, history = target_of(link), self._parts.history
+        if target not in self._least_depth or history.refused.get(link.url) is None:
+            self._counter.skip(link.url, reason)
+        self._remember(target, _RECONSIDER)
+
     def _refusal_of_this_link(self, link: Link, fruitful: bool) -> str | None:
         parts = self._parts
         if reason := self._scope.refusal_of_this_link(link, parts.clock.now(), fruitful=fruitful):

@@ -90,7 +90,7 @@ class Visitor:
         # An earlier run may have queued this under a wider scope. A later one may want it again.
         reason = self._scope.refusal(link)
         if reason or not self._scope.begin_visit(entry):
-            self._counter.skip(link.url, reason or "max_pages_per_host")
+            self._queuer.refuse_queued(link, reason or "max_pages_per_host")
             self._batch.set_aside(entry)
             return None
 
