@@ -23,6 +23,8 @@ LEVEL = {name: level for level, names in enumerate(LAYERS) for name in names.spl
 TOP = len(LAYERS) - 1
 # Splitting words and replacing a file are not worth public names.
 SHARED_WITH_TOP = {("export", "_files"), ("audit", "_files"), ("forms", "_words")}
+# These fetchers are built-in parts, which share the crawler's rules.
+SHARED_WITH_TOP |= {("fetchers", name) for name in ("_log", "_politeness", "_records", "_urls")}
 MODULES = sorted(path for path in ROOT.rglob("*.py") if path != ROOT / "__init__.py")
 
 

@@ -27,7 +27,14 @@ if TYPE_CHECKING:
     from spiderkit._crawler import Crawl, Crawler, Retry, Scope, Stats, open
     from spiderkit._crawler.shortcut import crawl
     from spiderkit._dedupe import BloomFilter
-    from spiderkit._errors import InvalidURL, MissingExtra, SpiderkitError, StateError, UsageError
+    from spiderkit._errors import (
+        InvalidURL,
+        LoginError,
+        MissingExtra,
+        SpiderkitError,
+        StateError,
+        UsageError,
+    )
     from spiderkit._explain import Explanation
     from spiderkit._fetch import CookieJar, HttpxFetcher
     from spiderkit._frontier import MemoryFrontier
@@ -123,6 +130,7 @@ __all__ = [
     "Leases",
     "Link",
     "Links",
+    "LoginError",
     "MemoryFrontier",
     "MemoryStore",
     "MimeParser",

@@ -20,6 +20,10 @@ class StateError(SpiderkitError):
     """Stored state cannot be opened or written."""
 
 
+class LoginError(SpiderkitError):
+    """A site refuses a login, or has no form for it. No queued URL is lost."""
+
+
 class MissingExtra(SpiderkitError, ImportError):
     """A feature needs an optional library that is not installed."""
 

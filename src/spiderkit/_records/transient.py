@@ -7,11 +7,11 @@ from collections.abc import Set as AbstractSet
 
 NO_ANSWER = frozenset({"dns", "connect", "proxy", "timeout", "network"})
 _REFUSALS = frozenset({"host_down", "robots_unreachable"})
-TRANSIENT_KINDS = NO_ANSWER | _REFUSALS | {"browser", "incomplete", "tls"}
+TRANSIENT_KINDS = NO_ANSWER | _REFUSALS | {"browser", "incomplete", "logged_out", "login", "tls"}
 TRANSIENT_STATUSES = frozenset({408, 425, 429, *range(500, 600)})
 
 _SAFE_METHODS = frozenset({"GET", "HEAD", "OPTIONS"})
-_NOT_PROCESSED = _REFUSALS | {"dns", "connect", 429, 503}
+_NOT_PROCESSED = _REFUSALS | {"dns", "connect", "logged_out", "login", 429, 503}
 
 
 def is_transient(

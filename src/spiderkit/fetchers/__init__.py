@@ -1,3 +1,5 @@
 """Fetchers that wrap a fetcher."""
 
-__all__: list[str] = []
+from spiderkit.fetchers._login import Login
+
+__all__ = ["Login"]

@@ -76,6 +76,8 @@ class Failures:
         """End a visit whose last response is a transient failure."""
         if not _may_repeat(page.response):
             return self._give_up(entry, page)
+        if _kind(page.response) == "login":  # It says nothing about this URL.
+            return self._keep(entry, page, None)
         health = self._health(entry)
         if health is None:
             host_was_up = page.status is not None

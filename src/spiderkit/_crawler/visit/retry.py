@@ -47,7 +47,7 @@ class Retry:
     )
     kinds: frozenset[str] = field(
         default=frozenset(
-            {"browser", "connect", "dns", "incomplete", "network", "proxy", "timeout"}
+            {"browser", "connect", "dns", "incomplete", "login", "network", "proxy", "timeout"}
         ),
         converter=_kinds,
     )

@@ -1,0 +1,214 @@
+"""`Login`: a fetcher that logs in, and again when the login has expired.
+
+- A login waits for the requests under way, and holds back new ones. So one login serves them all,
+  and no late answer to the old session can delete the new session's cookie.
+- A response that asks for a login is never passed on as a page.
+- A site may lock an account after a few wrong passwords, so a refusal stops the crawl, and logins
+  that do not help are tried ever more rarely.
+"""
+
+import asyncio
+from collections.abc import Callable, Mapping
+from functools import partial
+from typing import Self
+
+from attrs import evolve
+from typing_extensions import override
+
+from spiderkit import (
+    Failure,
+    FetchContext,
+    Fetcher,
+    HttpxFetcher,
+    LoginError,
+    Request,
+    Response,
+    UsageError,
+    Wrapper,
+)
+from spiderkit._log import logger
+from spiderkit._politeness.robots_request import RobotsRequest
+from spiderkit._records.transient import is_transient
+from spiderkit._urls import origin_of
+from spiderkit.fetchers._login_form import LoginForm, refusal, shown
+
+_MAX_TRIES = 5  # of one request, while others keep renewing the login
+
+
+class _Outage(Exception):
+    """A request of the login has failed for now."""
+
+    def __init__(self, response: Response) -> None:
+        self.response = response
+
+
+class Login(Wrapper):
+    """A fetcher that logs in before its first page, and again when the login has expired.
+
+    It then repeats the requests that were turned away. A crawl with it skips links that act.
+
+    ```python
+    login = Login("https://example.org/login", {"username": "ann", "password": password})
+    spiderkit.crawl("https://example.org/orders", fetcher=login)
+    ```
+
+    Args:
+        login: The URL of the page with the login form, or else the `Request` that logs in.
+        values: What to fill in, by each field's name or label. Hidden fields go along.
+        fetcher: The fetcher to wrap, which must keep cookies. By default an `HttpxFetcher`.
+        is_logged_out: Says whether a `Response` asks for a login. By default that is status 401,
+            a redirect to the login page, or a page with the login form.
+
+    Attributes:
+        logins: How often it has logged in, or tried to.
+
+    Raises:
+        LoginError: From the crawl, if the site refuses the login or has no form to fill in.
+    """
+
+    _is_logged_in = True
+
+    def __init__(
+        self,
+        login: str | Request,
+        values: Mapping[str, str | int | bool] | None = None,
+        fetcher: Fetcher | None = None,
+        *,
+        is_logged_out: Callable[[Response], bool] | None = None,
+    ) -> None:
+        if isinstance(login, str) and isinstance(values, Mapping) and values:
+            login = Request(login)
+        elif not isinstance(login, Request) or values is not None:
+            raise UsageError("Login takes a page's URL and its form's values, or a Request alone")
+        if is_logged_out is not None and not callable(is_logged_out):
+            raise UsageError("is_logged_out must be a function that takes a Response")
+        super().__init__(HttpxFetcher() if fetcher is None else fetcher)
+        self.logins = 0
+        self._form = LoginForm(login, values, getattr(self.wrapped, "_is_logged_in", False))
+        self._is_logged_out = is_logged_out or self._asks_for_login
+        self._seed_contexts: dict[str, FetchContext] = {}  # by origin
+        self._needs_login = True
+        self._failure: LoginError | _Outage | None = None  # of the latest login
+        self._logins_ended = 0
+        self._turned_away = 0  # pages, since a login last helped one
+        self._under_way = 0
+        self._loop: asyncio.AbstractEventLoop | None = None
+
+    @override
+    async def __aenter__(self) -> Self:
+        self._failure, self._turned_away = None, 0
+        return await super().__aenter__()
+
+    @override
+    async def fetch(self, request: Request, context: FetchContext, /) -> Response:
+        """Send one request, logged in if it goes to a seed's origin."""
+        if isinstance(request.data, RobotsRequest):
+            return await self._fetch(request, context)
+        if context.send_credentials:
+            self._seed_contexts[origin_of(request.url)] = evolve(
+                context, wants_body=None, subfetch=None
+            )
+            return await self._fetch_logged_in(request, context)
+        response = await self._fetch(request, context)
+        if self._seed_contexts and self._form.is_target_of(response):  # A subdomain's page, say.
+            return await self._fetch_logged_in(request, context)
+        return response
+
+    async def _fetch(self, request: Request, context: FetchContext) -> Response:
+        response: Response = await self.wrapped.fetch(request, context)
+        return response
+
+    async def _fetch_logged_in(self, request: Request, context: FetchContext) -> Response:
+        if (loop := asyncio.get_running_loop()) is not self._loop:
+            self._loop, self._lock, self._idle = loop, asyncio.Lock(), asyncio.Event()
+        for tries in range(_MAX_TRIES):
+            try:
+                has_renewed = await self._log_in_if_needed(request) and tries > 0
+            except _Outage as outage:
+                return _not_logged_in(request, outage.response)
+            self._under_way += 1
+            try:
+                response = await self._fetch(request, context)
+            finally:
+                self._under_way -= 1
+                if not self._under_way:
+                    self._idle.set()
+            if response.status is None or not self._is_logged_out(response):
+                if tries and response.status is not None:
+                    self._turned_away = 0
+                return response
+            # After 0, 1, 2, 4, 8... pages that no login has helped, another is worth a try.
+            if has_renewed or self._turned_away.bit_count() > 1:
+                break
+            self._needs_login = True
+        form = self._form
+        if has_renewed and (
+            form.is_at(request.url) or (form.is_ordinary_page and form.is_target_of(response))
+        ):
+            return response  # It is the same when logged in.
+        self._turned_away += 1
+        message = f"it still asks for a login (status {response.status}): may this user see it?"
+        return Response(request=response.request, error=Failure(kind="logged_out", message=message))
+
+    async def _log_in_if_needed(self, request: Request) -> bool:
+        """Return True if this call logged in. Those that waited for a login share its failure."""
+        ended = self._logins_ended
+        async with self._lock:
+            if not self._needs_login:
+                return False
+            failure = self._failure
+            if failure and (ended != self._logins_ended or isinstance(failure, LoginError)):
+                raise failure
+            if self._under_way:
+                self._idle.clear()
+                await self._idle.wait()
+            self._failure = None
+            try:
+                await self._log_in(request)
+            except (LoginError, _Outage) as error:
+                self._failure = error
+                raise
+            finally:
+                self._logins_ended += 1
+            self._needs_login = False
+            return True
+
+    async def _log_in(self, request: Request) -> None:
+        self.logins += 1
+        logger.info("logging in at %s", shown(self._form.url))
+        origins = {origin_of(self._form.url), *self._seed_contexts}
+        origins |= {origin.replace("http://", "https://", 1) for origin in origins}
+        landing = await self._form.submit(partial(self._send, like=request), origins)
+        if self._is_logged_out(landing):
+            raise refusal(landing)
+
+    async def _send(self, request: Request, like: Request) -> Response:
+        """Send a request of the login. Its page's host is as much the caller's choice as a seed."""
+        origin, seeds = origin_of(request.url), self._seed_contexts
+        context = seeds.get(origin) or FetchContext(
+            allow_private=origin == origin_of(self._form.url)
+            and any(each.allow_private for each in seeds.values())
+        )
+        if agent := like.headers.get("user-agent"):
+            request = evolve(request, headers=request.headers.updated({"User-Agent": agent}))
+        response = await self._fetch(request, context)
+        if is_transient(response.error and response.error.kind, response.status):
+            raise _Outage(response)
+        if response.error:
+            raise LoginError(f"cannot log in at {shown(response.url)}: {response.error}")
+        return response
+
+    def _asks_for_login(self, response: Response) -> bool:
+        form = self._form
+        return response.status == 401 or form.is_target_of(response) or form.is_shown_in(response)
+
+
+def _not_logged_in(request: Request, cause: Response) -> Response:
+    """A request's failure. It has the login's status and Retry-After, for politeness to obey."""
+    message = f"cannot log in at {shown(cause.url)}: {cause.error or f'status {cause.status}'}"
+    return Response(
+        request=evolve(request, headers=None),
+        status=None if cause.error else cause.status,
+        headers=[("Retry-After", each) for each in cause.headers.get_all("retry-after")],
+        error=Failure(kind="login", message=message),
+    )

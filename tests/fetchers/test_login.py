@@ -1,0 +1,178 @@
+import logging
+import threading
+from urllib.parse import quote
+
+import pytest
+
+import spiderkit
+from spiderkit import CookieJar, HttpxFetcher, LoginError, Request, Retry, UsageError
+from spiderkit.fetchers import Login
+from spiderkit.testing import Reply, Site
+
+FORM = """<form method=post action="{}"><input type=hidden name=csrf value=7>
+<label>User <input name=u></label><input type=password name=p><button>Go</button></form>"""
+VALUES = {"User": "ann", "p": "s3cret"}
+RECORDS = [f"/r/{number}" for number in range(20)]
+
+
+def redirect(to, status=302, **headers):
+    return Reply(status=status, headers={"Location": to, **headers})
+
+
+TURN_AWAY = {
+    "redirect": lambda hit: redirect(
+        f"/login?next={quote(hit.path)}", **{"Set-Cookie": "s=; Path=/"}
+    ),
+    "401": lambda hit: Reply(status=401),
+    "form": lambda hit: Reply(FORM.format("")),
+    "403 with form": lambda hit: Reply(FORM.format("/login"), status=403),
+}
+
+
+class Members(Site):
+    """A site whose session ends after `lifetime` pages."""
+
+    def __init__(self):
+        self.lifetime, self.turn_away, self.password = 1000, TURN_AWAY["redirect"], "s3cret"
+        self.posts, self.left, self.lock = 0, 0, threading.Lock()
+        pages = dict.fromkeys(RECORDS, self.private(lambda hit: f"Record {hit.path}"))
+        links = "".join(f'<a href="{path}">x</a>' for path in [*RECORDS, "/logout"])
+        super().__init__({"/": self.private(lambda hit: links), "/login": self.log_in, **pages})
+
+    def log_in(self, hit):
+        if hit.method == "POST":
+            self.posts += 1
+            if hit.form == {"csrf": "7", "u": "ann", "p": self.password}:
+                self.left = self.lifetime
+                return redirect("/welcome", **{"Set-Cookie": f"s={self.posts}"})
+        return FORM.format("/login")
+
+    def private(self, answer):
+        def route(hit):
+            with self.lock:
+                is_valid = self.left > 0 and hit.headers.get("cookie") == f"s={self.posts}"
+                self.left -= is_valid
+            return answer(hit) if is_valid else self.turn_away(hit)
+
+        return route
+
+    def crawl(self, login=None, seeds=None, **options):
+        login = login or Login(self.url("/login"), VALUES)
+        options = {"delay": 0, "retry": Retry(attempts=1, runs=2), **options}
+        return spiderkit.crawl(seeds or self.url(), fetcher=login, **options)
+
+
+@pytest.fixture
+def site():
+    with Members().serve() as site:
+        yield site
+
+
+def records(pages):
+    return sorted(page.text.split()[1] for page in pages if page.text.startswith("Record"))
+
+
+@pytest.mark.parametrize("per_host", [1, 8])
+@pytest.mark.parametrize("way", TURN_AWAY)
+def test_one_login_serves_all_that_were_turned_away(site, way, per_host):
+    site.lifetime, site.turn_away = 12, TURN_AWAY[way]
+    crawl = site.crawl(per_host=per_host)
+    assert records(crawl) == sorted(RECORDS)
+    assert (site.posts, crawl.stats.pages, crawl.stats.complete) == (2, 21, True)
+    assert "/logout" not in [hit.path for hit in site.hits]
+
+
+def test_a_request_logs_in_and_a_function_tells_when_to(site):
+    site.lifetime, site.turn_away = 12, lambda hit: "Session over"
+    request = Request(site.url("/login"), form={"csrf": 7, "u": "ann", "p": "s3cret"})
+    login = Login(request, is_logged_out=lambda response: b"Session over" in response.body)
+    assert records(site.crawl(login)) == sorted(RECORDS)
+    assert records(site.crawl(login, per_host=4)) == sorted(RECORDS)
+    assert login.logins == site.posts == 4
+
+
+def test_a_wrong_password_is_sent_once_and_loses_nothing(site, tmp_path, caplog):
+    caplog.set_level(logging.DEBUG)
+    site.password, seeds = "other", [site.url(path) for path in RECORDS]
+    login = Login(site.url("/login"), VALUES)
+    with pytest.raises(LoginError, match="refused") as raised:
+        site.crawl(login, seeds, state=tmp_path / "db", per_host=8).run()
+    assert site.posts == 1
+    site.password = "s3cret"
+    assert records(site.crawl(login, seeds, state=tmp_path / "db")) == sorted(RECORDS)
+    assert "s3cret" not in f"{caplog.text} {raised.value} {(tmp_path / 'db').read_bytes()}"
+
+
+@pytest.mark.parametrize("way", TURN_AWAY)
+def test_a_login_page_replaces_no_stored_page(site, tmp_path, way):
+    site.crawl(state=tmp_path / "db").run()
+    site.posts, site.lifetime, site.turn_away = 0, 0, TURN_AWAY[way]
+    stats = site.crawl(state=tmp_path / "db", refresh=True).run()
+    assert (stats.errors, stats.complete) == ({"logged_out": 21}, False)
+    assert site.posts <= 7
+    with spiderkit.open(tmp_path / "db") as pages:
+        assert records(pages) == sorted(RECORDS)
+    site.lifetime = 1000
+    assert records(site.crawl(state=tmp_path / "db")) == sorted(RECORDS)
+
+
+def test_an_outage_of_the_login_is_never_final(site, tmp_path):
+    site["/login"] = Reply(status=500)
+    for _ in range(3):
+        [page] = site.crawl(state=tmp_path / "db")
+        assert str(page.error) == f"login: cannot log in at {site.url('/login')}: status 500"
+    site["/login"] = site.log_in
+    assert records(site.crawl(state=tmp_path / "db")) == sorted(RECORDS)
+
+
+def test_a_forbidden_page_and_forms_with_passwords_cost_no_other_page(site):
+    site["/forbidden"] = TURN_AWAY["401"]
+    site["/change"] = "<form><input name=p type=password><input name=new type=password></form>"
+    site["/confirm"] = "<form><input name=p type=password></form>"
+    paths = ["/forbidden", "/change", "/confirm", "/login", "/"]
+    pages = list(site.crawl(seeds=map(site.url, paths)))
+    assert [page.url for page in pages if not page.ok] == [site.url("/forbidden")]
+    assert records(pages) == sorted(RECORDS)
+
+
+def test_a_home_page_may_be_the_login_page_and_saved_cookies_spare_a_login(site, tmp_path):
+    site.turn_away = lambda hit: FORM.format("/login")
+    site["/old"] = redirect("/")
+    jar = CookieJar()
+    for _ in range(2):
+        login = Login(site.url(), VALUES, HttpxFetcher(cookies=jar))
+        assert records(site.crawl(login, site.url("/old"))) == sorted(RECORDS)
+        jar.save(tmp_path / "cookies.txt")
+        jar = CookieJar.load(tmp_path / "cookies.txt")
+    assert site.posts == 1
+
+
+def test_the_password_goes_to_no_other_origin(site):
+    with Site({}).serve() as other:
+        site["/form"] = FORM.format(other.url("/login"))
+        site["/hop"] = lambda hit: redirect(other.url(), 307) if hit.body else FORM.format("")
+        for path in ("/form", "/hop"):
+            with pytest.raises(LoginError, match="password would go to"):
+                site.crawl(Login(site.url(path), VALUES)).run()
+        assert not other.hits
+
+
+@pytest.mark.parametrize(
+    ("page", "message"),
+    [
+        ("<div id=app></div>", "no form"),
+        (FORM.replace("post", "get"), "in a URL"),
+        (redirect("/login"), "still redirects"),
+    ],
+    ids=range(3),
+)
+def test_a_login_page_that_cannot_be_used(site, page, message):
+    site["/login"] = page
+    with pytest.raises(LoginError, match=message):
+        site.crawl().run()
+
+
+@pytest.mark.parametrize("arguments", [["http://a.test/"], [Request("http://a.test/"), VALUES]])
+def test_bad_arguments(arguments):
+    with pytest.raises(UsageError):
+        Login(*arguments)
