@@ -48,6 +48,7 @@ nav:
       - Sitemaps: sitemaps.md
       - URLs, traps and duplicates: urls.md
       - Revisiting: revisiting.md
+      - APIs: apis.md
       - Forms: forms.md
       - Scripts and browsers: browser.md
       - Many workers: scaling.md

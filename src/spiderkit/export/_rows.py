@@ -130,6 +130,7 @@ class RowWriter:
         if self._database is None:
             raise UsageError("open the writer first: `with RowWriter(path) as rows:`")
         with _state_errors(self._database_path), self._database as database:
+            database.rollback()  # Ctrl-C can come just as a transaction begins, and leave it open.
             database.execute("BEGIN IMMEDIATE")
             yield database
 
