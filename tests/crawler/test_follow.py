@@ -35,7 +35,7 @@ def test_only_what_the_loop_follows_is_fetched():
         "/shop/c": (1, site.url(), 3, ""),
         "/shop/d": (1, site.url(), 4, ""),
     }
-    assert crawl.stats.skipped == {"invalid": 1, "seen": 1}
+    assert crawl.stats.skipped == {"invalid": 1, "scheme": 1, "seen": 1}
 
 
 def test_following_obeys_the_scope_and_earns_no_credentials():

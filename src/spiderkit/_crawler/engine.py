@@ -103,9 +103,10 @@ class Engine:
         from_seeds = not self._options.follow
         if refreshes and not carries_on:
             await self._batch.open(None if from_seeds else now, {_REFRESH_NOTE: repr(now)})
-            if from_seeds:
-                await drop_waiting(self._batch)
-            self._refreshing = True
+            # If nothing was left, what waits has just come from another worker's refresh.
+            if from_seeds and (self._work_was_left or self._status.deferred):
+                await drop_waiting(self._batch, self._queuer.dropped)
+            self._refreshing = self._queuer.dropped.began_refresh = True
         else:
             await self._batch.open(None, {})
         if from_seeds and (refreshes or carries_on):

@@ -10,6 +10,7 @@ from attrs import evolve
 
 from spiderkit import _hooks as hooks
 from spiderkit._crawler.batch import FrontierBatch
+from spiderkit._crawler.enqueue.dropped import DroppedRequests
 from spiderkit._crawler.enqueue.scope import ScopeState
 from spiderkit._crawler.options import Parts, RunOptions
 from spiderkit._crawler.stats import StatsCounter
@@ -57,6 +58,7 @@ class LinkQueuer:
         self._wants_sitemaps = run.sitemaps
         self._follows = run.follow
         self.refresh_began_at: float | None = None  # of a refresh that starts from the seeds
+        self.dropped = DroppedRequests(parts, run, counter)
         self._scope = scope
         self._batch = batch
         self._counter = counter
@@ -94,10 +96,14 @@ class LinkQueuer:
         if key == entry.key:  # The two visits are one page, which was found as the first was.
             link = evolve(link, kind=entry.link.kind, source=entry.link.source)
         hop = self.entry(link, chain=self._chains.extend(entry, key))
+        is_refresh = self.refresh_began_at is not None
         # A hop back into its own chain is a cookie bounce: seen, but not yet as a page.
         if hop.key in hop.chain or is_forced(entry):
             self._batch.requeue(hop)
-        elif self.admits(link):
+            self.dropped.remember(hop)
+        elif not self.admits(link):
+            self.dropped.drop(link, "revisit_policy")
+        elif link.data is None or self.dropped.offer(hop, is_refresh=is_refresh):
             self.add(hop)
         return key == entry.key
 
@@ -191,6 +197,7 @@ class LinkQueuer:
             self._counter.skip(link.url, reason)
         if reason:
             self._parts.history.refuse(link, reason)
+            self.dropped.warn(link, reason)
         self._remember(target, depth)
         return reason is None
 

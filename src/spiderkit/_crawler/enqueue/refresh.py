@@ -5,18 +5,18 @@ This one starts from the seeds, and each URL is queued again, with new data, whe
 """
 
 from spiderkit._crawler.batch import FrontierBatch
+from spiderkit._crawler.enqueue.dropped import DroppedRequests
 from spiderkit._crawler.enqueue.links import is_forced
-from spiderkit._log import logger
 from spiderkit._records import Done, Entry
 
 _ENTRIES_PER_COMMIT = 1_000
 
 
-async def drop_waiting(batch: FrontierBatch) -> None:
+async def drop_waiting(batch: FrontierBatch, dropped: DroppedRequests) -> None:
     """End what earlier runs left waiting, which would keep its old link if it were followed."""
     while entries := (await batch.lease(_ENTRIES_PER_COMMIT)).entries:
         for entry in entries:
-            logger.debug("dropped %s, until the refresh leads to it again", entry.link.url)
+            dropped.drop(entry.link, "left_over")
             batch.finish(Done(entry=entry))
         await batch.commit()
 

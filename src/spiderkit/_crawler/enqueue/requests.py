@@ -14,7 +14,7 @@ from spiderkit._crawler.stats import StatsCounter
 from spiderkit._crawler.visit.credentials import SeedCredentials
 from spiderkit._explain.history import Recent
 from spiderkit._log import logger
-from spiderkit._records import Link, Request, Status
+from spiderkit._records import Entry, Link, Request, Status
 
 _SEEDS_PER_COMMIT = 2_000
 
@@ -24,7 +24,7 @@ def _known(status: Status) -> int:
 
 
 class CallerRequests:
-    """Takes seeds and followed links from the channel. Owns the memory of what was given."""
+    """Takes seeds and followed links from the channel. Owns the memory of forced visits."""
 
     def __init__(
         self,
@@ -43,9 +43,7 @@ class CallerRequests:
         self._credentials = credentials
         self._batch = batch
         self._counter = counter
-        self._given: Recent[bool] = Recent()  # the keys that the caller gave in this run
-        self._maybe_seen: list[tuple[str, Link]] = []  # keys for the store to be asked about
-        self._has_warned = False
+        self._dropped = queuer.dropped
         self._visit_when_forced: Recent[object] = Recent()
 
     async def take_first(self, before: Status) -> None:
@@ -55,7 +53,9 @@ class CallerRequests:
             link = self._credentials.storable_link(request)
             self._queuer.widen_to(link, added=False)
             self._credentials.share_headers(self._queuer.key(link), request)
-            offered += self._add(link, request)
+            entry = self._queuer.entry(link)
+            self._dropped.note_seed(entry)
+            offered += self._add(entry, request)
         store = self._parts.store
         if not offered and self._queuer.refresh_began_at is not None and store is not None:
             async for page in store.scan():
@@ -77,14 +77,14 @@ class CallerRequests:
                 self._queuer.widen_to(link, added=True)
                 self._offer(link, request, force=force)
             queue.popleft()
-        await self._ask_store()
+        await self._dropped.ask_store()
 
     def take_followed(self) -> None:
         """It never waits, so that no commit comes between a page's links and its end."""
         while self._channel.followed:
-            page, links, invalid, force = self._channel.followed[0]
-            for written in invalid:
-                self._counter.skip(written, "invalid")
+            page, links, refused, force = self._channel.followed[0]
+            for link, reason in refused:
+                self._dropped.drop(link, reason)
             for whole in links:
                 link = self._credentials.storable_follow(whole, page)
                 if self._queuer.accepts(link, fruitful=True):
@@ -95,50 +95,26 @@ class CallerRequests:
         if force:
             self._force(link, request)
             return
-        key, history = self._queuer.key(link), self._parts.history
-        if self._given.get(key):
-            self._counter.skip(link.url, "seen")
-            return
-        if self._queuer.refresh_began_at is None:
-            if history.queued.get(key):
-                self._count_seen(link, is_late=self._run.follow)
-            elif not history.is_whole:
-                self._maybe_seen.append((key, link))
-        self._add(link, request)
-
-    async def _ask_store(self) -> None:
-        """Count what only the store knows to be seen. No visit of it can have begun since."""
-        links, self._maybe_seen = self._maybe_seen, []
-        for key, link in links:
-            if self._parts.store is not None and (page := await self._parts.store.get(key)):
-                self._count_seen(link, is_late=self._run.follow and page.data != link.data)
-
-    def _count_seen(self, link: Link, *, is_late: bool) -> None:
-        self._counter.skip(link.url, "seen")
-        if is_late and link.data is not None and not self._has_warned:
-            self._has_warned = True
-            logger.warning(
-                "the data for %s, and maybe others, came too late: the crawl had found the URL by "
-                "itself. Pass follow=False, and queue links with crawl.follow",
-                link.url,
-            )
+        entry = self._queuer.entry(link)
+        if self._dropped.offer(entry, is_refresh=self._queuer.refresh_began_at is not None):
+            self._add(entry, request)
 
     async def _in_batches(self, requests: Iterator[Request]) -> AsyncIterator[Request]:
         for count, request in enumerate(requests, 1):
             yield request
             if count % _SEEDS_PER_COMMIT == 0:
-                await self._ask_store()
+                await self._dropped.ask_store()
                 await self._batch.commit()
                 await asyncio.sleep(0)
                 if self._channel.abandoned:
                     return
 
-    def _add(self, link: Link, request: Request) -> bool:
-        entry = self._queuer.entry(link)
+    def _add(self, entry: Entry, request: Request) -> bool:
         self._credentials.keep(entry, request)
-        if is_admitted := self._queuer.admits(link):
+        if is_admitted := self._queuer.admits(entry.link):
             self._queuer.add(entry)
-            self._given.put(entry.key, True, len(entry.key))
+        else:
+            self._dropped.drop(entry.link, "revisit_policy")
         return is_admitted
 
     def _force(self, link: Link, request: Request) -> None:
@@ -153,5 +129,5 @@ class CallerRequests:
             self._visit_when_forced.put(key, visit, len(key))
         self._credentials.keep(entry, request, replace=True)
         self._batch.requeue(entry)
-        self._given.put(entry.key, True, len(entry.key))
+        self._dropped.remember(entry)
         history.queue(entry)

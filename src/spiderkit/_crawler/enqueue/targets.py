@@ -24,7 +24,7 @@ class Followed(NamedTuple):
 
     page: Page
     links: list[Link]
-    invalid: list[str]
+    refused: list[tuple[Link, str]]  # with the reason
     force: bool
 
 
@@ -37,12 +37,14 @@ def read_targets(
     base, encoding = _base_of(page), page.document.encoding or "utf-8"
     for target in _each(targets):
         link = _link(target)
+        link = evolve(link, data=_as_stored(link.data if data is None else data))
         try:
             url = split_userinfo(normalize_url(link.url, base, encoding=encoding))[0]
         except OtherScheme:
+            followed.refused.append((link, "scheme"))
             continue
         except InvalidURL:
-            followed.invalid.append(link.url)
+            followed.refused.append((link, "invalid"))
             continue
         followed.links.append(
             evolve(
@@ -52,7 +54,6 @@ def read_targets(
                 source=page.url,
                 depth=page.depth + 1,
                 request=link.request and evolve(link.request, url=url),
-                data=_as_stored(link.data if data is None else data),
             )
         )
     return followed

@@ -76,7 +76,7 @@ class Visitor:
     async def visit(self, entry: Entry) -> Result | None:
         """None means that the lease has ended without a page."""
         try:
-            return await self._visit(entry)
+            return await self._visit(self._queuer.dropped.as_leased(entry))
         finally:
             self._servers.release(entry)
 
@@ -84,7 +84,7 @@ class Visitor:
         parts, link = self._parts, entry.link
         began_at = self._queuer.refresh_began_at
         if began_at is not None and is_refreshed(entry, began_at):
-            self._counter.skip(link.url, "seen")
+            self._queuer.dropped.drop_refreshed(entry)
             self._batch.finish(Done(entry=entry))
             return None
         # An earlier run may have queued this under a wider scope. A later one may want it again.
