@@ -1,5 +1,9 @@
+import pytest
+
 import spiderkit
 from spiderkit import Request
+
+pytestmark = pytest.mark.anyio
 
 
 async def test_a_page_cannot_make_a_logged_in_browser_act(browser, site):

@@ -6,7 +6,7 @@ import httpx
 import pytest
 
 import spiderkit
-from spiderkit import HttpxFetcher, Request, Scope
+from spiderkit import CookieJar, HttpxFetcher, Request, Scope
 from spiderkit.testing import Reply, Site
 
 # A URL, and after a space the link's text.
@@ -15,7 +15,7 @@ ACTING = """
 /logout;jsessionid=1 | /?logout | /ucp.php?mode=logout | /index.php?route=account/logout
 /?q=user/logout | /index.php?option=com_users&task=user.logout | /wiki/Special:UserLogout
 /index.php?title=Special:UserLogout&returnto=Main | /abmelden | /d%C3%A9connexion | /cerrar-sesion
-/%E9%80%80%E5%87%BA | /s/9f3 Log out | /s/9f4 Выйти | /s/9f5 ログアウト
+/%E9%80%80%E5%87%BA | /s/9f3 Log out (ann) | /s/9f4 Выйти | /s/9f5 ログアウト
 /admin/shop/item/7/delete/ | /admin/help/faq/prices/delete/ | /delete/7 | /delete.php?id=7
 /delete.html?id=7 | /deleteUser?name=ann | /deleteuser | /delete-invoice/7 | /account/delete
 /delete-my-account | /wiki/Name/delete | /blog/7/delete | /tags/delete/7 | /docs/7/remove
@@ -88,6 +88,7 @@ def served():
     "options",
     [
         lambda url: {"cookies": {"session": "1"}},
+        lambda url: {"cookies": CookieJar()},
         lambda url: {"auth": ("ann", "secret")},
         lambda url: {"auth": httpx.DigestAuth("ann", "secret")},
         lambda url: {"headers": {"X-API-Key": "1"}},

@@ -58,7 +58,9 @@ class RequestHeaders:
         self._cached_headers = lru_cache(1024)(self._headers_for)
         if login is not None:
             self._headers[b"authorization"] = (b"Authorization", basic(*login))
-        self._has_credentials = login is not None or has_credentials(given)
+        # Another fetcher may put a login into a shared jar at any time.
+        is_shared = isinstance(cookies, CookieJar)
+        self._has_credentials = login is not None or is_shared or has_credentials(given)
 
     @property
     def may_log_in(self) -> bool:

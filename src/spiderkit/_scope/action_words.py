@@ -18,7 +18,8 @@ LOGOUTS = _set("""
     log_ud kirjaudu_ulos wyloguj wyloguj_się odhlásit odhlásit_se odhlášení kijelentkezés
     deconectare çıkış çıkış_yap oturumu_kapat keluar đăng_xuất αποσύνδεση выйти выход вийти вихід
     vyhod 退出 退出登录 注销 登出 ログアウト サインアウト 로그아웃 خروج تسجيل_الخروج
-    התנתק ออกจากระบบ
+    התנתק יציאה ออกจากระบบ изход odjava odjavi_se одјава одјави_се odhlásiť_sa deautentificare
+    logi_välja atslēgties atsijungti log_keluar keluar_log tanca_la_sessió
 """)
 DELETIONS = _set("""
     delete remove destroy erase purge discard unsubscribe uninstall revoke deactivate
@@ -26,6 +27,7 @@ DELETIONS = _set("""
     suprimir excluir apagar remover deletar elimina cancella rimuovi verwijder verwijderen radera
     ta_bort slet slett poista usuń smazat odstranit törlés șterge sil hapus xóa διαγραφή удалить
     видалити udalit 删除 刪除 移除 削除 削除する 삭제 حذف מחק ลบ
+    изтрий изтриване избриши izbriši obriši dzēst kustuta ištrinti
 """)
 # These say what a link does only if it also names a record: /orders/7/cancel, /cancel/7.
 CHANGES = _set("""

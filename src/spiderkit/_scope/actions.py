@@ -203,7 +203,7 @@ def _has_token(link: Link, path: str, query: _Query) -> bool:
 
 def _says_so(link: Link, path: str, query: _Query) -> bool:
     """The link's text is a command, and not the title of the page that it leads to."""
-    verb = _verb(link.text)
+    verb = _verb(link.text.partition("(")[0])  # as in "Log out (ann)"
     if verb is None or verb in known.NOUN_CHANGES or verb in known.NAVIGATION:
         return False
     if link.url == link.source or _is_file(path) or not (query or verb in _STRONG):
@@ -215,8 +215,9 @@ def _says_so(link: Link, path: str, query: _Query) -> bool:
 
 def _only_shows(path: str, query: _Query) -> bool:
     """The URL has a form that shows a page: `/?p=7`, `/posts/7`, `/wiki/Name`, `?action=view`."""
-    *parents, last = ["", "", *path.lower().strip("/").split("/")]
-    if last in known.TITLED or (last and _is_title(path.rstrip("/").rpartition("/")[2], parents)):
+    folder, _, last = path.rstrip("/").rpartition("/")
+    parents = folder.lower().split("/")
+    if last in known.TITLED or (last and _is_title(last, parents)):
         return True
     if any(name in known.COMMAND_PARAMETERS and value in known.VIEWS for name, value in query):
         return True
