@@ -29,6 +29,7 @@ class Run(NamedTuple):
     wall: float
     megabytes: float
     pages: set[str]
+    items: str
 
 
 def command(crawler: str, load: Load) -> list[str]:
@@ -44,7 +45,7 @@ def command(crawler: str, load: Load) -> list[str]:
     return [sys.executable, str(script), "seeds.txt", *["crawl.db"] * bool(state)]
 
 
-def measure(crawler: str, load: Load) -> Run:
+def measure(crawler: str, load: Load, *options: str) -> Run:
     environment = {k: v for k, v in os.environ.items() if not k.lower().endswith("_proxy")}
     if load.authority.exists():
         environment["SSL_CERT_FILE"] = str(load.authority)
@@ -53,10 +54,11 @@ def measure(crawler: str, load: Load) -> Run:
         # GNU time, because a child's own figure for peak memory starts from its parent's.
         timed = ["/usr/bin/time", "-f", "%U %S %M", "-o", "usage.txt", *command(crawler, load)]
         started = time.monotonic()
-        subprocess.run(timed, cwd=folder, env=environment, stdout=subprocess.DEVNULL)
+        subprocess.run([*timed, *options], cwd=folder, env=environment, stdout=subprocess.DEVNULL)
         wall = time.monotonic() - started
         user, system, kilobytes = map(float, Path(folder, "usage.txt").read_text().split()[-3:])
-    return Run(user + system, wall, kilobytes / 1024, load.take_pages())
+        items = "".join(file.read_text() for file in Path(folder).glob("items.jsonl"))
+    return Run(user + system, wall, kilobytes / 1024, load.take_pages(), items)
 
 
 def compare(name: str, crawlers: list[str], count: int) -> bool:

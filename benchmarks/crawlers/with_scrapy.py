@@ -1,13 +1,18 @@
-"""Usage: with_scrapy.py SEEDS_FILE. The settings follow Scrapy's advice for broad crawls."""
+"""Usage: with_scrapy.py SEEDS_FILE [--scrape=LOAD]
+
+The settings follow Scrapy's advice for broad crawls.
+"""
 
 import sys
 from pathlib import Path
 from urllib.parse import urlsplit
 
 import scrapy
+from items import write_items
 from scrapy.crawler import CrawlerProcess
 from scrapy.linkextractors import LinkExtractor
 
+scrape = sys.argv.pop().removeprefix("--scrape=") if "--scrape=" in sys.argv[-1] else None
 seeds = Path(sys.argv[1]).read_text().split()
 links = LinkExtractor()
 titles = 0
@@ -23,9 +28,13 @@ class Spider(scrapy.Spider):
 
     def parse(self, response):
         global titles
-        titles += bool(response.css("title::text").get())
-        for link in links.extract_links(response):
-            yield scrapy.Request(link.url)
+        if scrape:
+            write_items(response, scrape)
+        else:
+            titles += bool(response.css("title::text").get())
+        if scrape != "apps":
+            for link in links.extract_links(response):
+                yield scrapy.Request(link.url)
 
 
 process = CrawlerProcess(

@@ -5,6 +5,7 @@ from __future__ import annotations
 from collections.abc import Mapping
 from contextlib import suppress
 from functools import lru_cache
+from operator import attrgetter
 from typing import TYPE_CHECKING, Any
 from xml.etree import ElementTree
 
@@ -29,7 +30,6 @@ _NAMESPACES = {
     "xmlns": "{http://www.w3.org/2000/xmlns/}",
 }
 _TOO_DEEP = turbohtml.XPath("boolean(" + "/*" * _tree.MAX_DEPTH + ")")
-_TOO_MANY_ATTRIBUTES = turbohtml.XPath(f"boolean(//@*[{_tree.MAX_ATTRIBUTES + 1}])")
 _COUNT = turbohtml.XPath("count(//*)")
 
 # These go around the methods of Element that would report an edit.
@@ -45,7 +45,9 @@ def parse_html(html: str) -> Node | None:
         return None
     document = turbohtml.parse(html, positions=False, allow_declarative_shadow_roots=False)
     count: Any = _COUNT(document)
-    if count > min(_tree.MAX_ELEMENTS, 1000 + len(html)) or _TOO_MANY_ATTRIBUTES(document):
+    if count > min(_tree.MAX_ELEMENTS, 1000 + len(html)):
+        return None
+    if max(map(len, map(attrgetter("attrs"), document.iter_elements()))) > _tree.MAX_ATTRIBUTES:
         return None
     for template in document.select("template"):
         if len(template) and isinstance(content := template[0], turbohtml.DocumentFragment):
@@ -96,17 +98,18 @@ class Mirror:
     def of_elements(cls, root: ElementTree.Element, tree: PageTree) -> Mirror:
         """Make the nodes for elements that exist already."""
         document = turbohtml.parse_xml("<root/>") if tree.xml else turbohtml.parse("")
-        document[0].replace_with(_new_node(root))
+        document[0].replace_with(Node("unnamed"))
         top: Any = document[0]
         mirror, pending = cls(top, tree), [(root, top)]
         while pending:
             element, node = pending.pop()
             mirror.elements[node], mirror.nodes[element] = element, node
+            _copy_names(element, node)
             if element.text:
                 node.append(turbohtml.Text(element.text))
             for child in element:
                 if isinstance(child.tag, str):
-                    node.append(inner := _new_node(child))
+                    node.append(inner := Node("unnamed"))
                     pending.append((child, inner))
                 else:
                     node.append(turbohtml.Comment(child.text or ""))
@@ -164,12 +167,10 @@ def _qualified(name: str) -> str:
     return f"{{{namespace}}}{local}" if namespace else name
 
 
-def _new_node(element: ElementTree.Element) -> Node:
-    node = Node("invalid")
+def _copy_names(element: ElementTree.Element, node: Node) -> None:
     # A parser accepts names that the DOM refuses, such as `a"b`. No query can name those.
     with suppress(ValueError):
-        node = Node(element.tag.rpartition("}")[2])
+        node.tag = element.tag.rpartition("}")[2]
     for name, value in element.items():
         with suppress(ValueError):
             node.attrs[name.rpartition("}")[2]] = value
-    return node
