@@ -237,7 +237,7 @@ class Page:
     def _tree(self) -> PageTree:
         from spiderkit._select.tree import PageTree
 
-        return PageTree(self.html or "")
+        return PageTree.of(self)
 
     @property
     def tree(self) -> Element:

@@ -15,9 +15,11 @@ from xml.etree import ElementTree
 
 from spiderkit._errors import MissingExtra, UsageError
 from spiderkit._select.results import Element, SelectedText, SelectorList
+from spiderkit._select.xml import Prefixes, decode_xml, parse_xml, with_document_names
 from spiderkit._tree import build_tree
 
 if TYPE_CHECKING:
+    from spiderkit._records import Page
     from spiderkit._select.dom import Mirror, Node
 
 # Names, classes, ids and attributes, with the descendant and child combinators.
@@ -33,15 +35,29 @@ class PageTree:
         self._root = root
         self._mirror: Mirror | None = None
         self._edited = root is not None
+        self._prefixes: Prefixes = {}
 
-    def __reduce__(self) -> tuple[Any, ...]:
-        return PageTree, (self._source, self.xml, self.root if self._edited else self._root)
+    @classmethod
+    def of(cls, page: Page) -> PageTree:
+        if page.html is None and (
+            page.mime.endswith(("/xml", "+xml")) or page.body.startswith(b"<?xml")
+        ):
+            return cls(decode_xml(page.body, page.headers.get("content-type", "")), xml=True)
+        return cls(page.html or "")
+
+    def __getstate__(self) -> dict[str, Any]:
+        # Nodes are left out, and made again from the elements if there are any.
+        root = self.root if self._edited else self._root
+        return vars(PageTree(self._source, self.xml, root)) | {"_prefixes": self._prefixes}
 
     @property
     def root(self) -> Element:
         if self._root is None:
             if self._parsed:
                 self._root = self._parsed.element(self._parsed.root)
+            elif self.xml:
+                plain, self._prefixes = parse_xml(self._source)
+                self._root = self._adopt(plain)
             else:
                 self._root = self._adopt(build_tree(self._source))
         return self._root
@@ -76,7 +92,7 @@ class PageTree:
         if not isinstance(query, str):
             raise UsageError(f"query must be a string, not {query!r}")
         mirror, node = self._locate(element, alone=False)
-        return _results(mirror, _engine().dom.evaluate(node, query, namespaces, variables))
+        return self._evaluate(mirror, node, query, namespaces, variables)
 
     def markup(self, element: Element) -> str:
         return self._locate(element, alone=True)[1].html
@@ -95,11 +111,23 @@ class PageTree:
         engine = _engine()
         query = engine.translate.css_to_xpath(selector, self.xml)
         mirror, node = self._locate(element, alone="sibling::" not in query)
-        return _results(mirror, engine.dom.evaluate(node, query, None, {}))
+        return self._evaluate(mirror, node, query, None, {})
+
+    def _evaluate(
+        self,
+        mirror: Mirror,
+        node: Node,
+        query: str,
+        namespaces: Mapping[str, str] | None,
+        variables: Mapping[str, Any],
+    ) -> SelectorList:
+        if self.xml:
+            query, namespaces = with_document_names(query, self._prefixes, namespaces or {}), None
+        return _results(mirror, _engine().dom.evaluate(node, query, namespaces, variables))
 
     @cached_property
     def _parsed(self) -> Mirror | None:
-        if not _has_engine():
+        if self.xml or not _has_engine():
             return None
         dom = _engine().dom
         root = dom.parse_html(self._source)
@@ -117,7 +145,7 @@ class PageTree:
         return mirror, mirror.root if element is None else mirror.nodes[element]
 
     def _adopt(self, plain: ElementTree.Element) -> Element:
-        """A copy of html5lib's tree, made of elements that can be queried."""
+        """A copy of a tree, made of elements that can be queried."""
         copies: dict[ElementTree.Element, Any] = {}
         for each in reversed(list(plain.iter())):
             copy = each

@@ -6,11 +6,14 @@ from html.entities import html5
 from xml.etree.ElementTree import Element, TreeBuilder
 from xml.parsers import expat
 
+import webencodings
+
 from spiderkit._tree import INCOMPLETE, MAX_ATTRIBUTES, MAX_DEPTH, MAX_ELEMENTS
 
 # Each namespace's URI, and the prefixes that the document gives it, such as "dc:" or "".
 Prefixes = dict[str, set[str]]
 
+_LABEL = re.compile(r"""(?i)(?:charset|encoding)\s*=\s*["']?([\w.:-]+)""")
 _FORBIDDEN_CHARACTER = re.compile("[\x00-\x08\x0b\x0c\x0e-\x1f\ud800-\udfff\ufffe\uffff]")
 _CDATA_OR_ENTITY = re.compile(
     r"(?s)(<!\[CDATA\[.*?(?:]]>|\Z)|<!--.*?(?:-->|\Z))|&(?!#\d+;|#x[\da-fA-F]+;)(\w+;)?"
@@ -22,6 +25,13 @@ _LITERAL_OR_NAME = re.compile(
 _LOCAL_NAME = (
     "substring(name(), string-length(substring-before(name(), ':')) + contains(name(), ':') + 1)"
 )
+
+
+def decode_xml(body: bytes, content_type: str) -> str:
+    """Decode by the byte order mark, the header or the declaration, or else as UTF-8 (RFC 7303)."""
+    label = _LABEL.search(content_type) or _LABEL.search(body[:200].split(b">")[0].decode("latin-1"))
+    text: str = webencodings.decode(body, (label and webencodings.lookup(label[1])) or "utf-8")[0]
+    return text
 
 
 def parse_xml(text: str) -> tuple[Element, Prefixes]:
