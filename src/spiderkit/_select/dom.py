@@ -14,20 +14,18 @@ from turbohtml.etree import ElementView
 
 from spiderkit import _tree
 from spiderkit._errors import UsageError
-from spiderkit._select.results import Element
+from spiderkit._select.results import Element, SelectedText, SelectorList
 
 if TYPE_CHECKING:
     from spiderkit._select.tree import PageTree
 
 Node = turbohtml.Element
+Text = turbohtml.Text
 
 _HTML = turbohtml.Namespace.HTML
 _NAMESPACES = {
     "svg": "{http://www.w3.org/2000/svg}",
     "math": "{http://www.w3.org/1998/Math/MathML}",
-    "xlink": "{http://www.w3.org/1999/xlink}",
-    "xml": "{http://www.w3.org/XML/1998/namespace}",
-    "xmlns": "{http://www.w3.org/2000/xmlns/}",
 }
 _TOO_DEEP = turbohtml.XPath("boolean(" + "/*" * _tree.MAX_DEPTH + ")")
 _COUNT = turbohtml.XPath("count(//*)")
@@ -55,23 +53,6 @@ def parse_html(html: str) -> Node | None:
     return None if count >= _tree.MAX_DEPTH and _TOO_DEEP(document) else document.root
 
 
-def evaluate(
-    node: Node, query: str, namespaces: Mapping[str, str] | None, variables: Mapping[str, Any]
-) -> list[Any]:
-    """The results of an XPath query. A number or truth value is spelled as Scrapy spells it."""
-    try:
-        if namespaces or variables:
-            prefixes = dict(namespaces or {})
-            found = node.xpath(query, namespaces=prefixes, extensions=_FUNCTIONS, **variables)
-        else:
-            found = _compile(query)(node)
-    except (ValueError, TypeError) as error:
-        raise UsageError(f"{query!r} is not a valid XPath query: {error}") from error
-    if isinstance(found, list):
-        return found
-    return [str(int(found) if isinstance(found, bool) else found)]
-
-
 def _has_class(context: Any, *names: str) -> bool:
     node = context.context_node
     return isinstance(node, Node) and all(map(node.has_class, names))
@@ -92,6 +73,7 @@ class Mirror:
         self.root = root
         self.elements: dict[Node, Any] = {}
         self.nodes: dict[ElementTree.Element, Node] = {}
+        self.child_count = 0
         self._tree = tree
 
     @classmethod
@@ -104,6 +86,7 @@ class Mirror:
         while pending:
             element, node = pending.pop()
             mirror.elements[node], mirror.nodes[element] = element, node
+            mirror.child_count += len(element)
             _copy_names(element, node)
             if element.text:
                 node.append(turbohtml.Text(element.text))
@@ -117,27 +100,60 @@ class Mirror:
                     node.append(turbohtml.Text(child.tail))
         return mirror
 
-    def element(self, top: Node) -> Any:
-        if (found := self.elements.get(top)) is not None:
-            return found
-        pending: list[tuple[Node, Element]] = []
-        found = self._new_element(top, pending)
-        if type(following := top.next_sibling) is turbohtml.Text:
-            _set_tail(found, following.data)
-        while pending:
-            node, element = pending.pop()
-            last: Any = None
+    def evaluate(
+        self,
+        node: Node,
+        query: str,
+        namespaces: Mapping[str, str] | None,
+        variables: Mapping[str, Any],
+    ) -> SelectorList:
+        """The results of an XPath query. A number or truth value is spelled as in Scrapy."""
+        found: Any
+        try:
+            if namespaces or variables:
+                prefixes = dict(namespaces or {})
+                found = node.xpath(query, namespaces=prefixes, extensions=_FUNCTIONS, **variables)
+            else:
+                found = _compile(query)(node)
+        except (ValueError, TypeError) as error:
+            raise UsageError(f"the XPath query {query!r} cannot be evaluated: {error}") from error
+        if type(found) is not list:
+            found = [str(int(found) if isinstance(found, bool) else found)]
+        results = SelectorList()
+        for each in found:
+            if type(each) is str:
+                results.append(SelectedText(each))
+            elif type(each) is Node:
+                results.append(self.element(each))
+            elif type(each) is turbohtml.Document:
+                results.append(self.element(self.root))
+            else:
+                results.append(SelectedText(each.html))
+        return results
+
+    def element(self, top: Node) -> Element:
+        """The element for a node, with everything inside it and its tail."""
+        elements, nodes, tree = self.elements, self.nodes, self._tree
+        if top in elements:
+            return elements[top]
+        pending = [(top, _new_element(top))]
+        if type(following := top.next_sibling) is Text:
+            _set_tail(pending[0][1], following.data)
+        last: Any
+        for node, element in pending:
+            elements[node], nodes[element] = element, node
+            _set_tree(element, tree)
+            last = None
             for child in node:
-                if type(child) is turbohtml.Text:
+                if type(child) is Text:
                     if last is None:
                         _set_text(element, child.data)
-                    elif last.tail is None:
+                    else:
                         _set_tail(last, child.data)
                     continue
                 if type(child) is Node:
-                    last = self.elements.get(child)
-                    if last is None:
-                        last = self._new_element(child, pending)
+                    if (last := elements.get(child)) is None:
+                        pending.append((child, last := _new_element(child)))
                 elif type(child) is turbohtml.Comment:
                     last = ElementTree.Comment(child.data)
                 elif type(child) is turbohtml.ProcessingInstruction:
@@ -145,18 +161,16 @@ class Mirror:
                 else:
                     continue
                 _append(element, last)
-        return found
+            self.child_count += len(element)
+        return elements[top]
 
-    def _new_element(self, node: Node, pending: list[tuple[Node, Element]]) -> Element:
-        tag, attributes = node.tag, dict(ElementView(node).items())
-        if node.namespace is not _HTML:
-            tag = _NAMESPACES[node.namespace.value] + tag
-            attributes = {_qualified(name): value for name, value in attributes.items()}
-        element = Element(tag, attributes)
-        _set_tree(element, self._tree)
-        self.elements[node], self.nodes[element] = element, node
-        pending.append((node, element))
-        return element
+
+def _new_element(node: Node) -> Element:
+    attributes = dict(ElementView(node).items()) if node.attrs else {}
+    if node.namespace is _HTML:
+        return Element(node.tag, attributes)
+    qualified = {_qualified(name): value for name, value in attributes.items()}
+    return Element(_NAMESPACES[node.namespace.value] + node.tag, qualified)
 
 
 def _qualified(name: str) -> str:

@@ -141,10 +141,12 @@ class Element(_Strings, ElementTree.Element):
         _ATTRIB.__set__(self, attributes)
 
     def _owner(self) -> PageTree:
-        from spiderkit._select.tree import PageTree
+        try:
+            return self._tree
+        except AttributeError:  # An element that was unpickled by itself belongs to no page.
+            from spiderkit._select.tree import PageTree
 
-        # An element that was unpickled by itself belongs to no page.
-        return getattr(self, "_tree", None) or PageTree("", root=self)
+            return PageTree("", root=self)
 
 
 class SelectorList(_Strings, list[Any]):
@@ -162,7 +164,7 @@ class SelectorList(_Strings, list[Any]):
 
     def getall(self) -> list[str]:
         """Every result as a string."""
-        return [each.get() for each in self]
+        return [str(each) if type(each) is SelectedText else each.get() for each in self]
 
     extract_first = get
     extract = getall

@@ -14,7 +14,7 @@ from typing import TYPE_CHECKING, Any
 from xml.etree import ElementTree
 
 from spiderkit._errors import MissingExtra, UsageError
-from spiderkit._select.results import Element, SelectedText, SelectorList
+from spiderkit._select.results import Element, SelectorList
 from spiderkit._select.xml import Prefixes, decode_xml, parse_xml, with_document_names
 from spiderkit._tree import build_tree
 
@@ -66,21 +66,23 @@ class PageTree:
         self._edited, self._mirror = True, None
 
     def page_css(self, selector: str, within: ElementTree.Element | None) -> SelectorList:
-        if not isinstance(selector, str):
-            raise UsageError(f"selector must be a string, not {selector!r}")
+        _check_selector(selector)
         if within is not None and not hasattr(within, "tag"):
             raise UsageError(f"within must be an element of the page's tree, not {within!r}")
         if within is None:
-            found = self._css(selector, None, prefer_cssselect2=True)
-        else:
-            found = getattr(within, "_tree", self)._css(selector, within, prefer_cssselect2=True)
-            found = SelectorList(each for each in found if each is not within)
-        return found
+            self._notice_added_elements()
+        basic = within is None and not self._edited and _BASIC_SELECTOR.fullmatch(selector)
+        found = None if basic or self.xml else self._by_cssselect2(selector, within)
+        if found is None:
+            found = getattr(within, "_tree", self).css(selector, within)
+        return found if within is None else SelectorList(e for e in found if e is not within)
 
-    def css(self, selector: str, element: Element) -> SelectorList:
-        if not isinstance(selector, str):
-            raise UsageError(f"selector must be a string, not {selector!r}")
-        return self._css(selector, element, prefer_cssselect2=False)
+    def css(self, selector: str, element: ElementTree.Element | None) -> SelectorList:
+        _check_selector(selector)
+        if not _has_engine() and (found := self._by_cssselect2(selector, element)) is not None:
+            return found
+        query = _engine().translate.css_to_xpath(selector, self.xml)
+        return self._evaluate(query, element, "sibling::" not in query, None, {})
 
     def xpath(
         self,
@@ -91,39 +93,39 @@ class PageTree:
     ) -> SelectorList:
         if not isinstance(query, str):
             raise UsageError(f"query must be a string, not {query!r}")
-        mirror, node = self._locate(element, alone=False)
-        return self._evaluate(mirror, node, query, namespaces, variables)
+        if element is None:
+            self._notice_added_elements()
+        return self._evaluate(query, element, False, namespaces, variables)
 
     def markup(self, element: Element) -> str:
         return self._locate(element, alone=True)[1].html
 
-    def _css(
-        self, selector: str, element: ElementTree.Element | None, prefer_cssselect2: bool
-    ) -> SelectorList:
-        wanted = not _has_engine() or (
-            prefer_cssselect2 and not self.xml and not _BASIC_SELECTOR.fullmatch(selector)
-        )
-        if wanted and (compiled := _compile_for_elements(selector)):
-            wrapper = MissingExtra.load("cssselect2", "css").ElementWrapper
-            # Matching from the element itself keeps a loop over a page's many cards linear.
-            top = wrapper.from_html_root(self.root if element is None else element)
-            return SelectorList(each.etree_element for each in top.query_all(*compiled))
-        engine = _engine()
-        query = engine.translate.css_to_xpath(selector, self.xml)
-        mirror, node = self._locate(element, alone="sibling::" not in query)
-        return self._evaluate(mirror, node, query, None, {})
+    def _notice_added_elements(self) -> None:
+        """`ElementTree.SubElement` is the one edit that calls no method of the parent."""
+        mirror = self._mirror or (None if self._edited else self._parsed)
+        if mirror and sum(map(len, mirror.nodes)) != mirror.child_count:
+            self.note_edit()
+
+    def _by_cssselect2(self, selector: str, top: ElementTree.Element | None) -> SelectorList | None:
+        if (compiled := _compile_for_elements(selector)) is None:
+            return None
+        # Matching from the element itself keeps a loop over a page's many cards linear.
+        wrapper = MissingExtra.load("cssselect2", "css").ElementWrapper
+        matches = wrapper.from_html_root(self.root if top is None else top).query_all(*compiled)
+        return SelectorList(each.etree_element for each in matches)
 
     def _evaluate(
         self,
-        mirror: Mirror,
-        node: Node,
         query: str,
+        element: ElementTree.Element | None,
+        alone: bool,
         namespaces: Mapping[str, str] | None,
         variables: Mapping[str, Any],
     ) -> SelectorList:
+        mirror, node = self._locate(element, alone)
         if self.xml:
             query, namespaces = with_document_names(query, self._prefixes, namespaces or {}), None
-        return _results(mirror, _engine().dom.evaluate(node, query, namespaces, variables))
+        return mirror.evaluate(node, query, namespaces, variables)
 
     @cached_property
     def _parsed(self) -> Mirror | None:
@@ -135,14 +137,16 @@ class PageTree:
 
     def _locate(self, element: ElementTree.Element | None, alone: bool) -> tuple[Mirror, Node]:
         """The node for an element or the root. `alone` says that nothing around it matters."""
-        of_elements = _engine().dom.Mirror.of_elements
-        mirror = self._mirror if self._edited else self._mirror or self._parsed
+        mirror = self._mirror or (None if self._edited else self._parsed)
         # After an edit, copying only the element keeps a loop that edits and queries linear.
-        if mirror is None and (element is None or not alone):
-            mirror = self._mirror = of_elements(self.root, self)
-        if mirror is None or (element is not None and element not in mirror.nodes):
-            mirror, element = of_elements(element, self), None
-        return mirror, mirror.root if element is None else mirror.nodes[element]
+        if mirror is None and (element is None or not (alone and self._edited)):
+            mirror = self._mirror = _engine().dom.Mirror.of_elements(self.root, self)
+        if mirror is not None:
+            node = mirror.root if element is None else mirror.nodes.get(element)
+            if node is not None:
+                return mirror, node
+        single: Mirror = _engine().dom.Mirror.of_elements(element, self)
+        return single, single.root
 
     def _adopt(self, plain: ElementTree.Element) -> Element:
         """A copy of a tree, made of elements that can be queried."""
@@ -159,18 +163,9 @@ class PageTree:
         return root
 
 
-def _results(mirror: Mirror, found: list[Any]) -> SelectorList:
-    results = SelectorList()
-    for each in found:
-        if isinstance(each, str):
-            results.append(SelectedText(each))
-        elif hasattr(each, "tag"):
-            results.append(mirror.element(each))
-        elif hasattr(each, "root"):
-            results.append(mirror.element(mirror.root))
-        else:
-            results.append(SelectedText(each.html))
-    return results
+def _check_selector(selector: object) -> None:
+    if not isinstance(selector, str):
+        raise UsageError(f"selector must be a string, not {selector!r}")
 
 
 @lru_cache(maxsize=1)
@@ -195,8 +190,8 @@ def _has_engine() -> bool:
 @lru_cache(maxsize=1024)
 def _compile_for_elements(selector: str) -> list[Any] | None:
     """The selector compiled by cssselect2, or None if it is for the other engine."""
-    if "::text" in selector and '"' not in selector and "'" not in selector:
-        return None
+    if selector.endswith("::text") or re.search(r"::attr\([\w-]+\)$", selector):
+        return None  # known without loading cssselect2
     cssselect2 = MissingExtra.load("cssselect2", "css")
     try:
         compiled: list[Any] = cssselect2.compile_selector_list(selector)

@@ -29,7 +29,8 @@ _LOCAL_NAME = (
 
 def decode_xml(body: bytes, content_type: str) -> str:
     """Decode by the byte order mark, the header or the declaration, or else as UTF-8 (RFC 7303)."""
-    label = _LABEL.search(content_type) or _LABEL.search(body[:200].split(b">")[0].decode("latin-1"))
+    declaration = body[:200].partition(b">")[0].decode("latin-1")
+    label = _LABEL.search(content_type) or _LABEL.search(declaration)
     text: str = webencodings.decode(body, (label and webencodings.lookup(label[1])) or "utf-8")[0]
     return text
 
