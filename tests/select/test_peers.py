@@ -19,7 +19,7 @@ CSS = [
     *("[class~=title] ::attr(class)", "meta[name]::attr(content)", "h2 ~ p::text"),
 ]
 XPATH = [
-    *("//img/@src", "count(//a)", "normalize-space(//h1)", "(//p)[last()]//text()", "//comment()"),
+    *("//img/@src", "count(//a)", "normalize-space(//h1)", "(//p)[last()]//text()", "*//comment()"),
     *("//a[starts-with(@href, 'http')]/../@class", "//li[2]/preceding-sibling::*/a/text()"),
 ]
 

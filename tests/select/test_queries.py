@@ -151,7 +151,7 @@ def test_a_bad_query_is_refused(query):
         query(page_of(SHOP))
 
 
-@pytest.mark.parametrize("rest", ["<div>" * 600, "<p " + " ".join(f"a{n}" for n in range(600)) + ">"])
+@pytest.mark.parametrize("rest", ["<div>" * 600, "<p a" + " a".join(map(str, range(600))) + ">"])
 def test_queries_stop_at_the_limits_of_the_tree(rest):
     page = page_of(f'<b a"b=1>before</b><x"y></x"y>{rest}<b>after</b>')
     assert page.css("b::text").getall() == ["before"]
