@@ -14,7 +14,7 @@ LAYERS = [
     "_version _errors _options _clock _records _protocols _hooks _wrappers _tree _select"
     " _html_rules"
     " _urls _words _dedupe _files _models _scope _explain _log _app_shell",
-    "_frontier _politeness _fetch _parse _store prioritizers revisit",
+    "_frontier _politeness _fetch _cache _parse _store prioritizers revisit",
     "_sqlite postgres",
     "_crawler",
     "audit export fetchers forms browser testing",
@@ -25,6 +25,7 @@ TOP = len(LAYERS) - 1
 SHARED_WITH_TOP = {("export", "_files"), ("audit", "_files"), ("forms", "_words")}
 # These fetchers are built-in parts, which share the crawler's rules.
 SHARED_WITH_TOP |= {("fetchers", name) for name in ("_log", "_politeness", "_records", "_urls")}
+SHARED_WITH_TOP |= {("fetchers", "_cache")}  # which the crawler knows too
 MODULES = sorted(path for path in ROOT.rglob("*.py") if path != ROOT / "__init__.py")
 
 

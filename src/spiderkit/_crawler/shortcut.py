@@ -55,8 +55,8 @@ class CrawlerOptions(TypedDict, total=False):
 def crawl(
     seeds: Seeds = (),
     *,
-    delay: float = 1.0,
-    per_host: int = 1,
+    delay: float | Mapping[str, float] = 1.0,
+    per_host: int | Mapping[str, int] = 1,
     headers: Mapping[str, str] | None = None,
     cookies: Mapping[str, str] | CookieJar | bool | None = None,
     auth: "tuple[str, str] | httpx.Auth | None" = None,
@@ -74,7 +74,7 @@ def crawl(
     Args:
         seeds: A URL, a `Request`, or any finite iterable of them, such as an open text file.
         delay: Seconds between two requests to one host. 0 leaves only what the site asks for.
-        per_host: The most requests under way to one host.
+        per_host: The most requests under way to one host. It and `delay` can be mappings by host.
         headers: Headers for the seeds' origins.
         cookies: Cookies for the seeds' origins, or a `CookieJar`. False turns cookies off.
         auth: A user and password, or an `httpx.Auth`, for the seeds' origins.

@@ -5,8 +5,9 @@ from __future__ import annotations
 import asyncio
 import os
 import ssl
-from collections.abc import Mapping
+from collections.abc import Mapping, Sequence
 from contextlib import suppress
+from functools import partial
 from typing import TYPE_CHECKING, Self
 
 from attrs import evolve
@@ -22,7 +23,8 @@ from spiderkit._fetch.head import Head
 from spiderkit._fetch.headers import RequestHeaders
 from spiderkit._fetch.message import Destination, Message
 from spiderkit._fetch.network import NetworkSender
-from spiderkit._fetch.proxies import Proxies
+from spiderkit._fetch.proxies import Proxies, Route
+from spiderkit._fetch.proxy_pool import ProxyPool
 from spiderkit._fetch.shortage import find_shortage
 from spiderkit._fetch.sockets import SocketLimit
 from spiderkit._fetch.tls import TLSSettings
@@ -56,7 +58,8 @@ class HttpxFetcher(Fetcher):
         cookies: Cookies to start with, by name, or a `CookieJar` to keep them in. False ignores
             the cookies that servers set.
         auth: A user name and password for Basic authentication, or any `httpx.Auth`.
-        proxy: The `http://`, `https://` or `socks5://` URL of a proxy for every request.
+        proxy: The `http://`, `https://` or `socks5://` URL of a proxy for every request. A list
+            of them take turns, and one that fails is rested.
         trust_env: Obey `HTTP_PROXY`, `HTTPS_PROXY`, `ALL_PROXY`, `NO_PROXY`, `SSL_CERT_FILE` and
             `SSL_CERT_DIR`.
         verify: Whether to check certificates; or the path of the authorities to trust, as a PEM
@@ -77,7 +80,7 @@ class HttpxFetcher(Fetcher):
         headers: HeadersLike | None = None,
         cookies: Mapping[str, str] | CookieJar | bool | None = None,
         auth: tuple[str, str] | httpx.Auth | None = None,
-        proxy: str | None = None,
+        proxy: str | Sequence[str] | None = None,
         trust_env: bool = True,
         verify: bool | str | os.PathLike[str] | ssl.SSLContext = True,
         timeout: float = 30.0,
@@ -96,6 +99,9 @@ class HttpxFetcher(Fetcher):
         self._request_headers = RequestHeaders(headers, cookies, login)
         self._transport = transport
         self._tls_settings = TLSSettings(verify, trust_env)
+        self._proxy_pool = None
+        if isinstance(proxy, Sequence) and not isinstance(proxy, str):
+            self._proxy_pool, proxy = ProxyPool(proxy), proxy[0]
         self._proxies = Proxies(proxy, trust_env and transport is None)
         self._timeout = timeout
         self._max_body = max_body
@@ -149,6 +155,18 @@ class HttpxFetcher(Fetcher):
         except InvalidURL as error:
             shown = evolve(request, headers=None)
             return Response(request=shown, error=Failure(kind="invalid_url", message=str(error)))
+        if self._proxy_pool is None:
+            return await self._fetch_by(sender, request, to, context, Route())
+        return await self._proxy_pool.send(partial(self._fetch_by, sender, request, to, context))
+
+    async def _fetch_by(
+        self,
+        sender: NetworkSender | TransportSender,
+        request: Request,
+        to: Destination,
+        context: FetchContext,
+        route: Route,
+    ) -> Response:
         message, shown = self._request_headers.compose(request, to, context.send_credentials)
         download = Download()  # until `send` is reached
         deadline = Deadline(self._deadlines)
@@ -161,6 +179,7 @@ class HttpxFetcher(Fetcher):
             nonlocal download
             # An auth flow may also ask for another URL, such as that of a token.
             download = Download(self._max_body, wants_body if message.to is to else None)
+            message = message._replace(route=route)
             credentials = context.send_credentials and message.to.origin == to.origin
             self._request_headers.add_cookies(message, credentials)
             try:
@@ -184,6 +203,8 @@ class HttpxFetcher(Fetcher):
         except Expired:
             late = "no response came" if download.head is None else "the body did not end"
             failure = Failure(kind="timeout", message=f"{late} within {self._timeout:g} seconds")
+            if route.is_connecting:
+                failure = Failure(kind="proxy", message=f"from the proxy, {failure.message}")
         return await _build_response(shown, download, failure, deadline.elapsed)
 
     async def _send(

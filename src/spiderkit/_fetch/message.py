@@ -1,9 +1,12 @@
 """A request as it goes on the wire, secrets included."""
 
 from base64 import b64encode
-from typing import NamedTuple, TypeAlias
+from typing import TYPE_CHECKING, NamedTuple, TypeAlias
 
 from spiderkit._urls import host_of, hostname_of, normalize_url, path_and_query, split_userinfo
+
+if TYPE_CHECKING:
+    from spiderkit._fetch.proxies import Route
 
 RawHeader: TypeAlias = tuple[bytes, bytes]
 
@@ -38,6 +41,7 @@ class Message(NamedTuple):
     to: Destination
     headers: dict[bytes, RawHeader]
     body: bytes = b""
+    route: "Route | None" = None
 
     def set(self, name: bytes, value: bytes) -> None:
         self.headers[name.lower()] = (name, value)

@@ -15,7 +15,7 @@ from spiderkit._fetch.download import Download
 from spiderkit._fetch.failure import FetchError, describe
 from spiderkit._fetch.message import Destination, Message
 from spiderkit._fetch.pool import Pool
-from spiderkit._fetch.proxies import Proxies, Proxy
+from spiderkit._fetch.proxies import Proxies, Proxy, Route
 from spiderkit._fetch.reader import ResponseReader
 from spiderkit._fetch.resolver import Resolver
 from spiderkit._fetch.sockets import SocketLimit
@@ -49,7 +49,8 @@ class NetworkSender:
         self, message: Message, download: Download, allow_private: bool, deadline: Deadline
     ) -> None:
         to = message.to
-        proxy = self._proxies.choose(to)
+        route = message.route or Route()
+        proxy = route.proxy or self._proxies.choose(to)
         if proxy is not None:
             if not allow_private:
                 await self._resolver.check_public(to.hostname, deadline)
@@ -58,9 +59,9 @@ class NetworkSender:
 
                 return await send_through_socks(proxy.url, self._tls, message, download)
         if proxy is None or to.secure:
-            key, data = (to.origin, allow_private), message.encode(to.path_and_query)
+            key, data = (proxy, to.origin, allow_private), message.encode(to.path_and_query)
         else:
-            key, data = ("proxy", True), message.encode(to.url, *proxy.headers)
+            key, data = (proxy, "", True), message.encode(to.url, *proxy.headers)
 
         async def exchange(connection: Connection) -> None:
             download.peer = connection.peer
@@ -83,21 +84,28 @@ class NetworkSender:
         if download.head is None:
             self._pool.shrink(self._sockets.spare)
             await asyncio.sleep(0)  # for the sockets of closed connections to be freed
-            await exchange(await self._open(to, proxy, allow_private, deadline))
+            await exchange(await self._open(to, proxy, route, allow_private, deadline))
         if proxy is not None and not to.secure and download.head and download.head.status == 407:
+            route.refusal = 407
             raise FetchError("proxy", f"the proxy {proxy.server.host} wants other credentials")
         return None
 
     async def _open(
-        self, to: Destination, proxy: Proxy | None, allow_private: bool, deadline: Deadline
+        self,
+        to: Destination,
+        proxy: Proxy | None,
+        route: Route,
+        allow_private: bool,
+        deadline: Deadline,
     ) -> Connection:
         if proxy is None:
             return await self._connect(to, deadline, allow_private)
         try:
+            route.is_connecting = True
             connection = await self._connect(proxy.server, deadline, allow_private=True)
-            connection.peer = None
+            route.is_connecting, connection.peer = False, None
             if to.secure:
-                await _tunnel(connection, proxy, to)
+                await _tunnel(connection, proxy, to, route)
         except FetchError as error:
             raise FetchError("proxy", f"the proxy {proxy.server.host} failed: {error}") from None
         if to.secure:
@@ -132,7 +140,7 @@ class NetworkSender:
             raise
 
 
-async def _tunnel(connection: Connection, proxy: Proxy, to: Destination) -> None:
+async def _tunnel(connection: Connection, proxy: Proxy, to: Destination, route: Route) -> None:
     """Ask the proxy to pass bytes to and from the server (RFC 9110 9.3.6)."""
     authority = f"[{to.hostname}]:{to.port}" if ":" in to.hostname else f"{to.hostname}:{to.port}"
     data = Message("CONNECT", to, {}).encode(
@@ -142,6 +150,7 @@ async def _tunnel(connection: Connection, proxy: Proxy, to: Destination) -> None
     try:
         await connection.exchange(data, ResponseReader("CONNECT", answer))
         if answer.head and answer.head.status >= 300:
+            route.refusal = answer.head.status
             raise FetchError("proxy", f"it answered {answer.head.status} for {authority}")
     except BaseException:
         connection.close()

@@ -3,6 +3,8 @@
 import os
 from ipaddress import IPv4Network, IPv6Network, ip_network
 
+from attrs import define
+
 from spiderkit._errors import InvalidURL, MissingExtra, UsageError
 from spiderkit._fetch import guard
 from spiderkit._fetch.message import Destination
@@ -28,6 +30,20 @@ class Proxy:
             MissingExtra.load("socksio", "socks")
         login = self.server.authorization
         self.headers = [(b"Proxy-Authorization", login)] if login else []
+
+
+@define
+class Route:
+    """The proxy of one try, and how far the try got with it."""
+
+    proxy: Proxy | None = None  # None leaves the choice to `Proxies`
+    is_connecting: bool = False
+    refusal: int | None = None  # the status with which the proxy itself refused
+
+    @property
+    def has_failed(self) -> bool:
+        """Whether the proxy is at fault, whatever the state of the site."""
+        return self.is_connecting or self.refusal == 407
 
 
 class Proxies:

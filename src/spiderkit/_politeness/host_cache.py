@@ -12,9 +12,8 @@ from itertools import chain
 from attrs import Factory, define
 
 from spiderkit._politeness.outage import OriginHealth
-from spiderkit._politeness.pacing import Throttle
+from spiderkit._politeness.pacing import Paces, Throttle
 from spiderkit._politeness.robots_cache import RobotsCache
-from spiderkit._records import Pace
 
 
 @define
@@ -45,8 +44,8 @@ class HostState:
 class HostCache:
     """Owns the state of every remembered host, and evicts hosts to stay within the limits."""
 
-    def __init__(self, pace: Pace, max_count: int, max_size: int) -> None:
-        self._pace = pace
+    def __init__(self, paces: Paces, max_count: int, max_size: int) -> None:
+        self._paces = paces
         self._max_count = max_count
         self._max_size = max_size
         self._unpinned: OrderedDict[str, HostState] = OrderedDict()
@@ -65,7 +64,7 @@ class HostCache:
             return host
         host = self._pinned.get(name)
         if host is None:
-            host = self._unpinned[name] = HostState(name, Throttle(self._pace))
+            host = self._unpinned[name] = HostState(name, Throttle(self._paces.of(name)))
             self._trim()
         return host
 

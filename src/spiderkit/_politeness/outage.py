@@ -117,7 +117,8 @@ class OriginHealth:
         return owed
 
     def record_robots(self, response: Response) -> None:
-        self._answered |= response.status is not None and not _has_failed(response)
+        if not response.cached:
+            self._answered |= response.status is not None and not _has_failed(response)
 
     def record_page(self, response: Response, now: float, *, paced: bool) -> None:
         if _has_failed(response):
@@ -190,7 +191,10 @@ class OriginHealth:
 
     def _stop_waiting(self, streak: _Streak, response: Response) -> None:
         cause = response.error or f"status {response.status}"
-        message = f"{self._origin} keeps failing ({cause})"
-        streak.refusal = Failure(kind="host_down", message=message)
+        if response.error is not None and response.error.kind == "proxy":
+            streak.refusal = response.error
+        else:
+            message = f"{self._origin} keeps failing ({cause})"
+            streak.refusal = Failure(kind="host_down", message=message)
         streak.pause = streak.backoff.next_pause()
         self.forget_good_page()  # It may have gone bad for good.

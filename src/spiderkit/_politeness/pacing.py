@@ -1,14 +1,69 @@
 """The request rate for one host, from the caller's delay, the site's and the server's load."""
 
 import re
+from collections.abc import Callable, Mapping
+from contextlib import suppress
 from datetime import UTC
+from typing import TypeVar
 
+from spiderkit._errors import InvalidURL, UsageError
+from spiderkit._options import check_count, check_seconds
 from spiderkit._records import Headers, Pace, Response
 from spiderkit._records.transient import NO_ANSWER
+from spiderkit._urls import host_of, normalize_url
+
+T = TypeVar("T")
 
 _MAX_SLOWED_INTERVAL = 30.0
 _SLOW_RESPONSE = 0.5  # Below this, a change in latency is noise.
 _SECONDS = re.compile(r"[0-9]+(?:\.[0-9]+)?")
+_HOST = re.compile(r"(?:\[[^]]+\]|[^/?#@*:\s.][^/?#@*:\s]*)(?::[0-9]+)?")
+_PORT = re.compile(r"(?::[0-9]+)?$")
+
+
+class Paces:
+    """The caller's `delay` and `per_host`, each one value or a mapping by host."""
+
+    def __init__(
+        self, delay: float | Mapping[str, float], per_host: int | Mapping[str, int]
+    ) -> None:
+        self.delays = _by_host("delay", delay, 1.0, check_seconds)
+        self.slots = _by_host("per_host", per_host, 1, lambda name, n: check_count(name, n, 1))
+
+    def of(self, host: str) -> Pace:
+        return Pace(interval=_closest(self.delays, host), slots=_closest(self.slots, host))
+
+
+def _by_host(
+    option: str, given: T | Mapping[str, T], default: T, check: Callable[[str, object], None]
+) -> dict[str, T]:
+    if not isinstance(given, Mapping):
+        check(option, given)
+        return {"*": given}
+    values = {"*": default}
+    for name, value in given.items():
+        check(f"{option}[{name!r}]", value)
+        values[name if name == "*" else _normal_host(option, name)] = value
+    return values
+
+
+def _normal_host(option: str, name: object) -> str:
+    if isinstance(name, str) and _HOST.fullmatch(name):
+        with suppress(InvalidURL):
+            return host_of(normalize_url(f"http://{name.removesuffix(':443')}/"))
+    raise UsageError(f'the keys of {option} must be "*" or hosts like "example.org", not {name!r}')
+
+
+def _closest(values: dict[str, T], host: str) -> T:
+    """The value for the host or its nearest parent domain, with its port or else without."""
+    name = _PORT.sub("", host)
+    port = host.removeprefix(name)
+    while name:
+        for key in (name + port, name):
+            if key in values:
+                return values[key]
+        name = name.partition(".")[2]
+    return values["*"]
 
 
 class Throttle:
@@ -45,6 +100,8 @@ class Throttle:
         if not self._base.interval:
             return
         status, error = response.status or 0, response.error
+        if error is not None and error.kind == "proxy":
+            return
         if status in (429, 503):
             self._slow_down(2.0)
         elif status >= 500 or (error is not None and error.kind in NO_ANSWER):

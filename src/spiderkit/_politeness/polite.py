@@ -1,5 +1,6 @@
 """The default politeness. Rules are per origin and pace is per host."""
 
+from collections.abc import Mapping
 from typing import Self
 
 from typing_extensions import override
@@ -7,7 +8,7 @@ from typing_extensions import override
 from spiderkit._options import check_count, check_flag, check_seconds
 from spiderkit._politeness.host_cache import HostCache, HostState, OriginState
 from spiderkit._politeness.outage import OriginHealth
-from spiderkit._politeness.pacing import retry_after
+from spiderkit._politeness.pacing import Paces, retry_after
 from spiderkit._politeness.robots_cache import ALLOWED
 from spiderkit._politeness.robots_request import RobotsRequest
 from spiderkit._protocols import Politeness
@@ -30,9 +31,9 @@ class Polite(Politeness):
     Args:
         delay: Seconds from the end of one response to the next request to its host. With `per_host`
             above 1, between the starts of two requests. 0 turns off all pacing but what the site
-            asks for.
+            asks for. A mapping sets it for some hosts and their subdomains, and `"*"` for the rest.
         per_host: How many requests to a host may be under way at once. It is 1 for a host that
-            has a Crawl-delay or is struggling.
+            has a Crawl-delay or is struggling. It too can be a mapping.
         per_address: How many requests may be under way at once to all the hosts on one IP address
             and port. None means 8, or `per_host` if that is more, and no limit with `delay=0`.
         robots: Whether to obey robots.txt.
@@ -44,8 +45,8 @@ class Polite(Politeness):
 
     def __init__(
         self,
-        delay: float = 1.0,
-        per_host: int = 1,
+        delay: float | Mapping[str, float] = 1.0,
+        per_host: int | Mapping[str, int] = 1,
         *,
         per_address: int | None = None,
         robots: bool = True,
@@ -53,8 +54,7 @@ class Polite(Politeness):
         cached_hosts: int = 25_000,
         cached_bytes: int = 64 * 2**20,
     ) -> None:
-        check_seconds("delay", delay)
-        check_count("per_host", per_host, 1)
+        paces = Paces(delay, per_host)
         check_count("per_address", per_address, 1, optional=True)
         check_seconds("max_wait", max_wait)
         check_count("cached_hosts", cached_hosts, 1)
@@ -62,10 +62,11 @@ class Polite(Politeness):
         check_flag("robots", robots)
         self._robots = robots
         # The crawler enforces this, since it takes a DNS look-up.
-        self._per_address = per_address or (max(_PER_ADDRESS, per_host) if delay else None)
+        usual_limit = max(_PER_ADDRESS, *paces.slots.values()) if paces.delays["*"] else None
+        self._per_address = per_address or usual_limit
         # A site that asks for no more than the caller's own delay asks for nothing absurd.
-        self._max_wait = max(max_wait, delay)
-        self._hosts = HostCache(Pace(interval=delay, slots=per_host), cached_hosts, cached_bytes)
+        self._max_wait = max(max_wait, *paces.delays.values())
+        self._hosts = HostCache(paces, cached_hosts, cached_bytes)
 
     async def __aenter__(self) -> Self:
         """Start a run: forget requests that were cancelled, and try failed hosts afresh."""
@@ -115,7 +116,10 @@ class Polite(Politeness):
         host = self._hosts.get(host_of(url))
         origin = host.origin(origin_of(url))
         throttle = host.throttle
-        if (response.status or 0) >= 400 and (seconds := retry_after(response.headers, now)):
+        if response.cached and not robots_request:
+            return throttle.pace
+        may_ask_to_wait = (response.status or 0) >= 400 and not response.cached
+        if may_ask_to_wait and (seconds := retry_after(response.headers, now)):
             throttle.paused_until = max(throttle.paused_until, now + seconds)
 
         wait = 0.0

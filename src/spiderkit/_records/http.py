@@ -123,6 +123,7 @@ class Response:
         rendered: The page's HTML after its scripts ran, if a browser fetched it.
         screenshot: A PNG of the page, if a browser took one.
         warnings: What was wrong but did no fatal harm.
+        cached: A cache answered, and nothing was sent. A crawl does not pace such a request.
     """
 
     request: Request
@@ -139,6 +140,7 @@ class Response:
     rendered: str | None = field(default=None, repr=False)
     screenshot: bytes | None = field(default=None, repr=False)
     warnings: tuple[str, ...] = ()
+    cached: bool = False
 
     @property
     def url(self) -> str:

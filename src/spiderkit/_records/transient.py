@@ -6,12 +6,15 @@ A URL whose visit ends in one is kept for the next run. A new kind needs only to
 from collections.abc import Set as AbstractSet
 
 NO_ANSWER = frozenset({"dns", "connect", "proxy", "timeout", "network"})
+NOT_THE_SITES = frozenset({"not_cached", "proxy"})  # These never count towards giving a URL up.
 _REFUSALS = frozenset({"host_down", "robots_unreachable"})
-TRANSIENT_KINDS = NO_ANSWER | _REFUSALS | {"browser", "incomplete", "logged_out", "login", "tls"}
+TRANSIENT_KINDS = (
+    NO_ANSWER | NOT_THE_SITES | _REFUSALS | {"browser", "incomplete", "logged_out", "login", "tls"}
+)
 TRANSIENT_STATUSES = frozenset({408, 425, 429, *range(500, 600)})
 
 _SAFE_METHODS = frozenset({"GET", "HEAD", "OPTIONS"})
-_NOT_PROCESSED = _REFUSALS | {"dns", "connect", "logged_out", "login", 429, 503}
+_NOT_PROCESSED = _REFUSALS | NOT_THE_SITES | {"dns", "connect", "logged_out", "login", 429, 503}
 
 
 def is_transient(

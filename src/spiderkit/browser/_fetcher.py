@@ -67,6 +67,8 @@ class BrowserFetcher(Composite, Fetcher):
             it is always off.
     """
 
+    _renders_pages = True  # A cache around it keeps these apart from plain ones.
+
     def __init__(
         self,
         fetcher: Fetcher | None = None,

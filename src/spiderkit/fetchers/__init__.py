@@ -1,5 +1,6 @@
 """Fetchers that wrap a fetcher."""
 
+from spiderkit._cache import Cached
 from spiderkit.fetchers._login import Login
 
-__all__ = ["Login"]
+__all__ = ["Cached", "Login"]

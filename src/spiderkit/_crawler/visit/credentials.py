@@ -17,18 +17,9 @@ from spiderkit._records import Entry, Headers, Link, Page, Request
 from spiderkit._records.headers import NO_HEADERS
 from spiderkit._records.links import SEED_KEY, WITHHELD, request_suffix
 from spiderkit._scope import has_credentials
+from spiderkit._scope.logins import SECRET_FIELD
 from spiderkit._urls import origin_of, split_userinfo
 
-# A field whose name suggests a credential, with its value.
-_SECRET_FIELD = re.compile(
-    rb"""(?:pass(?:word|wd|phrase|code)?|pwd?|secret|(?:access|auth|refresh|api).?(?:token|key)
-        |\b(?:token|pin|otp))\d?(?:%5D|\])?
-    (?:=[^&\r\n]*                                      # of a form
-      |"\s*:\s*(?:"(?:[^"\\]|\\.)*+"|[^,}]*)           # of a JSON object
-      |"(?:.*?\r\n--|.*))                              # of a multipart body
-    """,
-    re.IGNORECASE | re.VERBOSE | re.DOTALL,
-)
 _TOKEN = re.compile(rb'token(?:=|"\s*:\s*"?)([^"]*)"?', re.IGNORECASE)
 _PASSWORD_INPUT = re.compile(r"""type\s*=\s*["']?password""", re.IGNORECASE)
 
@@ -77,7 +68,7 @@ class SeedCredentials:
         request = None
         if seed.method != "GET" or seed.body:
             request = evolve(seed, url=url, headers=NO_HEADERS, data=None)
-            rest, secrets = _SECRET_FIELD.subn(b"", seed.body)
+            rest, secrets = SECRET_FIELD.subn(b"", seed.body)
             # A form's request has headers, and its password field may have any name.
             if secrets or (seed.body and seed.headers.raw):
                 request = evolve(request, body=self._placeholder(url, seed.body, rest))
@@ -98,9 +89,9 @@ class SeedCredentials:
             return link
         hints = dict(link.hints)
         request = evolve(whole, headers=NO_HEADERS, data=None)
-        has_secret = any(not _is_from(page, each[0]) for each in _SECRET_FIELD.finditer(whole.body))
+        has_secret = any(not _is_from(page, each[0]) for each in SECRET_FIELD.finditer(whole.body))
         if has_secret or (whole.body and whole.headers.raw and _asks_for_password(page)):
-            rest = _SECRET_FIELD.sub(b"", whole.body)
+            rest = SECRET_FIELD.sub(b"", whole.body)
             request = evolve(request, body=self._placeholder(link.url, whole.body, rest))
             hints[WITHHELD] = "body"
         elif whole.headers.raw:

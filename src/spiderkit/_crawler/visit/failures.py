@@ -17,7 +17,7 @@ from spiderkit._crawler.stats import StatsCounter
 from spiderkit._politeness import Polite
 from spiderkit._politeness.outage import OriginHealth
 from spiderkit._records import Done, Entry, Failure, Page, Response, Visit
-from spiderkit._records.transient import TRANSIENT_KINDS, is_transient, may_repeat
+from spiderkit._records.transient import NOT_THE_SITES, TRANSIENT_KINDS, is_transient, may_repeat
 from spiderkit._urls import origin_of
 
 _DAY = 86_400.0
@@ -106,6 +106,8 @@ class Failures:
         return self._has_next_run and _failed_runs(entry) + 1 >= self._retry.runs
 
     def _count_run(self, entry: Entry, page: Page, *, host_was_up: bool) -> Done:
+        if _kind(page.response) in NOT_THE_SITES:
+            return self._keep(entry, page, None)
         failed, last = _failed_runs(entry), entry.last
         if last and last.given_up and self._has_next_run:
             return self._give_up(entry, page)

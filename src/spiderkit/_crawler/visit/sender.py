@@ -91,8 +91,8 @@ class Sender:
         entry: Entry | None = None,
         wants_body: Callable[[Response], bool] | None = None,
         subfetch: Subfetch | None = None,
-    ) -> tuple[Response, Pace]:
-        """Fetch, and let politeness set the new pace of `host`."""
+    ) -> tuple[Response, Pace | None]:
+        """Fetch, and let politeness set the new pace of `host`. None if a cache has answered."""
         parts, clock = self._parts, self.clock_of(host)
         context = FetchContext(
             allow_private=self._scope.allows_private(request.url),
@@ -102,6 +102,7 @@ class Sender:
         )
         self._counter.requests += 1
         started = parts.clock.now()
+        ready_at = clock.ready_at
         clock.hold(started + clock.interval)
         sent = self._credentials.restore(request, entry)
         response = await fetcher.fetch(sent, context)
@@ -114,6 +115,10 @@ class Sender:
             logger.debug("%s %s: %s (%s)", request.method, request.url, outcome(response), figures)
         now = parts.clock.now()
         pace = await parts.politeness.record(response, now)
+        if response.cached:
+            if clock.ready_at == started + clock.interval:  # No other request has held it since.
+                clock.ready_at = ready_at
+            return response, None
         clock.interval = pace.interval
         clock.hold(max(started + pace.interval, now + pace.wait))
         share_pause(parts, self._batch, host, response, pace)

@@ -11,6 +11,7 @@ from collections import OrderedDict
 from attrs import Factory, define
 
 from spiderkit import _hooks as hooks
+from spiderkit._cache import Cached
 from spiderkit._crawler.options import Parts
 from spiderkit._fetch import HttpxFetcher
 from spiderkit._politeness import Polite
@@ -73,6 +74,7 @@ class ServerSlots:
         inner = [*hooks.with_inner_parts(parts.politeness), *hooks.with_inner_parts(parts.fetcher)]
         self._limit = next((part._per_address for part in inner if isinstance(part, Polite)), None)
         self._fetcher = next((part for part in inner if isinstance(part, HttpxFetcher)), None)
+        self._cache = next((part for part in inner if isinstance(part, Cached)), None)
         self._clock = parts.clock
         self._hosts: OrderedDict[str, Host] = OrderedDict()  # least recently used first
         self._servers: dict[str, Server] = {}
@@ -99,6 +101,8 @@ class ServerSlots:
 
     def release(self, entry: Entry, response: Response | None = None) -> None:
         """Free the entry's slot, if it has one, and learn from its response."""
+        if response is not None and response.cached:
+            response = None
         if response is not None and self._limit is not None:
             host = self._host(entry.host)
             host.address, host.answered = response.peer or host.address, bool(response.status)
@@ -112,6 +116,9 @@ class ServerSlots:
     async def _look_up(self, host: Host, url: str) -> float:
         """Find the address, or return the seconds after which to ask again."""
         if self._fetcher is None or (waits := host.lookup_waits) is None:
+            return 0.0
+        if self._cache is not None and self._cache._may_answer_for(url):
+            host.lookup_waits = None  # The first response from the host itself gives its address.
             return 0.0
         try:
             async with asyncio.timeout(_LOOKUP_SECONDS if waits == _LOOKUP_WAITS else 0):

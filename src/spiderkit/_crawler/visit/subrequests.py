@@ -50,11 +50,14 @@ class Subrequests:
         async with clock.turn:
             return await self._fetch_politely(request, host_of(url), fetcher)
 
-    def pace_after(self, pace: Pace) -> Pace:
+    def pace_after(self, pace: Pace | None) -> Pace | None:
         """The host's next page also keeps its distance from this page's last subrequest."""
         if not self._used:
             return pace
-        wait = self._sender.clock_of(self._host).ready_at - self._parts.clock.now()
+        clock = self._sender.clock_of(self._host)
+        wait = clock.ready_at - self._parts.clock.now()
+        if pace is None:  # The page itself came from a cache.
+            return Pace(wait=wait, interval=clock.interval) if wait > 0 else None
         return evolve(pace, wait=max(pace.wait, wait))
 
     async def _fetch_politely(self, request: Request, host: str, fetcher: Fetcher) -> Response:
@@ -83,10 +86,13 @@ class Subrequests:
 
     async def _send(self, request: Request, host: str, fetcher: Fetcher) -> Response:
         await self._sender.wait_for(self._sender.clock_of(host))
+        response = None
         try:
-            return (await self._sender.send(request, host, fetcher))[0]
+            response, _ = await self._sender.send(request, host, fetcher)
+            return response
         finally:
-            self._count_response(host)
+            if response is None or not response.cached:
+                self._count_response(host)
 
     def _count_response(self, host: str) -> None:
         clock = self._sender.clock_of(host)

@@ -1,0 +1,269 @@
+import gzip
+import socket
+import time
+from itertools import pairwise
+
+import pytest
+from attrs import evolve
+
+import spiderkit
+from spiderkit import HttpxFetcher, Request, Retry, StateError, UsageError
+from spiderkit.fetchers import Cached
+from spiderkit.testing import FetcherContract, Reply, Site, VirtualClock
+
+ONCE = Retry(attempts=1)
+
+
+def links(*paths):
+    return "".join(f'<a href="{path}">link</a>' for path in paths)
+
+
+def run(seeds, fetcher, **options):
+    """The pages, and the seconds that the crawl has waited."""
+    clock = options.pop("clock", None) or VirtualClock(0)
+    start = clock.now()
+    pages = list(spiderkit.crawl(seeds, fetcher=fetcher, clock=clock, **options))
+    return pages, clock.now() - start
+
+
+def outcomes(pages):
+    return [(page.url, page.error.kind if page.error else page.status, page.body) for page in pages]
+
+
+def saved(folder):
+    return [file for file in folder.rglob("*") if file.is_file()]
+
+
+@pytest.fixture
+def site():
+    routes = {
+        "/robots.txt": "User-agent: *\nCrawl-delay: 7\nDisallow: /no",
+        "/": links("/a", "/old", "/gone", "/no", "/zip"),
+        "/a": Reply("first", headers={"ETag": '"1"'}),
+        "/old": Reply(status=301, headers={"Location": "/new"}),
+        "/new": "new",
+        "/zip": Reply(gzip.compress(b"packed"), headers={"Content-Encoding": "gzip"}),
+    }
+    with Site(routes).serve() as site:
+        yield site
+
+
+class TestContract(FetcherContract):
+    @pytest.fixture(autouse=True)
+    def _folder(self, tmp_path):
+        self.folder = tmp_path
+
+    def make_fetcher(self, site):
+        return Cached(self.folder)
+
+
+@pytest.mark.parametrize("offline", [False, True])
+def test_a_second_run_sends_nothing_and_does_not_wait(site, tmp_path, monkeypatch, offline):
+    lookups = []
+
+    def resolve(host, port, *args, **options):
+        lookups.append(host)
+        return [(socket.AF_INET, socket.SOCK_STREAM, 6, "", ("127.0.0.1", port or 0))]
+
+    monkeypatch.setattr(socket, "getaddrinfo", resolve)
+    url = site.url().replace("127.0.0.1", "shop.test")
+    first, waited = run(url, Cached(tmp_path))
+    assert lookups and waited >= 6 * 7
+    del site.hits[:], lookups[:]
+    second, waited = run(url, Cached(tmp_path, offline=offline))
+    assert (site.hits, lookups, waited) == ([], [], 0)
+    assert outcomes(second) == outcomes(first)
+    assert [p.response.raw for p in second] == [p.response.raw for p in first]
+    assert [p.response.cached for p in second] == [p.error is None for p in first]
+
+
+@pytest.mark.parametrize("per_host", [1, 4])
+def test_misses_among_hits_are_paced(tmp_path, per_host):
+    clock = VirtualClock(0)
+    site = Site(default="page", clock=clock)
+    urls = [site.url(f"/{n}") for n in range(12)]
+    run(urls[::2], Cached(tmp_path, site), clock=clock)
+    site.hits.clear()
+    run(urls, Cached(tmp_path, site), clock=clock, delay=5, per_host=per_host)
+    times = [hit.at for hit in site.hits]
+    assert len(times) == 6
+    assert all(b - a >= 5 for a, b in pairwise(times))
+
+
+def test_an_old_response_is_used_only_offline(site, tmp_path, monkeypatch):
+    run(site.url("/a"), Cached(tmp_path))
+    site["/a"] = "second"
+    assert run(site.url("/a"), Cached(tmp_path, max_age=60))[0][0].body == b"first"
+    monkeypatch.setattr("spiderkit._cache.fetcher.time", lambda: time.time() + 61)
+    assert run(site.url("/a"), Cached(tmp_path, max_age=60, offline=True))[0][0].body == b"first"
+    assert run(site.url("/a"), Cached(tmp_path, max_age=60))[0][0].body == b"second"
+
+
+def test_what_is_missing_offline_is_kept_however_many_runs_miss_it(site, tmp_path):
+    cache, state = tmp_path / "cache", tmp_path / "state.db"
+    run(site.url(), Cached(cache))
+    site.hits.clear()
+    seeds = [site.url("/other"), Request(site.url("/new"), form={"q": "1"})]
+    for _ in range(3):
+        pages, waited = run(seeds, Cached(cache, offline=True), state=state, retry=Retry(runs=1))
+        assert ([page.error.kind for page in pages], waited) == (["not_cached"] * 2, 0)
+    assert site.hits == []
+    assert sorted(p.status for p in run(seeds, Cached(cache), state=state)[0]) == [200, 404]
+
+
+@pytest.mark.parametrize(
+    "reply",
+    [
+        Reply(status=503),
+        Reply(status=429),
+        Reply(status=401),
+        Reply("half", headers={"Content-Length": "8", "Connection": "close"}),
+    ],
+)
+def test_a_failure_of_the_moment_is_not_kept(site, tmp_path, reply):
+    site["/a"] = reply
+    run(site.url("/a"), Cached(tmp_path, HttpxFetcher(auth=("ann", "typo"))), retry=ONCE)
+    site["/a"] = "good"
+    assert run(site.url("/a"), Cached(tmp_path))[0][0].body == b"good"
+
+
+def test_an_outage_is_probed_at_the_host(tmp_path):
+    clock = VirtualClock(0)
+
+    def answer(hit):
+        return Reply(status=503) if 1.5 < hit.at < 100 else links(*"abcdefgh")
+
+    site = Site(default=answer, clock=clock)
+    pages, _ = run(site.url(), Cached(tmp_path, site), clock=clock)
+    assert [page.status for page in pages] == [200] * 9
+
+
+def test_no_credentials_reach_the_disk(site, tmp_path):
+    given = {"Set-Cookie": "id=hush1", "X-Auth-Token": "hush2", "X-Next-Page-Token": "2"}
+    site["/a"] = Reply("page", headers=given)
+    site["/session"] = '{"access_token": "hush3"}'
+    seeds = [
+        site.url("/a?api_key=hush4").replace("//", "//ann:hush5@"),
+        Request(site.url("/new"), headers={"X-Shop": "hush6"}),
+        Request(site.url("/session"), form={"password": "hush7"}),
+    ]
+    for _ in range(2):
+        inner = HttpxFetcher(headers={"X-Key": "hush8"}, cookies={"c": "hush9"})
+        pages, _ = run(seeds, Cached(tmp_path, inner))
+    assert site.paths[4:] == ["/session"]
+    assert pages[0].headers["x-next-page-token"] == "2"
+    assert not any(b"hush" in file.read_bytes() or "hush" in file.name for file in saved(tmp_path))
+
+
+def test_a_login_form_is_fetched_again_for_its_cookie(site, tmp_path):
+    def login(hit):
+        if hit.method == "GET":
+            return Reply('<input type="password">', headers={"Set-Cookie": "csrf=1"})
+        return Reply(status=200 if "cookie" in hit.headers else 403)
+
+    site["/login"] = login
+    seeds = [site.url("/login"), Request(site.url("/login"), form={"password": "x"})]
+    for _ in range(2):
+        assert [page.status for page in run(seeds, Cached(tmp_path))[0]] == [200, 200]
+
+
+def test_a_page_fetched_logged_out_is_not_given_to_a_login(site, tmp_path):
+    site["/a"] = lambda hit: "in" if "authorization" in hit.headers else "out"
+    assert run(site.url("/a"), Cached(tmp_path))[0][0].body == b"out"
+    assert run(site.url("/a"), Cached(tmp_path, HttpxFetcher(auth=("a", "b"))))[0][0].body == b"in"
+
+
+def test_a_cookie_bounce_is_replayed(site, tmp_path):
+    bounce = Reply(status=302, headers={"Location": "/a", "Set-Cookie": "seen=1"})
+    site["/a"] = lambda hit: "page" if "cookie" in hit.headers else bounce
+    for offline in (False, True):
+        pages, _ = run(site.url("/a"), Cached(tmp_path, offline=offline))
+        assert pages[-1].body == b"page"
+        assert site.paths.count("/a") == 2
+
+
+def test_a_page_that_is_handed_back_is_fetched_again_and_replaced(site, tmp_path):
+    run(site.url("/a"), Cached(tmp_path))
+    site["/a"] = "second"
+
+    def bodies(**options):
+        fetcher, clock = Cached(tmp_path, **options), VirtualClock(0)
+        for page in (crawl := spiderkit.crawl(site.url("/a"), fetcher=fetcher, clock=clock)):
+            yield page.body
+            if page.body == b"first":
+                crawl.retry(page)
+
+    assert list(bodies(offline=True)) == [b"first"] * 3
+    assert list(bodies()) == [b"first", b"second"]
+    assert list(bodies()) == [b"second"]
+
+
+def test_a_refresh_fills_the_cache_with_bodies_and_gets_304_from_it(site, tmp_path):
+    site["/a"] = lambda hit: Reply(
+        "first", status=304 if "if-none-match" in hit.headers else 200, headers={"ETag": '"1"'}
+    )
+    cache, state = tmp_path / "cache", tmp_path / "state.db"
+    options = {"state": state, "clock": VirtualClock(0)}
+    run(site.url("/a"), HttpxFetcher(), **options)
+    for offline, status in [(False, 200), (True, 304)]:
+        pages, _ = run(site.url("/a"), Cached(cache, offline=offline), refresh=True, **options)
+        assert [(page.status, page.body) for page in pages] == [(status, b"first")]
+    assert run(site.url("/a"), Cached(cache, offline=True))[0][0].body == b"first"
+
+
+def test_a_declined_body_is_fetched_only_once_it_is_wanted(site, tmp_path):
+    for wanted, requests in [(False, 1), (False, 1), (True, 2), (False, 2), (True, 2)]:
+        (page,), _ = run(site.url("/a"), Cached(tmp_path), wants_body=lambda _, w=wanted: w)
+        assert (page.body, site.paths.count("/a")) == (b"first" * wanted, requests)
+
+
+def test_requests_differ_by_method_body_and_headers(site, tmp_path):
+    site["/a"] = lambda hit: f"{hit.method} {hit.body} {hit.headers.get('accept-language')}"
+    options = [{}, {"form": {"n": 1}}, {"form": {"n": 2}}, {"headers": {"Accept-Language": "fr"}}]
+    first, second = (
+        [run(Request(site.url("/a"), **each), Cached(tmp_path))[0][0].body for each in options]
+        for _ in range(2)
+    )
+    assert first == second
+    assert len(set(first)) == site.paths.count("/a") == 4
+
+
+def test_a_rendered_page_is_kept(tmp_path):
+    class Rendering(spiderkit.Wrapper):
+        async def fetch(self, request, context):
+            response = await super().fetch(request, context)
+            return evolve(response, rendered="<title>é</title>", screenshot=b"png")
+
+    site = Site(default="plain")
+    run(site.url(), Cached(tmp_path, Rendering(site)))
+    (page,), _ = run(site.url(), Cached(tmp_path, offline=True))
+    assert (page.title, page.body, page.response.screenshot) == ("é", b"plain", b"png")
+
+
+@pytest.mark.parametrize("kept", [0, 10, 60, -1])
+def test_a_torn_file_is_fetched_again(site, tmp_path, caplog, kept):
+    run(site.url("/a"), Cached(tmp_path))
+    for file in saved(tmp_path):
+        file.write_bytes(file.read_bytes()[:kept])
+    assert run(site.url("/a"), Cached(tmp_path))[0][0].body == b"first"
+    assert "is damaged" in caplog.text
+
+
+def test_a_newer_format_is_refused(site, tmp_path):
+    run(site.url("/a"), Cached(tmp_path))
+    for file in saved(tmp_path):
+        file.write_bytes(file.read_bytes().replace(b"spiderkit cache 1", b"spiderkit cache 2"))
+    with pytest.raises(StateError, match="newer spiderkit"):
+        run(site.url("/a"), Cached(tmp_path))
+
+
+def test_bad_options_are_named(tmp_path):
+    for name, arguments, options in [
+        ("path", [HttpxFetcher()], {}),
+        ("not a folder", [__file__], {}),
+        ("not a folder", [tmp_path / "typo"], {"offline": True}),
+        ("fetcher", [tmp_path, 60], {}),
+        ("max_age", [tmp_path], {"max_age": -1}),
+    ]:
+        with pytest.raises(UsageError, match=name):
+            Cached(*arguments, **options)
