@@ -49,6 +49,7 @@ nav:
       - URLs, traps and duplicates: urls.md
       - Revisiting: revisiting.md
       - APIs: apis.md
+      - Logins: logins.md
       - Forms: forms.md
       - Scripts and browsers: browser.md
       - Many workers: scaling.md

@@ -6,8 +6,8 @@ def test_catalogue(output_of):
 
 def test_login(output_of):
     assert output_of("login.py") == [
-        "anonymous /=401",
-        "basic /=200 /report=200",
-        "bearer /=200 /report=200",
-        "form /=200 /report=200",
+        "200 One Two Log out",
+        "200 Report 1",
+        "200 Report 2",
+        "2 logins",
     ]

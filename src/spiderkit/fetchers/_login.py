@@ -192,7 +192,7 @@ class Login(Wrapper):
         if agent := like.headers.get("user-agent"):
             request = evolve(request, headers=request.headers.updated({"User-Agent": agent}))
         response = await self._fetch(request, context)
-        if is_transient(response.error and response.error.kind, response.status):
+        if is_transient(response.error.kind if response.error else None, response.status):
             raise _Outage(response)
         if response.error:
             raise LoginError(f"cannot log in at {shown(response.url)}: {response.error}")
