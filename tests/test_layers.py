@@ -13,7 +13,7 @@ ROOT = Path(spiderkit.__file__).parent
 LAYERS = [
     "_version _errors _options _clock _records _protocols _hooks _wrappers _tree _select"
     " _html_rules"
-    " _urls _words _dedupe _files _models _scope _explain _log _app_shell",
+    " _urls _words _dedupe _files _file_names _models _scope _explain _log _app_shell",
     "_frontier _politeness _fetch _cache _parse _store prioritizers revisit",
     "_sqlite postgres",
     "_crawler",
@@ -26,6 +26,8 @@ SHARED_WITH_TOP = {("export", "_files"), ("audit", "_files"), ("forms", "_words"
 # These fetchers are built-in parts, which share the crawler's rules.
 SHARED_WITH_TOP |= {("fetchers", name) for name in ("_log", "_politeness", "_records", "_urls")}
 SHARED_WITH_TOP |= {("fetchers", "_cache")}  # which the crawler knows too
+SHARED_WITH_TOP |= {("fetchers", name) for name in ("_fetch", "_files", "_options", "_protocols")}
+SHARED_WITH_TOP |= {("fetchers", "_file_names"), ("export", "_file_names")}
 MODULES = sorted(path for path in ROOT.rglob("*.py") if path != ROOT / "__init__.py")
 
 

@@ -13,7 +13,7 @@ These hold for every part:
 
 from abc import abstractmethod
 from collections.abc import AsyncIterator, Callable, Mapping, Sequence
-from typing import Any, Protocol, runtime_checkable
+from typing import Any, Protocol, TypeAlias, runtime_checkable
 
 from attrs import field, frozen
 
@@ -30,6 +30,8 @@ from spiderkit._records import (
     Status,
     Verdict,
 )
+
+BodyWriter: TypeAlias = Callable[[bytes | memoryview], None]
 
 
 @runtime_checkable
@@ -99,12 +101,16 @@ class FetchContext:
             downloaded and the response is marked `declined`. None wants every body.
         subfetch: For a fetcher that loads what a page needs. None if the request is not for a page
             of the crawl, as with robots.txt.
+        stream_to: Is shown a wanted response without its body, and may return a function. That
+            gets the raw body piece by piece, with no size limit, and the response is marked
+            `declined`. A fetcher that cannot stream may ignore it.
     """
 
     allow_private: bool = False
     send_credentials: bool = False
     wants_body: Callable[[Response], bool] | None = None
     subfetch: Subfetch | None = None
+    stream_to: Callable[[Response], BodyWriter | None] | None = None
 
 
 @runtime_checkable

@@ -2,6 +2,7 @@ import gzip
 import json
 import pickle
 import zlib
+from pathlib import Path
 
 import pytest
 from attrs import evolve, fields
@@ -22,6 +23,7 @@ from spiderkit import (
     Page,
     Request,
     Response,
+    SavedFile,
     StateError,
     UsageError,
     Visit,
@@ -79,6 +81,7 @@ RESPONSE = Response(
     peer="::1",
     rendered=ODD,
     screenshot=b"\x89PNG",
+    file=SavedFile(path=Path("/é/a.zip"), size=1, sha256="00"),
     warnings=(ODD,),
 )
 DOCUMENT = Document(

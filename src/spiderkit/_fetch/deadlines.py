@@ -74,6 +74,11 @@ class Deadline:
         self._expired = True
         self._task.cancel()
 
+    def renew(self) -> None:
+        """Allow the whole time again, from now."""
+        self._deadlines.discard(self)
+        self._deadlines.add(self)
+
     @contextmanager
     def suspended(self) -> Iterator[None]:
         """Wait for this machine, which is not the site's time. The deadline then starts afresh."""

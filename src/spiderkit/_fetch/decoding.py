@@ -2,6 +2,7 @@
 
 import zlib
 from io import BytesIO
+from typing import IO
 
 from spiderkit._fetch.download import too_large
 from spiderkit._fetch.failure import FetchError
@@ -19,29 +20,37 @@ _PIECE = 16 * 1024
 
 def decode(raw: bytes, content_encoding: str, limit: int) -> tuple[bytes, Failure | None]:
     """As much of the body as can be decoded, and the failure if that is not all of it."""
-    named = [each.strip() for each in content_encoding.lower().split(",")]
-    # As in a browser, a word that is no coding ("none", "utf-8") is ignored.
-    codings = [each for each in named if each in _SUPPORTED or each in _UNSUPPORTED]
-    if len(codings) > MAX_CODINGS or not _SUPPORTED.issuperset(codings):
-        message = f"unsupported Content-Encoding {content_encoding[:40]!r}"
-        return b"", Failure(kind="decoding", message=message)
+    try:
+        layers = count_codings(content_encoding)
+    except FetchError as error:
+        return b"", error.failure
     body, failure = raw, None
-    for _ in codings:
+    for _ in range(layers):
         inflated = BytesIO()
         try:
-            _inflate(body, inflated, limit)
+            inflate(BytesIO(body), inflated, limit)
         except FetchError as error:
             failure = failure or error.failure
         body = inflated.getvalue()
     return body, failure
 
 
-def _inflate(data: bytes, inflated: BytesIO, limit: int) -> None:
-    window = _window_bits(data)
+def count_codings(content_encoding: str) -> int:
+    """How many times a body must be inflated. Raises if it cannot be decoded."""
+    named = [each.strip() for each in content_encoding.lower().split(",")]
+    # As in a browser, a word that is no coding ("none", "utf-8") is ignored.
+    codings = [each for each in named if each in _SUPPORTED or each in _UNSUPPORTED]
+    if len(codings) > MAX_CODINGS or not _SUPPORTED.issuperset(codings):
+        raise FetchError("decoding", f"unsupported Content-Encoding {content_encoding[:40]!r}")
+    return len(codings)
+
+
+def inflate(source: IO[bytes], inflated: IO[bytes], limit: int) -> None:
+    """Undo one coding."""
+    piece = source.read(_PIECE)
+    window = _window_bits(piece)
     stream = zlib.decompressobj(window)
-    at = 0
-    while at < len(data):
-        piece = data[at : at + _PIECE]
+    while piece:
         try:
             inflated.write(stream.decompress(piece, limit + 1 - inflated.tell()))
         except zlib.error as error:
@@ -49,9 +58,9 @@ def _inflate(data: bytes, inflated: BytesIO, limit: int) -> None:
         if inflated.tell() > limit:
             inflated.truncate(limit)
             raise too_large(limit)
-        at += len(piece) - len(stream.unused_data)
+        piece = stream.unused_data + source.read(_PIECE - len(stream.unused_data))
         if stream.eof:
-            if not data.startswith(_GZIP_MAGIC, at):
+            if not piece.startswith(_GZIP_MAGIC):
                 return  # Browsers, too, ignore whatever follows the stream.
             stream = zlib.decompressobj(window)
     raise FetchError("incomplete", "the compressed body is cut short")

@@ -29,7 +29,7 @@ from spiderkit._fetch.shortage import find_shortage
 from spiderkit._fetch.sockets import SocketLimit
 from spiderkit._fetch.tls import TLSSettings
 from spiderkit._options import check_count, check_seconds
-from spiderkit._protocols import FetchContext, Fetcher
+from spiderkit._protocols import BodyWriter, FetchContext, Fetcher
 from spiderkit._records import Failure, HeadersLike, Request, Response
 
 if TYPE_CHECKING:
@@ -38,6 +38,7 @@ if TYPE_CHECKING:
     from spiderkit._fetch.httpx_bridge import TransportSender
 
 _DECODE_IN_THREAD = 128 * 1024  # compressed bytes
+_PROGRESS = 16 * 1024  # the bytes of a streamed body that renew its deadline
 _DEFAULT_CONTEXT = FetchContext()
 _NOT_SENT = frozenset({"dns", "connect", "proxy", "tls"})
 
@@ -175,10 +176,18 @@ class HttpxFetcher(Fetcher):
             ask = context.wants_body
             return ask is None or ask(Response(request=shown, **head._asdict()))
 
+        def stream_to(head: Head) -> BodyWriter | None:
+            ask = context.stream_to
+            write = ask(Response(request=shown, **head._asdict())) if ask else None
+            return write and _renewing(deadline, write)
+
         async def send(message: Message) -> Download:
             nonlocal download
             # An auth flow may also ask for another URL, such as that of a token.
-            download = Download(self._max_body, wants_body if message.to is to else None)
+            choices = (wants_body, stream_to) if message.to is to else (None, None)
+            download = Download(self._max_body, *choices)
+            if b"range" in message.headers:  # As in a browser: compressing would move the bytes.
+                message.set(b"Accept-Encoding", b"identity")
             message = message._replace(route=route)
             credentials = context.send_credentials and message.to.origin == to.origin
             self._request_headers.add_cookies(message, credentials)
@@ -202,6 +211,8 @@ class HttpxFetcher(Fetcher):
             failure = error.failure
         except Expired:
             late = "no response came" if download.head is None else "the body did not end"
+            if download.writer is not None:
+                late = f"under {_PROGRESS // 1024} KiB of the body came"
             failure = Failure(kind="timeout", message=f"{late} within {self._timeout:g} seconds")
             if route.is_connecting:
                 failure = Failure(kind="proxy", message=f"from the proxy, {failure.message}")
@@ -244,6 +255,21 @@ class HttpxFetcher(Fetcher):
         return TransportSender(self._transport)
 
 
+def _renewing(deadline: Deadline, write: BodyWriter) -> BodyWriter:
+    """A streamed body may take any time, as long as it keeps coming."""
+    received = 0
+
+    def write_and_renew(piece: bytes | memoryview) -> None:
+        nonlocal received
+        write(piece)
+        received += len(piece)
+        if received >= _PROGRESS:
+            received = 0
+            deadline.renew()
+
+    return write_and_renew
+
+
 def _split_auth(auth: object) -> tuple[tuple[str, str] | None, httpx.Auth | None]:
     match auth:
         case None:
@@ -276,7 +302,7 @@ async def _build_response(
         **head._asdict(),
         body=body,
         raw=raw,
-        declined=download.declined,
+        declined=download.declined or download.writer is not None,
         error=failure,
         elapsed=elapsed,
         peer=download.peer,

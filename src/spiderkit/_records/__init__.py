@@ -2,7 +2,7 @@
 
 from spiderkit._records.document import Deferred, Document, Heading
 from spiderkit._records.headers import Headers, HeadersLike
-from spiderkit._records.http import Failure, Request, Response
+from spiderkit._records.http import Failure, Request, Response, SavedFile
 from spiderkit._records.links import Link, Links
 from spiderkit._records.page import Change, Observation, Page, Visit
 from spiderkit._records.scheduling import (
@@ -38,6 +38,7 @@ __all__ = [
     "Release",
     "Request",
     "Response",
+    "SavedFile",
     "Status",
     "Verdict",
     "Visit",

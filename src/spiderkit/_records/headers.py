@@ -10,6 +10,8 @@ HeadersLike: TypeAlias = Mapping[str, str] | Iterable[tuple[str, str]]
 
 TOKEN = re.compile(r"[!#$%&'*+.^_`|~0-9A-Za-z-]+")
 _VALUE = re.compile(r"[\t\x20-\x7e\x80-\xff]*")
+_SENDABLE = re.compile(r"[\x20-\x7e\x80-\xff]{1,1024}")
+_CONDITIONS = {"If-None-Match": "etag", "If-Modified-Since": "last-modified"}
 
 
 class Headers(Mapping[str, str]):
@@ -88,6 +90,19 @@ NO_HEADERS = Headers.from_raw(())
 
 def as_headers(headers: HeadersLike | None) -> Headers:
     return headers if type(headers) is Headers else Headers(headers or ())
+
+
+def validators_of(headers: Headers) -> dict[str, str]:
+    """The request headers that ask whether a response with these is still current."""
+    conditions = {}
+    for condition, name in _CONDITIONS.items():
+        values = headers.get_all(name)
+        if values and _SENDABLE.fullmatch(values[0]):
+            conditions[condition] = values[0]
+    # A page can change again within the second in which it was sent (RFC 9110 8.8.2.2).
+    if conditions.get("If-Modified-Since", "") == headers.get("date"):
+        conditions.pop("If-Modified-Since", None)
+    return conditions
 
 
 def _is_secret(name: str) -> bool:

@@ -3,6 +3,7 @@
 import re
 from collections.abc import Iterable, Mapping
 from json import dumps
+from pathlib import Path
 from typing import Any, TypeAlias
 from urllib.parse import urlencode
 
@@ -31,6 +32,25 @@ class Failure:
 
     def __str__(self) -> str:
         return f"{self.kind}: {self.message}"
+
+
+class Interrupted(Failure):
+    """A download broke after getting further than before, so another try costs no attempt."""
+
+
+@frozen(kw_only=True)
+class SavedFile:
+    """A body that `fetchers.Files` has saved.
+
+    Attributes:
+        path: Where it is, as an absolute path.
+        size: Its length in bytes.
+        sha256: Its checksum, as `sha256sum` prints it.
+    """
+
+    path: Path
+    size: int
+    sha256: str
 
 
 @frozen(init=False)
@@ -122,6 +142,7 @@ class Response:
         peer: The IP address that answered.
         rendered: The page's HTML after its scripts ran, if a browser fetched it.
         screenshot: A PNG of the page, if a browser took one.
+        file: Where the body is, if it was saved as a file.
         warnings: What was wrong but did no fatal harm.
         cached: A cache answered, and nothing was sent. A crawl does not pace such a request.
     """
@@ -139,6 +160,7 @@ class Response:
     peer: str | None = None
     rendered: str | None = field(default=None, repr=False)
     screenshot: bytes | None = field(default=None, repr=False)
+    file: SavedFile | None = None
     warnings: tuple[str, ...] = ()
     cached: bool = False
 

@@ -12,7 +12,7 @@ from attrs import evolve, field, frozen
 from spiderkit._records.document import NO_DOCUMENT, Document, Heading
 from spiderkit._records.header_links import JoinedLinks, header_links
 from spiderkit._records.headers import Headers
-from spiderkit._records.http import Failure, Response
+from spiderkit._records.http import Failure, Response, SavedFile
 from spiderkit._records.links import Link, Links
 
 if TYPE_CHECKING:
@@ -144,6 +144,11 @@ class Page:
     def body(self) -> bytes:
         """The body, decompressed."""
         return self.response.body
+
+    @property
+    def file(self) -> SavedFile | None:
+        """The path, size and checksum of the body, if `fetchers.Files` saved it."""
+        return self.response.file
 
     @property
     def mime(self) -> str:

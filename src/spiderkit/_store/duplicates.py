@@ -205,6 +205,8 @@ class _Comparison:
 
     @cached_property
     def _body_digest(self) -> bytes:
+        if self.page.file is not None and self.page.file.size:
+            return b"B" + bytes.fromhex(self.page.file.sha256)[:16]
         body = self.page.body
         return body and b"B" + sha256(body).digest()[:16]
 

@@ -6,9 +6,10 @@ that is read back decompresses and parses nothing until its content is asked for
 
 import json
 import zlib
+from pathlib import Path
 from typing import Any, NamedTuple
 
-from spiderkit._records import Document, Links, Page, Response
+from spiderkit._records import Document, Links, Page, Response, SavedFile
 from spiderkit._records.http import parser_input
 from spiderkit._store.codec import (
     FAILURE,
@@ -49,6 +50,7 @@ _RESPONSE = Codec(
     "status reason version declined elapsed peer",
     request=SENT_REQUEST,
     headers=HEADERS,
+    file=Codec(SavedFile, "size sha256", path=(str, Path)).conversion,
     error=FAILURE.conversion,
     warnings=TUPLE,
 )

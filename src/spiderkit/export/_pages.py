@@ -54,6 +54,8 @@ def why_no_body(page: Page) -> str | None:
         return "declined"
     if response.raw or response.rendered or response.error or response.request.method == "HEAD":
         return None
+    if response.file is not None:
+        return "saved_as_file"
     if response.status == 304 or page.text:
         return NOT_STORED
     if response.content_length and "content-encoding" not in response.headers:

@@ -1,6 +1,7 @@
 """Fetchers that wrap a fetcher."""
 
 from spiderkit._cache import Cached
+from spiderkit.fetchers._files import Files
 from spiderkit.fetchers._login import Login
 
-__all__ = ["Cached", "Login"]
+__all__ = ["Cached", "Files", "Login"]

@@ -7,7 +7,6 @@
 - Only a whole answer is evidence. A failure, a refusal or a 5xx moves `Visit.at` and nothing else.
 """
 
-import re
 import zlib
 from collections.abc import Callable
 from hashlib import blake2b
@@ -18,6 +17,7 @@ from attrs import evolve
 from spiderkit._errors import UsageError
 from spiderkit._parse.dates import parse_date
 from spiderkit._records import Change, Document, Link, Observation, Page, Response, Visit
+from spiderkit._records.headers import validators_of
 from spiderkit._records.http import REDIRECT_STATUSES
 from spiderkit._records.page import GONE_STATUSES
 
@@ -27,9 +27,6 @@ MAX_OBSERVATIONS = 32
 DAY = 86_400
 CLOCK_SKEW = 300.0
 JUST_NOW = 2.0  # a date this recent is most likely the time of the request
-
-_SENDABLE = re.compile(r"[\x20-\x7e\x80-\xff]{1,1024}")
-_CONDITIONS = {"If-None-Match": "etag", "If-Modified-Since": "last-modified"}
 
 
 class Judgement(NamedTuple):
@@ -42,15 +39,9 @@ def validators(stored: Page | None) -> dict[str, str]:
     """The headers that let the server answer 304 if the stored copy is still current."""
     if stored is None or not stored.complete or not stored.ok:
         return {}
-    conditions = {}
-    for condition, name in _CONDITIONS.items():
-        values = stored.headers.get_all(name)
-        if values and _SENDABLE.fullmatch(values[0]):
-            conditions[condition] = values[0]
-    # A page can change again within the second in which it was sent (RFC 9110 8.8.2.2).
-    if conditions.get("If-Modified-Since", "") == stored.headers.get("date"):
-        conditions.pop("If-Modified-Since", None)
-    return conditions
+    if stored.file is not None:
+        return {}  # Only `Files` knows whether it is still on disk, and sends its own.
+    return validators_of(stored.headers)
 
 
 def judge(
@@ -207,6 +198,8 @@ def _target(response: Response, document: Document) -> str | None:
 
 
 def _checksum(response: Response, document: Document) -> str:
+    if response.file is not None:
+        return response.file.sha256[:24]
     content = _target(response, document) or response.rendered
     data = response.body if content is None else content.encode("utf-8", "replace")
     return f"{zlib.crc32(data):08x}{len(data):x}"

@@ -23,6 +23,7 @@ from spiderkit._crawler.visit.subrequests import Subrequests
 from spiderkit._log import logger
 from spiderkit._politeness.robots_request import RobotsRequest
 from spiderkit._records import Done, Entry, Failure, Pace, Page, Request, Response, Verdict
+from spiderkit._records.http import Interrupted
 
 _NOT_GIVEN_AGAIN = "the seed's {} are never stored, and this run was not given the seed again"
 _NO_CREDENTIALS = Verdict(
@@ -150,7 +151,8 @@ class Visitor:
 
     def _try_again(self, entry: Entry, response: Response) -> bool:
         """Put the entry back, if it has a try left or its host is to be probed first."""
-        delay = self._parts.retry.delay(response, entry.attempts + 1)
+        is_free = isinstance(response.error, Interrupted)
+        delay = self._parts.retry.delay(response, 1 if is_free else entry.attempts + 1)
         if delay is None and not self._failures.hold(entry, response):
             return False
         self._counter.retries += delay is not None
@@ -160,7 +162,9 @@ class Visitor:
             "retrying %s %s, after try %d: %s", response.url, when, tries, outcome(response)
         )
         due = 0.0 if delay is None else self._parts.clock.now() + delay
-        self._batch.put_back(evolve(entry, attempts=entry.attempts + 1), due)
+        self._batch.put_back(
+            entry if is_free and delay is not None else evolve(entry, attempts=tries), due
+        )
         return True
 
     def _wants_body(self, head: Response) -> bool:

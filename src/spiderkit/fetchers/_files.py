@@ -1,0 +1,107 @@
+"""`Files`: which responses become files, and what a request asks about one that is on disk."""
+
+import asyncio
+import os
+from collections.abc import Callable, Iterable
+from fnmatch import fnmatchcase
+from pathlib import Path
+from weakref import WeakValueDictionary
+
+from attrs import evolve
+
+from spiderkit import FetchContext, Fetcher, HttpxFetcher, Request, Response, UsageError, Wrapper
+from spiderkit._options import check_count, check_seconds
+from spiderkit._politeness.robots_request import RobotsRequest
+from spiderkit.fetchers._files_folder import FileEntry, file_name, is_attachment
+from spiderkit.fetchers._files_transfer import Limits, Transfer
+
+_DEFAULT_CONTEXT = FetchContext()
+# What a crawl reads for its links or text.
+_PAGE_TYPES = ("", "text/html", "text/plain", "text/css", "*/*javascript", "*[/+]xml", "*[/+]json")
+
+
+class Files(Wrapper):
+    """A fetcher that streams chosen responses to a folder. `page.file` says where each is.
+
+    A file appears only when it is whole. A download that breaks is resumed, in this run or a later
+    one, and a file that has not changed is not downloaded again.
+
+    Args:
+        folder: Where the files go. It is made when the first one comes.
+        fetcher: The fetcher that sends the requests. None is an `HttpxFetcher()`.
+        only: Extensions and MIME types, such as `[".pdf", "image/*"]`, or a function that is shown
+            each response without its body. None saves attachments, and all but HTML, XML, JSON,
+            plain text, styles and scripts.
+        max_size: The most bytes of a file. None means 64 GiB, or 4 GiB if its length is not
+            declared.
+        max_seconds: The most time for a file whose length is not declared.
+    """
+
+    def __init__(
+        self,
+        folder: str | os.PathLike[str],
+        fetcher: Fetcher | None = None,
+        *,
+        only: str | Iterable[str] | Callable[[Response], bool] | None = None,
+        max_size: int | None = None,
+        max_seconds: float = 3600.0,
+    ) -> None:
+        if not isinstance(folder, str | os.PathLike):
+            raise UsageError(f"folder must be a path, not {type(folder).__name__}")
+        self._folder = Path(folder).expanduser().absolute()
+        if self._folder.is_file():
+            raise UsageError(f"folder must be a folder, and {self._folder} is a file")
+        check_count("max_size", max_size, optional=True)
+        check_seconds("max_seconds", max_seconds)
+        super().__init__(HttpxFetcher() if fetcher is None else fetcher)
+        if not hasattr(self.wrapped, "fetch"):
+            raise UsageError("the second argument must be a fetcher: choose files with only=")
+        self._chooses = _is_file if only is None else only if callable(only) else _matcher(only)
+        self._limits = Limits(max_size, max_seconds)
+        self._locks: WeakValueDictionary[str, asyncio.Lock] = WeakValueDictionary()
+
+    async def fetch(
+        self, request: Request, context: FetchContext = _DEFAULT_CONTEXT, /
+    ) -> Response:
+        """Send one request. A file's response has the status 200, even if it was resumed or kept.
+
+        Raises:
+            StateError: The folder cannot be written, as when the disk is full.
+        """
+        is_partial = request.method == "HEAD" or "range" in request.headers
+        if is_partial or isinstance(request.data, RobotsRequest):
+            response: Response = await self.wrapped.fetch(request, context)
+            return response
+        entry = FileEntry(self._folder, request)
+        async with self._locks.setdefault(entry.key, asyncio.Lock()):
+            transfer = Transfer(entry, request, self._chooses, self._limits)
+            try:
+                sent = await transfer.prepare()
+                response = await self.wrapped.fetch(sent, evolve(context, stream_to=transfer.begin))
+                return await transfer.end(response)
+            finally:
+                transfer.close()
+
+
+def _is_file(head: Response) -> bool:
+    name = file_name(head).lower()
+    if name.endswith(".xml.gz") or ("sitemap" in name and name.endswith((".xml", ".gz", ".txt"))):
+        return False  # The crawl needs a sitemap's links.
+    if is_attachment(head) or head.mime == "image/svg+xml":
+        return True
+    return not any(fnmatchcase(head.mime, each) for each in _PAGE_TYPES)
+
+
+def _matcher(only: str | Iterable[str]) -> Callable[[Response], bool]:
+    given = list(only) if isinstance(only, Iterable) and not isinstance(only, str) else [only]
+    if not all(isinstance(each, str) and each.strip("*.") for each in given):
+        raise UsageError(f'only must be a function, or like [".pdf", "image/*"], not {only!r}')
+    types = [each.lower() for each in given if "/" in each]
+    extensions = tuple("." + each.lower().lstrip("*.") for each in given if "/" not in each)
+
+    def matches(head: Response) -> bool:
+        if any(fnmatchcase(head.mime, each) for each in types):
+            return True
+        return file_name(head).lower().endswith(extensions)
+
+    return matches
