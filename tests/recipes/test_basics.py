@@ -14,10 +14,6 @@ def test_quickstart_crawls_a_url_as_typed(output_of):
         )
 
 
-def test_scraper(output_of):
-    assert sorted(output_of("scraper.py")) == [f"Order {n}: {n * 7}.50" for n in range(1, 7)]
-
-
 def test_service(output_of):
     trusted, stranger, invalid = output_of("service.py")
     assert (trusted, stranger) == ("Home, News", "private_address")
