@@ -158,6 +158,10 @@ def test_queries_stop_at_the_limits_of_the_tree(rest):
     assert page.css(f"html::attr({INCOMPLETE})").get()
 
 
+def test_a_long_page_is_read_whole():
+    assert page_of("<p>x</p>" * 60_000).xpath("count(//p)").get() == "60000.0"
+
+
 def test_elements_are_selected_without_turbohtml():
     script = f"""
 import sys; sys.modules["turbohtml"] = sys.modules["cssselect"] = None

@@ -2,6 +2,7 @@
 
 from __future__ import annotations
 
+import re
 from collections.abc import Mapping
 from contextlib import suppress
 from functools import lru_cache
@@ -28,6 +29,9 @@ _NAMESPACES = {
     "math": "{http://www.w3.org/1998/Math/MathML}",
 }
 _TOO_DEEP = turbohtml.XPath("boolean(" + "/*" * _tree.MAX_DEPTH + ")")
+_TAGS_PER_PART = 50_000
+_PART = re.compile(f"(?:[^<]*+<){{{_TAGS_PER_PART}}}+")
+_MAX_PARTS = 10
 _COUNT = turbohtml.XPath("count(//*)")
 
 # These go around the methods of Element that would report an edit.
@@ -39,11 +43,22 @@ _append = ElementTree.Element.append
 
 def parse_html(html: str) -> Node | None:
     """The root, or None for a page past a limit, which html5lib then reads up to that limit."""
-    if len(html) > 2 * _tree.MAX_ELEMENTS and html.count("<") > 2 * _tree.MAX_ELEMENTS:
-        return None
-    document = turbohtml.parse(html, positions=False, allow_declarative_shadow_roots=False)
-    count: Any = _COUNT(document)
-    if count > min(_tree.MAX_ELEMENTS, 1000 + len(html)):
+    # turbohtml has no limit on elements, and one tag can reopen 16 of them. So a long page is
+    # tried in growing parts, and is refused before it has taken much memory.
+    end = 0
+    for _ in range(_MAX_PARTS):
+        part = _PART.match(html, end) if html.count("<", end) > _TAGS_PER_PART else None
+        end = part.end() if part else len(html)
+        document = turbohtml.parse(
+            html[:end], positions=False, allow_declarative_shadow_roots=False
+        )
+        count: Any = _COUNT(document)
+        if count > min(_tree.MAX_ELEMENTS, 1000 + len(html)):
+            return None
+        if end == len(html):
+            break
+        del document
+    else:
         return None
     if max(map(len, map(attrgetter("attrs"), document.iter_elements()))) > _tree.MAX_ATTRIBUTES:
         return None
