@@ -77,6 +77,7 @@ if TYPE_CHECKING:
         Verdict,
         Visit,
     )
+    from spiderkit._select import Element, SelectedText, SelectorList
     from spiderkit._sqlite import SQLiteState
     from spiderkit._store import Collection, MemoryStore, SearchHit
     from spiderkit._tree import HtmlError, html_errors
@@ -85,7 +86,8 @@ if TYPE_CHECKING:
 else:
     # Each name loads on first use, with no layer above its own. So a program that wants only
     # `normalize_url`, or a document worker, does not pay for the crawler.
-    _HOMES = "errors clock records protocols wrappers urls dedupe tree frontier politeness fetch"
+    _HOMES = "errors clock records protocols wrappers urls dedupe tree select"
+    _HOMES += " frontier politeness fetch"
     _HOMES += " parse explain store sqlite crawler"
     _NAMESPACES = "audit browser export fetchers forms postgres prioritizers revisit testing"
 
@@ -117,6 +119,7 @@ __all__ = [
     "Document",
     "DocumentParser",
     "Done",
+    "Element",
     "Entry",
     "Explanation",
     "Failure",
@@ -153,6 +156,8 @@ __all__ = [
     "SavedFile",
     "Scope",
     "SearchHit",
+    "SelectedText",
+    "SelectorList",
     "SharedStore",
     "SpiderkitError",
     "StateError",

@@ -57,7 +57,6 @@ def parse_html(html: str) -> Node | None:
             return None
         if end == len(html):
             break
-        del document
     else:
         return None
     if max(map(len, map(attrgetter("attrs"), document.iter_elements()))) > _tree.MAX_ATTRIBUTES:
