@@ -196,3 +196,17 @@ def test_a_page_that_is_handed_back_is_tried_again_and_replaces_nothing(tmp_path
         assert run(*["captcha"] * 3) == (False, "modified", ["good"])
         assert run("captcha", "good") == (True, "same", ["good"])
     assert site.hits[-1].headers["cache-control"] == "no-cache"
+
+
+def test_a_page_that_is_handed_back_before_a_break_replaces_nothing(tmp_path):
+    options = {"state": tmp_path / "s.db", "delay": 0}
+    with Site({"/": "good"}).serve() as site:
+        spiderkit.crawl(site.url(), **options).run()
+        site["/"] = "captcha"
+        with spiderkit.crawl(site.url(), refresh=True, **options) as crawl:
+            for page in crawl:
+                crawl.retry(page)
+                break
+    assert crawl.stats.pending == 1
+    with spiderkit.open(tmp_path / "s.db") as stored:
+        assert [each.text for each in stored] == ["good"]

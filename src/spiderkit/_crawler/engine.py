@@ -277,6 +277,8 @@ class Engine:
         finally:
             try:
                 await self._take_acknowledgements()
+                if self._with_caller and self._acknowledged + 1 in channel.handed_back:
+                    await self._visitor.take_back(self._with_caller.popleft())  # before a `break`
             finally:
                 await self._batch.close()
         await self._batch.count_pending()
