@@ -8,7 +8,7 @@ from attrs import evolve
 
 import spiderkit
 from spiderkit import HttpxFetcher, Request, Retry, StateError, UsageError
-from spiderkit.fetchers import Cached
+from spiderkit.fetchers import Cached, Login
 from spiderkit.testing import FetcherContract, Reply, Site, VirtualClock
 
 ONCE = Retry(attempts=1)
@@ -167,6 +167,18 @@ def test_a_login_form_is_fetched_again_for_its_cookie(site, tmp_path):
         assert [page.status for page in run(seeds, Cached(tmp_path))[0]] == [200, 200]
 
 
+def test_a_login_inside_the_cache_is_made_only_for_a_miss(site, tmp_path):
+    site["/login"] = Reply("welcome", headers={"Set-Cookie": "id=1"})
+    site["/a"] = lambda hit: Reply(status=200 if "cookie" in hit.headers else 401)
+    request = Request(site.url("/login"), form={"password": "x"})
+    for logins in (1, 0):
+        login = Login(request)
+        (page,), _ = run(site.url("/a"), Cached(tmp_path, login))
+        assert (page.status, login.logins) == (200, logins)
+    with pytest.raises(UsageError, match="Cached"):
+        Login(request, fetcher=Cached(tmp_path))
+
+
 def test_a_page_fetched_logged_out_is_not_given_to_a_login(site, tmp_path):
     site["/a"] = lambda hit: "in" if "authorization" in hit.headers else "out"
     assert run(site.url("/a"), Cached(tmp_path))[0][0].body == b"out"
@@ -228,14 +240,19 @@ def test_requests_differ_by_method_body_and_headers(site, tmp_path):
     assert len(set(first)) == site.paths.count("/a") == 4
 
 
-def test_a_rendered_page_is_kept(tmp_path):
+def test_a_rendered_page_is_kept_once_all_that_it_loads_has_come(tmp_path):
     class Rendering(spiderkit.Wrapper):
         async def fetch(self, request, context):
             response = await super().fetch(request, context)
+            if context.subfetch:
+                await context.subfetch(Request(site.url("/app.js")), site)
             return evolve(response, rendered="<title>é</title>", screenshot=b"png")
 
     site = Site(default="plain")
-    run(site.url(), Cached(tmp_path, Rendering(site)))
+    for status in (503, 200):
+        site["/app.js"] = Reply(status=status)
+        run(site.url(), Cached(tmp_path, Rendering(site)))
+    assert site.paths.count("/") == 2
     (page,), _ = run(site.url(), Cached(tmp_path, offline=True))
     assert (page.title, page.body, page.response.screenshot) == ("é", b"plain", b"png")
 

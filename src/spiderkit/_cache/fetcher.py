@@ -8,7 +8,7 @@ from pathlib import Path
 from time import time
 from typing import Self
 
-from attrs import evolve
+from attrs import define, evolve
 from typing_extensions import override
 
 from spiderkit import _hooks as hooks
@@ -18,7 +18,7 @@ from spiderkit._fetch import HttpxFetcher
 from spiderkit._log import logger
 from spiderkit._options import check_flag, check_seconds
 from spiderkit._politeness.robots_request import RobotsRequest
-from spiderkit._protocols import FetchContext, Fetcher
+from spiderkit._protocols import FetchContext, Fetcher, Subfetch
 from spiderkit._records import Failure, Headers, Request, Response
 from spiderkit._records.transient import is_transient
 from spiderkit._scope.logins import SECRET_FIELD, has_credentials
@@ -112,21 +112,25 @@ class Cached(Wrapper):
         if saved and (self._offline or self._is_usable(saved, request, logged_in)):
             response = _replay(saved.response, request, context)
         if response is None:
-            # A 304 would leave the cache with no body to keep.
-            whole = (h for h in request.headers.raw if h[0].lower().decode() not in _VALIDATORS)
-            response = await self._send(
-                evolve(request, headers=Headers.from_raw(whole)), public, context
-            )
-            if _is_lasting(response, logged_in):
-                kept = (h for h in response.headers.raw if not _SECRET_HEADER.search(h[0]))
-                saved = files.Saved(
-                    evolve(response, headers=Headers.from_raw(kept)), time(), logged_in
-                )
-                await asyncio.to_thread(files.write, file, saved)
+            response = await self._fetch_and_keep(request, public, context, file, logged_in)
         if response.location is not None:
             self._redirects[key] += 1
         elif response.mime == "text/html" and _PASSWORD_INPUT.search(response.body):
             self._login_forms[folder] = file
+        return response
+
+    async def _fetch_and_keep(
+        self, request: Request, public: Request, context: FetchContext, file: Path, logged_in: bool
+    ) -> Response:
+        subfetch = _WatchedSubfetch(context.subfetch) if context.subfetch else None
+        # A 304 would leave the cache with no body to keep.
+        whole = (h for h in request.headers.raw if h[0].lower().decode() not in _VALIDATORS)
+        request = evolve(request, headers=Headers.from_raw(whole))
+        response = await self._send(request, public, evolve(context, subfetch=subfetch))
+        if _is_lasting(response, logged_in) and not (subfetch and subfetch.has_failed):
+            kept = (h for h in response.headers.raw if not _SECRET_HEADER.search(h[0]))
+            saved = files.Saved(evolve(response, headers=Headers.from_raw(kept)), time(), logged_in)
+            await asyncio.to_thread(files.write, file, saved)
         return response
 
     def _may_answer_for(self, url: str) -> bool:
@@ -167,6 +171,21 @@ class Cached(Wrapper):
             await asyncio.to_thread(form.unlink, missing_ok=True)
 
 
+@define
+class _WatchedSubfetch:
+    """Notes whether something that a rendered page needs has failed for now."""
+
+    _subfetch: Subfetch
+    has_failed: bool = False
+
+    async def __call__(
+        self, request: Request, fetcher: Fetcher, /, *, any_host: bool = False
+    ) -> Response:
+        response = await self._subfetch(request, fetcher, any_host=any_host)
+        self.has_failed |= is_transient(_kind(response), response.status)
+        return response
+
+
 def _replay(response: Response, request: Request, context: FetchContext) -> Response | None:
     """A saved response as the server would give it. None if it lacks a body that is wanted."""
     head = evolve(response, body=b"", raw=b"", rendered=None, screenshot=None, declined=False)
@@ -184,9 +203,13 @@ def _is_unchanged(response: Response, request: Request) -> bool:
     return False
 
 
+def _kind(response: Response) -> str | None:
+    return response.error.kind if response.error else None
+
+
 def _is_lasting(response: Response, logged_in: bool) -> bool:
     """Whether the same request would have the same outcome in the next run."""
-    kind, status = response.error and response.error.kind, response.status
+    kind, status = _kind(response), response.status
     if status is None:
         return kind == "protocol"
     # A login that is refused may have expired, or have been mistyped.

@@ -46,7 +46,7 @@ class ProxyPool:
         for member in self._order():
             route = Route(member.proxy)
             response = await fetch(route)
-            kind = response.error and response.error.kind
+            kind = response.error.kind if response.error else None
             if route.has_failed:
                 self._rest(member, response)
             elif (kind in NO_ANSWER and response.status is None) or _is_gateway_error(response):

@@ -83,6 +83,8 @@ class Login(Wrapper):
         if is_logged_out is not None and not callable(is_logged_out):
             raise UsageError("is_logged_out must be a function that takes a Response")
         super().__init__(HttpxFetcher() if fetcher is None else fetcher)
+        if hasattr(self.wrapped, "_may_answer_for"):
+            raise UsageError("a cache keeps no cookies: write Cached(path, Login(...)) instead")
         self.logins = 0
         self._form = LoginForm(login, values, getattr(self.wrapped, "_is_logged_in", False))
         self._is_logged_out = is_logged_out or self._asks_for_login
@@ -206,9 +208,10 @@ class Login(Wrapper):
 def _not_logged_in(request: Request, cause: Response) -> Response:
     """A request's failure. It has the login's status and Retry-After, for politeness to obey."""
     message = f"cannot log in at {shown(cause.url)}: {cause.error or f'status {cause.status}'}"
+    is_proxy = cause.error is not None and cause.error.kind == "proxy"
     return Response(
         request=evolve(request, headers=None),
         status=None if cause.error else cause.status,
         headers=[("Retry-After", each) for each in cause.headers.get_all("retry-after")],
-        error=Failure(kind="login", message=message),
+        error=Failure(kind="proxy" if is_proxy else "login", message=message),
     )
