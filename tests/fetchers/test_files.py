@@ -8,6 +8,7 @@ import time
 from contextlib import ExitStack
 from pathlib import Path
 
+import httpx
 import pytest
 
 import spiderkit
@@ -110,6 +111,19 @@ def test_two_versions_are_never_joined(serve, tmp_path, obeys, size):
     crawl(url, Files(tmp_path), attempts=1)
     origin.body, origin.etag = BODY[::-1][:size], '"2"'
     assert_saved(*crawl(url, Files(tmp_path)), origin.body)
+
+
+def test_a_refused_range_starts_again(serve, tmp_path):
+    url = serve(origin := Origin([0]))
+    crawl(url, Files(tmp_path), attempts=1)
+    origin.body = b""
+    assert_saved(*crawl(url, Files(tmp_path)), b"")
+
+
+def test_a_transport_streams_too(tmp_path):
+    transport = httpx.MockTransport(lambda request: httpx.Response(200, content=BODY))
+    files = Files(tmp_path, HttpxFetcher(transport, max_body=len(BODY) - 1), only=".zip")
+    assert_saved(*crawl("http://example.test/a.zip", files))
 
 
 def test_a_download_resumes_after_a_kill(serve, tmp_path):

@@ -52,6 +52,7 @@ class Transfer:
         self._saved: Saved | None = None  # the file that the server is asked about
         self._resumed: Headers | None = None  # those of the part that it is asked to complete
         self._had = 0  # the size of that part
+        self._asks_range = False
         self._head: Response | None = None  # as if the whole file came in one response
         self._part: BinaryIO | None = None
         self._size = 0
@@ -72,6 +73,7 @@ class Transfer:
                 self._saved = await asyncio.to_thread(entry.saved)
         if begun is not None and not self._is_chosen(begun):
             return request
+        self._asks_range = begun is not None
         if begun is not None and self._had and (validator := _strong_validator(begun)):
             self._resumed = begun
             # One byte again, since a range that begins at the end of the file is refused.
@@ -111,7 +113,7 @@ class Transfer:
     async def _end(self, response: Response) -> Response:
         if response.error is not None:
             return self._failed(response, response.error) if self._head else response
-        if response.status == 416 and self._had:
+        if response.status == 416 and self._asks_range:
             self._entry.drop_part()
             raise FetchError("incomplete", "the server refused to send the rest of the file")
         if response.status in GONE_STATUSES:
@@ -126,6 +128,8 @@ class Transfer:
         self._part.close()
         if self._size < (self._head.content_length or 0):
             raise FetchError("incomplete", "the server sent only a part of the file")
+        if response.status == 206 and self._size != self._head.content_length:
+            raise FetchError("protocol", "the server sent more than its Content-Range declares")
         for _ in range(self._codings if self._size else 0):
             try:
                 await asyncio.to_thread(self._entry.inflate_part, self._limit(MAX_UNDECLARED))
@@ -139,7 +143,7 @@ class Transfer:
 
     def _open(self, head: Response) -> bool:
         start = 0
-        if head.status == 206 and (self._had or "range" in head.request.headers):
+        if head.status == 206 and self._asks_range:
             start, head = self._join(head)
         elif head.status not in _WHOLE or not self._chooses(head):
             return False
