@@ -13,7 +13,7 @@ import pytest
 
 import spiderkit
 from spiderkit import HttpxFetcher, Retry, StateError, UsageError
-from spiderkit.fetchers import Files
+from spiderkit.fetchers import Cached, Files
 from spiderkit.testing import Reply, Site
 from tests.fetch.servers import Server, reply
 
@@ -111,6 +111,15 @@ def test_two_versions_are_never_joined(serve, tmp_path, obeys, size):
     crawl(url, Files(tmp_path), attempts=1)
     origin.body, origin.etag = BODY[::-1][:size], '"2"'
     assert_saved(*crawl(url, Files(tmp_path)), origin.body)
+
+
+@pytest.mark.parametrize("is_outermost", [True, False])
+def test_a_cache_never_hides_the_file(serve, tmp_path, is_outermost):
+    url, folder, cache = serve(origin := Origin()), tmp_path / "f", tmp_path / "cache"
+    for _ in range(2):
+        fetcher = Files(folder, Cached(cache)) if is_outermost else Cached(cache, Files(folder))
+        assert_saved(*crawl(url, fetcher))
+    assert origin.sent == len(BODY)
 
 
 def test_a_refused_range_starts_again(serve, tmp_path):

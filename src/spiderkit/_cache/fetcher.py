@@ -212,6 +212,8 @@ def _is_lasting(response: Response, logged_in: bool) -> bool:
     kind, status = _kind(response), response.status
     if status is None:
         return kind == "protocol"
+    if response.file is not None:
+        return False  # The body is in the folder of `Files`, which may change.
     # A login that is refused may have expired, or have been mistyped.
     is_refused = logged_in and status in (401, 403)
     is_of_the_server = kind in (None, "decoding", "protocol", "too_large")
