@@ -6,7 +6,7 @@ import pytest
 
 import spiderkit
 from spiderkit import CookieJar, HttpxFetcher, LoginError, Request, Retry, UsageError
-from spiderkit.fetchers import Login
+from spiderkit.fetchers import Files, Login
 from spiderkit.testing import Reply, Site
 
 FORM = """<form method=post action="{}"><input type=hidden name=csrf value=7>
@@ -123,6 +123,22 @@ def test_an_outage_of_the_login_is_never_final(site, tmp_path):
         assert str(page.error) == f"login: cannot log in at {site.url('/login')}: status 500"
     site["/login"] = site.log_in
     assert records(site.crawl(state=tmp_path / "db")) == sorted(RECORDS)
+
+
+@pytest.mark.parametrize("kind", ["application/pdf", "text/html"])
+def test_a_login_page_is_not_saved_as_a_file(site, tmp_path, kind):
+    site.lifetime, site.turn_away = 1, TURN_AWAY["form"]
+    site["/a"] = site["/b"] = site.private(lambda hit: Reply("File", content_type=kind))
+    files = Files(tmp_path, Login(site.url("/login"), VALUES), only=lambda head: True)
+    pages = site.crawl(files, [site.url("/a"), site.url("/b")])
+    assert [page.file.path.read_text() for page in pages] == ["File", "File"]
+
+
+def test_a_login_page_is_noticed_where_html_is_not_wanted(site):
+    site.lifetime, site.turn_away = 12, TURN_AWAY["form"]
+    pages = site.crawl(seeds=map(site.url, RECORDS), wants_body=lambda head: False)
+    assert [(page.response.declined, page.body) for page in pages] == [(True, b"")] * 20
+    assert site.posts == 2
 
 
 def test_a_forbidden_page_and_forms_with_passwords_cost_no_other_page(site):

@@ -33,6 +33,7 @@ from spiderkit._urls import origin_of
 from spiderkit.fetchers._login_form import LoginForm, refusal, shown
 
 _MAX_TRIES = 5  # of one request, while others keep renewing the login
+_MAX_LOGIN_PAGE = 2**20
 
 
 class _Outage(Exception):
@@ -107,8 +108,8 @@ class Login(Wrapper):
         if isinstance(request.data, RobotsRequest):
             return await self._fetch(request, context)
         if context.send_credentials:
-            self._seed_contexts[origin_of(request.url)] = evolve(
-                context, wants_body=None, subfetch=None
+            self._seed_contexts[origin_of(request.url)] = FetchContext(
+                allow_private=context.allow_private, send_credentials=True
             )
             return await self._fetch_logged_in(request, context)
         response = await self._fetch(request, context)
@@ -130,7 +131,7 @@ class Login(Wrapper):
                 return _not_logged_in(request, outage.response)
             self._under_way += 1
             try:
-                response = await self._fetch(request, context)
+                response = await self._fetch(request, _reading_html(context))
             finally:
                 self._under_way -= 1
                 if not self._under_way:
@@ -138,7 +139,7 @@ class Login(Wrapper):
             if response.status is None or not self._is_logged_out(response):
                 if tries and response.status is not None:
                     self._turned_away = 0
-                return response
+                return _as_wanted(response, context)
             # After 0, 1, 2, 4, 8... pages that no login has helped, another is worth a try.
             if has_renewed or self._turned_away.bit_count() > 1:
                 break
@@ -203,6 +204,32 @@ class Login(Wrapper):
     def _asks_for_login(self, response: Response) -> bool:
         form = self._form
         return response.status == 401 or form.is_target_of(response) or form.is_shown_in(response)
+
+
+def _may_be_login_page(head: Response) -> bool:
+    is_small = (head.content_length or 0) <= _MAX_LOGIN_PAGE
+    is_file = head.status == 206 or "content-disposition" in head.headers
+    return head.mime == "text/html" and is_small and not is_file
+
+
+def _reading_html(context: FetchContext) -> FetchContext:
+    """A login page that was declined, or streamed to a file, would go unnoticed."""
+    wants_body, stream_to = context.wants_body, context.stream_to
+    if wants_body is not None:
+        context = evolve(context, wants_body=lambda h: _may_be_login_page(h) or wants_body(h))
+    if stream_to is not None:
+        context = evolve(
+            context, stream_to=lambda h: None if _may_be_login_page(h) else stream_to(h)
+        )
+    return context
+
+
+def _as_wanted(response: Response, context: FetchContext) -> Response:
+    """Drop a body that was read only to look for the login form."""
+    if context.wants_body is None or not _may_be_login_page(response):
+        return response
+    head = evolve(response, body=b"", raw=b"")
+    return response if context.wants_body(head) else evolve(head, declined=True)
 
 
 def _not_logged_in(request: Request, cause: Response) -> Response:
