@@ -67,6 +67,7 @@ def test_cookies_that_are_left_out_are_warned_of(tmp_path, caplog):
     assert len(load(tmp_path, "".join(lines).encode())) == 14
     assert "1 of 20 cookies have expired" in caplog.text
     assert "5 cookies are past" in caplog.text
+    assert not load(tmp_path, b"") and "no cookies" in caplog.text
 
 
 async def test_a_jar_is_shared_saved_and_loaded(tmp_path):

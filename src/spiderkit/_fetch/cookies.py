@@ -64,6 +64,8 @@ class CookieJar:
         cookies = {cookie.key: cookie for cookie in read_cookies(Path(path))}.values()
         for cookie in cookies:
             jar._put(cookie, now)
+        if not cookies:
+            logger.warning("%s holds no cookies", path)
         expired = sum(cookie.expires <= now for cookie in cookies)
         if expired:
             logger.warning("%s: %d of %d cookies have expired", path, expired, len(cookies))
