@@ -8,7 +8,7 @@ from attrs import evolve
 
 import spiderkit
 from spiderkit import HttpxFetcher, Request, Retry, StateError, UsageError
-from spiderkit.fetchers import Cached, Login
+from spiderkit.fetchers import Cached, Files, Login
 from spiderkit.testing import FetcherContract, Reply, Site, VirtualClock
 
 ONCE = Retry(attempts=1)
@@ -255,6 +255,16 @@ def test_a_rendered_page_is_kept_once_all_that_it_loads_has_come(tmp_path):
     assert site.paths.count("/") == 2
     (page,), _ = run(site.url(), Cached(tmp_path, offline=True))
     assert (page.title, page.body, page.response.screenshot) == ("é", b"plain", b"png")
+
+
+def test_a_saved_file_is_replayed_while_it_is_there(site, tmp_path):
+    site["/a.pdf"] = Reply(b"document", content_type="application/pdf")
+    url, fetcher = site.url("/a.pdf"), Cached(tmp_path / "cache", Files(tmp_path / "files"))
+    run(url, Cached(tmp_path / "cache"))
+    first, second = (run(url, fetcher)[0][0].file for _ in range(2))
+    assert (first, site.paths.count("/a.pdf")) == (second, 2)
+    first.path.unlink()
+    assert run(url, fetcher)[0][0].file.path.read_bytes() == b"document"
 
 
 @pytest.mark.parametrize("kept", [0, 10, 60, -1])

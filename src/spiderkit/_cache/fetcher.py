@@ -73,7 +73,7 @@ class Cached(Wrapper):
         self._offline = offline
         inner = hooks.with_inner_parts(self.wrapped)
         self._has_login = any(getattr(part, "_is_logged_in", False) for part in inner)
-        self._renders = any(getattr(part, "_renders_pages", False) for part in inner)
+        self._variants = sorted({getattr(part, "_cache_variant", "") for part in inner} - {""})
         self._redirects: Counter[str] = Counter()  # how often each request has led to one
         self._login_forms: dict[Path, Path] = {}  # by host, the latest page with a password field
         self._has_warned = False
@@ -144,8 +144,8 @@ class Cached(Wrapper):
             for name, value in request.headers.items()
             if name not in _NOT_IN_KEY and not has_credentials(Headers({name: ""}))
         )
-        rendered = self._renders and context.subfetch is not None
-        parts = [request.method, url, headers, request.content_type, request.body.hex(), rendered]
+        variants = self._variants if context.subfetch else []  # for the pages of a crawl
+        parts = [request.method, url, headers, request.content_type, request.body.hex(), variants]
         return files.digest(ascii(parts))
 
     def _is_usable(self, saved: files.Saved, request: Request, logged_in: bool) -> bool:
@@ -192,7 +192,7 @@ def _replay(response: Response, request: Request, context: FetchContext) -> Resp
     if response.status == 200 and not response.error and _is_unchanged(response, request):
         return evolve(head, status=304, reason="Not Modified")
     if response.status and context.wants_body and not context.wants_body(head):
-        return evolve(head, declined=True, error=None)
+        return evolve(head, declined=True, error=None, file=None)
     return None if response.declined else response
 
 
@@ -212,8 +212,6 @@ def _is_lasting(response: Response, logged_in: bool) -> bool:
     kind, status = _kind(response), response.status
     if status is None:
         return kind == "protocol"
-    if response.file is not None:
-        return False  # The body is in the folder of `Files`, which may change.
     # A login that is refused may have expired, or have been mistyped.
     is_refused = logged_in and status in (401, 403)
     is_of_the_server = kind in (None, "decoding", "protocol", "too_large")

@@ -17,7 +17,7 @@ from attrs import asdict, frozen
 
 from spiderkit._errors import StateError
 from spiderkit._log import logger
-from spiderkit._records import Failure, Headers, Request, Response
+from spiderkit._records import Failure, Headers, Request, Response, SavedFile
 from spiderkit._urls import host_of
 
 FORMAT = 1
@@ -45,7 +45,7 @@ def host_folder(root: Path, url: str) -> Path:
 
 
 def read(file: Path, request: Request) -> Saved | None:
-    """What a file holds, as the answer to `request`. None if it is absent or damaged."""
+    """What a file holds, as the answer to `request`. None if it is absent, damaged or void."""
     try:
         with file.open("rb") as stream:
             first, head, content = stream.readline(), stream.readline(), stream.read()
@@ -60,6 +60,11 @@ def read(file: Path, request: Request) -> Saved | None:
         logger.warning("the cache file %s is damaged, and is not used", file)
         return None
     fields, start = json.loads(head), 0
+    download = None
+    if named := fields.get("file"):  # `Files` has the body.
+        download = SavedFile(**named | {"path": Path(named["path"])})
+        if not download.path.is_file() or download.path.stat().st_size != download.size:
+            return None
     parts: list[bytes | None] = []
     for size in fields["sizes"]:
         parts.append(None if size is None else content[start : start + size])
@@ -77,6 +82,7 @@ def read(file: Path, request: Request) -> Saved | None:
         rendered=None if rendered is None else rendered.decode(errors="surrogatepass"),
         screenshot=screenshot,
         warnings=tuple(fields["warnings"]),
+        file=download,
         cached=True,
     )
     return Saved(response, fields["at"], fields["logged_in"])
@@ -95,6 +101,7 @@ def write(file: Path, saved: Saved) -> None:
         "logged_in": saved.logged_in,
         "headers": [[each.decode("latin-1") for each in pair] for pair in response.headers.raw],
         "error": response.error and asdict(response.error),
+        "file": response.file and asdict(response.file) | {"path": str(response.file.path)},
         "warnings": response.warnings,
         "sizes": [None if part is None else len(part) for part in parts],
     }

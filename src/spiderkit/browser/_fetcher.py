@@ -67,7 +67,7 @@ class BrowserFetcher(Composite, Fetcher):
             it is always off.
     """
 
-    _renders_pages = True  # A cache around it keeps these apart from plain ones.
+    _cache_variant = "rendered"  # A cache around it keeps its responses apart from plain ones.
 
     def __init__(
         self,

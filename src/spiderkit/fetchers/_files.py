@@ -37,6 +37,8 @@ class Files(Wrapper):
         max_seconds: The most time for a file whose length is not declared.
     """
 
+    _cache_variant = "files"  # A cache around it keeps its responses apart from plain ones.
+
     def __init__(
         self,
         folder: str | os.PathLike[str],
