@@ -54,10 +54,11 @@ def measure(crawler: str, load: Load, *options: str) -> Run:
         # GNU time, because a child's own figure for peak memory starts from its parent's.
         timed = ["/usr/bin/time", "-f", "%U %S %M", "-o", "usage.txt", *command(crawler, load)]
         started = time.monotonic()
-        subprocess.run([*timed, *options], cwd=folder, env=environment, stdout=subprocess.DEVNULL)
+        with Path(folder, "output.txt").open("w") as output:
+            subprocess.run([*timed, *options], cwd=folder, env=environment, stdout=output)
         wall = time.monotonic() - started
         user, system, kilobytes = map(float, Path(folder, "usage.txt").read_text().split()[-3:])
-        items = "".join(file.read_text() for file in Path(folder).glob("items.jsonl"))
+        items = Path(folder, "output.txt").read_text()
     return Run(user + system, wall, kilobytes / 1024, load.take_pages(), items)
 
 

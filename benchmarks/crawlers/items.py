@@ -1,7 +1,6 @@
 """What the scraping benchmark takes from a page. Scrapy and spiderkit run this same code."""
 
 import json
-from pathlib import Path
 from urllib.parse import urlsplit
 
 
@@ -60,7 +59,6 @@ def cgit(page):
 APPS = {job.__name__: job for job in (mediawiki, wordpress, datasette, cgit)}
 
 
-def write_items(page, load):
+def print_items(page, load):
     job = docs if load == "docs" else APPS[urlsplit(page.url).path.split("/")[1]]
-    with Path("items.jsonl").open("a") as file:
-        file.write(json.dumps([page.url, list(job(page))]) + "\n")
+    print(json.dumps([page.url, list(job(page))]))

@@ -8,7 +8,7 @@ from pathlib import Path
 from urllib.parse import urlsplit
 
 import scrapy
-from items import write_items
+from items import print_items
 from scrapy.crawler import CrawlerProcess
 from scrapy.linkextractors import LinkExtractor
 
@@ -29,7 +29,7 @@ class Spider(scrapy.Spider):
     def parse(self, response):
         global titles
         if scrape:
-            write_items(response, scrape)
+            print_items(response, scrape)
         else:
             titles += bool(response.css("title::text").get())
         if scrape != "apps":
@@ -52,4 +52,5 @@ process = CrawlerProcess(
 )
 process.crawl(Spider)
 process.start()
-print(titles)
+if not scrape:
+    print(titles)

@@ -11,11 +11,11 @@ from typing import TYPE_CHECKING, Any
 from xml.etree import ElementTree
 
 import turbohtml
-from turbohtml.etree import ElementView
 
 from spiderkit import _tree
 from spiderkit._errors import UsageError
 from spiderkit._select.results import Element, SelectedText, SelectorList
+from spiderkit._select.translate import css_to_xpath
 
 if TYPE_CHECKING:
     from spiderkit._select.tree import PageTree
@@ -27,6 +27,17 @@ _HTML = turbohtml.Namespace.HTML
 _NAMESPACES = {
     "svg": "{http://www.w3.org/2000/svg}",
     "math": "{http://www.w3.org/1998/Math/MathML}",
+}
+# How html5lib writes the prefixed attributes of SVG and MathML (WHATWG HTML 13.2.6.1).
+_FOREIGN_ATTRIBUTES = {
+    name: f"{{http://www.w3.org/{namespace}}}{name.rpartition(':')[2]}"
+    for namespace, names in {
+        "1999/xlink": "xlink:actuate xlink:arcrole xlink:href xlink:role xlink:show xlink:title"
+        " xlink:type",
+        "XML/1998/namespace": "xml:base xml:lang xml:space",
+        "2000/xmlns/": "xmlns xmlns:xlink",
+    }.items()
+    for name in names.split()
 }
 _TOO_DEEP = turbohtml.XPath("boolean(" + "/*" * _tree.MAX_DEPTH + ")")
 _TAGS_PER_PART = 50_000
@@ -78,6 +89,11 @@ _FUNCTIONS: Any = {(None, "has-class"): _has_class}
 @lru_cache(maxsize=1024)
 def _compile(query: str) -> turbohtml.XPath:
     return turbohtml.XPath(query, extensions=_FUNCTIONS if "has-class" in query else None)
+
+
+@lru_cache(maxsize=1024)
+def _compile_css(selector: str) -> turbohtml.XPath:
+    return _compile(css_to_xpath(selector, xml=False))
 
 
 class Mirror:
@@ -133,6 +149,18 @@ class Mirror:
             raise UsageError(f"the XPath query {query!r} cannot be evaluated: {error}") from error
         if type(found) is not list:
             found = [str(int(found) if isinstance(found, bool) else found)]
+        return self._results(found)
+
+    def select(self, node: Node, selector: str) -> SelectorList:
+        """The results of a CSS selector in HTML, with the fewest calls."""
+        try:
+            return self._results(_compile_css(selector)(node))
+        except UsageError:
+            raise
+        except ValueError as error:
+            raise UsageError(f"cannot use the selector {selector!r}: {error}") from error
+
+    def _results(self, found: Any) -> SelectorList:
         results = SelectorList()
         for each in found:
             if type(each) is str:
@@ -180,19 +208,13 @@ class Mirror:
 
 
 def _new_element(node: Node) -> Element:
-    attributes = dict(ElementView(node).items()) if node.attrs else {}
+    attributes: Any = {}
+    for name in node.attrs:
+        attributes[name] = node.attr(name)  # `attrs` itself would split `class` into a list
     if node.namespace is _HTML:
         return Element(node.tag, attributes)
-    qualified = {_qualified(name): value for name, value in attributes.items()}
+    qualified = {_FOREIGN_ATTRIBUTES.get(name, name): value for name, value in attributes.items()}
     return Element(_NAMESPACES[node.namespace.value] + node.tag, qualified)
-
-
-def _qualified(name: str) -> str:
-    """The name of an attribute of SVG or MathML, as html5lib writes it."""
-    from html5lib.constants import adjustForeignAttributes
-
-    _, local, namespace = adjustForeignAttributes.get(name, (None, name, None))
-    return f"{{{namespace}}}{local}" if namespace else name
 
 
 def _copy_names(element: ElementTree.Element, node: Node) -> None:

@@ -78,6 +78,10 @@ class PageTree:
         return found if within is None else SelectorList(e for e in found if e is not within)
 
     def css(self, selector: str, element: ElementTree.Element | None) -> SelectorList:
+        # A loop over rows and cells spends its time here, so the usual case takes a short way.
+        mirror = None if self._edited or type(selector) is not str else self._parsed
+        if mirror and element in mirror.nodes:
+            return mirror.select(mirror.nodes[element], selector)
         _check_selector(selector)
         if not _has_engine() and (found := self._by_cssselect2(selector, element)) is not None:
             return found
