@@ -12,9 +12,9 @@ import spiderkit
 ROOT = Path(spiderkit.__file__).parent
 LAYERS = [
     "_version _errors _options _clock _records _protocols _hooks _wrappers _tree _select"
-    " _html_rules"
+    " _parse _html_rules"
     " _urls _words _dedupe _files _file_names _models _scope _explain _log _app_shell",
-    "_frontier _politeness _fetch _cache _parse _store prioritizers revisit",
+    "_frontier _politeness _fetch _cache _store prioritizers revisit",
     "_sqlite postgres",
     "_crawler",
     "audit export fetchers forms browser testing",

@@ -16,6 +16,7 @@ from spiderkit._parse.encoding import (
     header_encoding,
 )
 from spiderkit._parse.links import MAX_BASE_LENGTH, ScannedLinks
+from spiderkit._parse.main_content import main_text
 from spiderkit._parse.references import MAX_LINKS, Reference
 from spiderkit._parse.scanner import Scan
 from spiderkit._parse.text import anchors, headings, visible_text
@@ -75,6 +76,7 @@ def read_html(
         warnings=warnings,
         html=Deferred(lambda: scan.source, source),
         text=Deferred(lambda: visible_text(scan.markup), source),
+        main_text=Deferred(lambda: main_text(scan.markup), source),
         headings=Deferred(lambda: headings(scan.markup), source),
         anchors=Deferred(lambda: anchors(scan.markup), source),
     )

@@ -2,6 +2,7 @@
 
 from collections.abc import Callable, Mapping, Sequence
 from collections.abc import Set as AbstractSet
+from functools import cached_property
 from typing import Generic, TypeVar
 
 from attrs import field, frozen
@@ -54,8 +55,8 @@ class Heading:
 class Document:
     """The content of a response.
 
-    `text`, `html`, `headings` and `anchors` may each be given as a value or as a function of no
-    arguments, which is called only when the value is needed.
+    `text`, `html`, `headings`, `anchors` and `main_text` may each be given as a value or as a
+    function of no arguments, which is called only when the value is needed.
 
     Attributes:
         links: The links. A parser may leave them relative, and leave out `source` and `depth`.
@@ -83,11 +84,24 @@ class Document:
     _anchors: AbstractSet[str] | Callable[[], AbstractSet[str]] = field(
         default=frozenset(), repr=False
     )
+    _main_text: str | Callable[[], str] | None = field(default=None, repr=False)
 
     @property
     def text(self) -> str:
         """The text that a reader sees, with the `alt` text of images."""
         return _value_of(self._text)
+
+    @cached_property
+    def main_text(self) -> str:
+        """`text` without menus, sidebars and other boilerplate. Without `html`, all of `text`."""
+        if self._main_text is not None:
+            return _value_of(self._main_text)
+        if not (html := self.html):
+            return self.text
+        from spiderkit._parse.main_content import main_text
+        from spiderkit._parse.scanner import Scan
+
+        return main_text(Scan(html).markup)
 
     @property
     def html(self) -> str | None:

@@ -171,6 +171,11 @@ class Page:
         return self.document.text
 
     @property
+    def main_text(self) -> str:
+        """`text` without menus, sidebars and other boilerplate, computed on first use."""
+        return self.document.main_text
+
+    @property
     def meta(self) -> Mapping[str, str]:
         """The `content` of `<meta>` tags, by lower-case name."""
         return self.document.meta

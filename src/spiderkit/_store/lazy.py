@@ -20,6 +20,7 @@ CONTENT: dict[str, Conversion] = {
         lambda plain: Links(map(LINK.decode, plain["valid"]), invalid=tuple(plain["invalid"])),
     ),
     "text": (str, str),
+    "main_text": (str, str),
     "html": (str, str),
     "headings": (
         lambda headings: [(heading.level, heading.text) for heading in headings],

@@ -61,7 +61,8 @@ _DOCUMENT = Codec(
     error=FAILURE.conversion,
     warnings=TUPLE,
 )
-_OPTIONAL = ("html", "rendered", "screenshot")  # For these, empty differs from None.
+# For these, empty differs from None.
+_OPTIONAL = ("html", "main_text", "rendered", "screenshot")
 
 
 class PageTooLarge(Exception):
@@ -102,6 +103,7 @@ def begin_packing(page: Page, *, bodies: bool) -> HalfPacked:
     large: dict[str, Any] = {
         "links": document.links,
         "text": document._text,
+        "main_text": document._main_text,
         "headings": document._headings,
         "anchors": document._anchors,
     }
@@ -109,6 +111,8 @@ def begin_packing(page: Page, *, bodies: bool) -> HalfPacked:
         large.update(
             html=document._html, rendered=response.rendered, screenshot=response.screenshot
         )
+    elif document._html is not None:
+        large.update(main_text=document.main_text)
     parsed, content = [], {}
     for name, field in large.items():
         if field is None:
@@ -145,7 +149,7 @@ def unpack_page(key: str, packed: PackedPage) -> Page:
             raise ValueError(f"its content has the unknown field {min(unknown)!r}")
 
         content = StoredContent(blobs, response, page["link"], document.get("encoding"), parsed)
-        for name in ("links", "text", "html", "headings", "anchors"):
+        for name in ("links", "text", "main_text", "html", "headings", "anchors"):
             if name in parsed or name in blobs.names:
                 lazy = LazyField(content, name)
                 document[name] = StoredLinks(lazy) if name == "links" else lazy

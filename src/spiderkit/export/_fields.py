@@ -39,6 +39,7 @@ COLUMNS: Mapping[str, Getter] = {
 _ALL: Mapping[str, Getter] = {
     **COLUMNS,
     "text": lambda page: page.text,
+    "main_text": lambda page: page.main_text,
     "meta": lambda page: page.meta,
     "data": lambda page: page.data,
     "html": lambda page: page.html,
