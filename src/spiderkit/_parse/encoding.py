@@ -10,6 +10,7 @@ from webencodings.labels import LABELS
 
 from spiderkit._errors import UsageError
 from spiderkit._records import Response
+from spiderkit._records.header_values import content_type_of
 
 DefaultEncoding: TypeAlias = str | Callable[[bytes], str | None]
 
@@ -56,7 +57,7 @@ def charset_parameter(content_type: str) -> str:
 
 
 def header_encoding(response: Response) -> str | None:
-    return encoding_named(charset_parameter(response.headers.get("content-type", "")))
+    return encoding_named(content_type_of(response.headers).charset)
 
 
 def body_encoding(labels: Iterable[str]) -> str | None:

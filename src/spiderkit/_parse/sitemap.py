@@ -95,7 +95,9 @@ def parse_sitemap(response: Response, link: Link) -> Document | None:
     if found := find_root(head, anywhere=expected or response.mime.endswith("xml")):
         root, start = found
         first_line = head.count("\n", 0, start) + 1
-        xml = XmlEntries(root, chain([head[start:]], pieces), first_line=first_line)
+        xml = XmlEntries(
+            root, chain([head[start:]], pieces), url=response.url, first_line=first_line
+        )
         links = _SitemapLinks(response, link, index=root == "sitemapindex")
         warnings, error = _collect(xml, links)
         return Document(links=links, title=xml.title or None, warnings=warnings, error=error)
@@ -125,9 +127,10 @@ def _collect(
                     if entry.get(""):
                         links.invalid.append(href)
                     continue
+            base = entry.get("loc base") or entry.get("link base")
             if "\ufffd" in href:  # bytes that did not decode, so any request would be wrong
                 links.invalid.append(href)
-            elif url := web_url(resolve, href, links.invalid):
+            elif url := web_url(resolver(base) if base else resolve, href, links.invalid):
                 links.rows.append(_row(url, href.partition("#")[2], entry))
     except Damaged as damage:
         kind, message = damage.args

@@ -6,16 +6,20 @@ nothing is fetched. Namespaces are ignored, because sites get them wrong.
 
 import re
 from collections.abc import Iterable, Iterator
+from contextlib import suppress
 from xml.parsers import expat
 
+from spiderkit._errors import InvalidURL
+from spiderkit._parse.links import MAX_BASE_LENGTH
 from spiderkit._parse.markup import repeat
+from spiderkit._urls import normalize_url
 
 MAX_DEPTH = 100
 MAX_NAMES = 10_000
 MAX_TOKEN = 2**20
 
 # Each root element, and the elements under it that are entries.
-_ENTRY_TAGS = {
+ENTRY_TAGS = {
     "urlset": ("url",),
     "sitemapindex": ("sitemap",),
     "rss": ("item",),
@@ -58,18 +62,20 @@ def find_root(head: str, *, anywhere: bool) -> tuple[str, int] | None:
 class XmlEntries:
     """Iterates over the entries, each as the text of its children by their lower-case names.
 
-    An entry's own text is under the empty name.
+    An entry's own text is under the empty name. If an `xml:base` applies to a child, its absolute
+    URL is under the child's name followed by `" base"`.
 
     Attributes:
         title: The feed's title, once it has been read.
     """
 
-    def __init__(self, root: str, pieces: Iterable[str], *, first_line: int) -> None:
+    def __init__(self, root: str, pieces: Iterable[str], *, url: str, first_line: int) -> None:
         self.title: str | None = None
-        self._entry_tags = _ENTRY_TAGS[root]
+        self._entry_tags = ENTRY_TAGS[root]
         self._pieces = pieces
         self._first_line = first_line
         self._prefix = ""
+        self._bases = [(0, url)]  # each with the depth of its element
         self._depth = 0
         self._closed = False
         self._ready: list[dict[str, str]] = []
@@ -122,6 +128,8 @@ class XmlEntries:
             raise Damaged("too_large", f"elements are nested over {MAX_DEPTH} deep")
         if self._field_depth:
             return
+        if "xml:base" in attributes:
+            self._push_base(_restored(attributes["xml:base"]))
         self._text.clear()
         name = name.lower()
         if depth == 1:
@@ -135,7 +143,7 @@ class XmlEntries:
         elif depth == self._entry_depth + 1 and name in _FIELDS:
             if name == "link" and "href" in attributes:
                 if attributes.get("rel", "alternate") == "alternate":
-                    self._entry.setdefault(name, _restored(attributes["href"]))
+                    self._keep(name, _restored(attributes["href"]))
             else:
                 self._field, self._field_depth = name, depth
 
@@ -148,7 +156,7 @@ class XmlEntries:
             if not self._entry_depth:
                 self.title = " ".join(value.split())
             elif value:
-                self._entry.setdefault(self._field, value)
+                self._keep(self._field, value)
         elif self._field_depth:
             return
         elif depth == self._entry_depth:
@@ -156,7 +164,21 @@ class XmlEntries:
             self._ready.append(self._entry or {"": _restored("".join(self._text))})
         elif depth == 1:
             self._closed = True
+        if depth == self._bases[-1][0]:
+            self._bases.pop()
         self._text.clear()
+
+    def _push_base(self, written: str) -> None:
+        with suppress(InvalidURL):
+            base = normalize_url(written, self._bases[-1][1])
+            if len(base) <= MAX_BASE_LENGTH:
+                self._bases.append((self._depth, base))
+
+    def _keep(self, name: str, value: str) -> None:
+        if name not in self._entry:
+            self._entry[name] = value
+            if len(self._bases) > 1:
+                self._entry[f"{name} base"] = self._bases[-1][1]
 
 
 def _repaired(pieces: Iterable[str]) -> Iterator[str]:

@@ -10,6 +10,7 @@ from urllib.parse import urlencode
 from attrs import Factory, field, frozen
 
 from spiderkit._errors import UsageError
+from spiderkit._records.header_values import content_type_of
 from spiderkit._records.headers import NO_HEADERS, TOKEN, Headers, HeadersLike, as_headers
 
 FORM_TYPE = "application/x-www-form-urlencoded"
@@ -172,8 +173,7 @@ class Response:
     @property
     def mime(self) -> str:
         """The declared MIME type in lower case, without parameters. Empty if there is none."""
-        declared: str = self.headers.get("content-type", "")
-        return declared.partition(";")[0].partition(",")[0].strip().lower()
+        return content_type_of(self.headers).mime
 
     @property
     def content_length(self) -> int | None:

@@ -1,12 +1,12 @@
 """A response's body as JSON."""
 
 import json
-from email.message import Message
 from typing import Any
 
 import webencodings
 
 from spiderkit._errors import SpiderkitError
+from spiderkit._records.header_values import content_type_of
 from spiderkit._records.http import Response
 
 
@@ -15,9 +15,7 @@ class NotJSON(SpiderkitError, json.JSONDecodeError):
 
 
 def read_json(response: Response) -> Any:
-    declared = Message()
-    declared["Content-Type"] = response.headers.get("content-type", "")
-    encoding = webencodings.lookup(declared.get_content_charset("")) or webencodings.UTF8
+    encoding = webencodings.lookup(content_type_of(response.headers).charset) or webencodings.UTF8
     text = ""
     try:
         text, _ = webencodings.decode(response.body, encoding, "strict")
