@@ -13,7 +13,7 @@ ROOT = Path(spiderkit.__file__).parent
 LAYERS = [
     "_version _errors _options _clock _records _protocols _hooks _wrappers _tree _select"
     " _parse _html_rules"
-    " _urls _words _dedupe _files _file_names _models _scope _explain _log _app_shell",
+    " _urls _words _dedupe _files _file_names _models _scope _explain _log _app_shell _subresponses",
     "_frontier _politeness _fetch _cache _store prioritizers revisit",
     "_sqlite postgres",
     "_crawler",
@@ -28,6 +28,7 @@ SHARED_WITH_TOP |= {("fetchers", name) for name in ("_log", "_politeness", "_rec
 SHARED_WITH_TOP |= {("fetchers", "_cache")}  # which the crawler knows too
 SHARED_WITH_TOP |= {("fetchers", name) for name in ("_fetch", "_files", "_options", "_protocols")}
 SHARED_WITH_TOP |= {("fetchers", "_file_names"), ("export", "_file_names")}
+SHARED_WITH_TOP |= {(name, "_subresponses") for name in ("audit", "browser", "export")}
 MODULES = sorted(path for path in ROOT.rglob("*.py") if path != ROOT / "__init__.py")
 
 

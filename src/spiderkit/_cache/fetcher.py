@@ -189,6 +189,7 @@ class _WatchedSubfetch:
 def _replay(response: Response, request: Request, context: FetchContext) -> Response | None:
     """A saved response as the server would give it. None if it lacks a body that is wanted."""
     head = evolve(response, body=b"", raw=b"", rendered=None, screenshot=None, declined=False)
+    head = evolve(head, subresponses=())
     if response.status == 200 and not response.error and _is_unchanged(response, request):
         return evolve(head, status=304, reason="Not Modified")
     if response.status and context.wants_body and not context.wants_body(head):

@@ -18,12 +18,14 @@ from attrs import asdict, frozen
 from spiderkit._errors import StateError
 from spiderkit._log import logger
 from spiderkit._records import Failure, Headers, Request, Response, SavedFile
+from spiderkit._store.lazy import CONTENT
 from spiderkit._urls import host_of
 
 FORMAT = 1
 
 _FIRST_LINE = re.compile(rb"spiderkit cache (\d{1,9}) (.*)\n")
 _PLAIN_FIELDS = ("status", "reason", "version", "declined", "elapsed", "peer")
+_encode_subresponses, _decode_subresponses = CONTENT["subresponses"]
 
 
 @frozen
@@ -81,6 +83,7 @@ def read(file: Path, request: Request) -> Saved | None:
         error=fields["error"] and Failure(**fields["error"]),
         rendered=None if rendered is None else rendered.decode(errors="surrogatepass"),
         screenshot=screenshot,
+        subresponses=_decode_subresponses(fields.get("subresponses", ())),
         warnings=tuple(fields["warnings"]),
         file=download,
         cached=True,
@@ -103,6 +106,7 @@ def write(file: Path, saved: Saved) -> None:
         "error": response.error and asdict(response.error),
         "file": response.file and asdict(response.file) | {"path": str(response.file.path)},
         "warnings": response.warnings,
+        "subresponses": _encode_subresponses(response.subresponses),
         "sizes": [None if part is None else len(part) for part in parts],
     }
     rest = b"".join([json.dumps(fields).encode(), b"\n", *filter(None, parts)])

@@ -57,6 +57,7 @@ def _memory_of(response: Response) -> int:
     """The most bytes that a response is likely to take once it is parsed."""
     body = response.body
     size = len(body) + len(response.screenshot or b"")
+    size += sum(len(each.body) for each in response.subresponses)
     if response.raw is not body:
         size += len(response.raw)
     source, mime = response.rendered or body, response.mime

@@ -30,6 +30,7 @@ from spiderkit._crawler.visit.pauses import learn_pauses
 from spiderkit._crawler.visit.visit import Result, Visitor
 from spiderkit._log import logger
 from spiderkit._records import Done, Entry, Page, Status
+from spiderkit._subresponses import FirstHolders
 
 _REFRESH_NOTE = "refresh"  # when the refresh began that may have yet to finish
 
@@ -70,6 +71,7 @@ class Engine:
 
         self._visits: dict[str, asyncio.Task[None]] = {}
         self._results: list[Result] = []
+        self._holders = FirstHolders()
         self._with_caller: deque[Result] = deque()
         self._acknowledged = 0
         self._error: BaseException | None = None
@@ -218,7 +220,7 @@ class Engine:
             await store.delete(sorted(evict))
             pages = [page for page in pages if page.key not in evict]
         if store is not None and pages:
-            await store.put(pages)
+            await store.put(list(map(self._holders.without_repeats, pages)))
 
     async def _fail_refused(self, results: list[Result]) -> None:
         """Replace each page that was too large to store, and its visit, with a failure."""

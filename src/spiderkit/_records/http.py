@@ -143,6 +143,8 @@ class Response:
         peer: The IP address that answered.
         rendered: The page's HTML after its scripts ran, if a browser fetched it.
         screenshot: A PNG of the page, if a browser took one.
+        subresponses: The answers to what the page asked for while a browser rendered it. Those
+            that were not captured are `declined`, and have no headers or body.
         file: Where the body is, if it was saved as a file.
         warnings: What was wrong but did no fatal harm.
         cached: A cache answered, and nothing was sent. A crawl does not pace such a request.
@@ -161,6 +163,7 @@ class Response:
     peer: str | None = None
     rendered: str | None = field(default=None, repr=False)
     screenshot: bytes | None = field(default=None, repr=False)
+    subresponses: tuple["Response", ...] = field(default=(), repr=False)
     file: SavedFile | None = None
     warnings: tuple[str, ...] = ()
     cached: bool = False

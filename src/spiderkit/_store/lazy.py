@@ -12,8 +12,17 @@ from attrs import fields
 
 from spiderkit._records import Document, Heading, Link, Links, Response
 from spiderkit._records.http import ParserInput, parser_input
-from spiderkit._store.codec import LINK, Conversion, decoding
+from spiderkit._store.codec import FAILURE, HEADERS, LINK, SENT_REQUEST, Codec, Conversion, decoding
 
+_BASE64: Conversion = (lambda data: b64encode(data).decode("ascii"), b64decode)
+_SUBRESPONSE = Codec(
+    Response,
+    "status reason version declined elapsed peer",
+    request=SENT_REQUEST,
+    headers=HEADERS,
+    body=_BASE64,
+    error=FAILURE.conversion,
+)
 CONTENT: dict[str, Conversion] = {
     "links": (
         lambda links: {"valid": list(map(LINK.encode, links)), "invalid": list(links.invalid)},
@@ -28,7 +37,11 @@ CONTENT: dict[str, Conversion] = {
     ),
     "anchors": (sorted, frozenset),
     "rendered": (str, str),
-    "screenshot": (lambda png: b64encode(png).decode("ascii"), b64decode),
+    "screenshot": _BASE64,
+    "subresponses": (
+        lambda responses: list(map(_SUBRESPONSE.encode, responses)),
+        lambda plain: tuple(map(_SUBRESPONSE.decode, plain)),
+    ),
 }
 _DECOMPRESS: dict[str, Callable[[bytes], bytes]] = {
     "identity": bytes,
@@ -67,7 +80,9 @@ class Blobs:
             return self.packed.body
         if name in ("body", "raw"):
             return self.body
-        return self._content[name] if name in self.names else None
+        if name in self.names:
+            return self._content[name]
+        return () if name == "subresponses" else None
 
     @cached_property
     def _content(self) -> dict[str, Any]:
@@ -79,7 +94,7 @@ class Blobs:
 class StoredResponse(Response):
     """A response whose large fields are empty slots, which Python asks `__getattr__` to fill."""
 
-    _LARGE = ("body", "raw", "rendered", "screenshot")
+    _LARGE = ("body", "raw", "rendered", "screenshot", "subresponses")
     blobs: Blobs | None = None  # None in a copy made by attrs.evolve, which fills every slot
 
     @classmethod

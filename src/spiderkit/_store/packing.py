@@ -32,6 +32,7 @@ from spiderkit._store.lazy import (
     StoredLinks,
     StoredResponse,
 )
+from spiderkit._subresponses import without_content
 
 # SQLite refuses a row of 10**9 bytes, and PostgreSQL a batch of 2**30.
 MAX_PAGE_BYTES = 990_000_000
@@ -113,6 +114,8 @@ def begin_packing(page: Page, *, bodies: bool) -> HalfPacked:
         )
     elif document._html is not None:
         large.update(main_text=document.main_text)
+    loaded = response.subresponses
+    large["subresponses"] = loaded if bodies else tuple(map(without_content, loaded))
     parsed, content = [], {}
     for name, field in large.items():
         if field is None:

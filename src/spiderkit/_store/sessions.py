@@ -165,7 +165,7 @@ def _as_failure(page: Page, failure: Failure) -> Page:
     return Page(
         key=page.key,
         link=page.link,
-        response=empty,
+        response=evolve(empty, subresponses=()),
         fetched_at=page.fetched_at,
         external=page.external,
     )

@@ -3,6 +3,8 @@
 from collections import OrderedDict
 from time import monotonic
 
+from attrs import evolve
+
 from spiderkit import Response
 
 _MAX_BYTES = 32 * 2**20
@@ -34,12 +36,8 @@ class Cache:
         size += sum(len(name) + len(value) for name, value in headers.raw)
         if replaced := self._entries.pop((origin, url), None):
             self._size -= replaced[2]
-        kept = Response(
-            request=response.request,
-            status=response.status,
-            headers=headers.from_raw(h for h in headers.raw if h[0].lower() != b"set-cookie"),
-            body=response.body,
-        )
+        others = headers.from_raw(h for h in headers.raw if h[0].lower() != b"set-cookie")
+        kept = evolve(response, headers=others, raw=response.body, cached=True)
         self._entries[origin, url] = kept, monotonic() + _LIFETIME_SECONDS, size
         self._size += size
         while self._size > _MAX_BYTES:  # the least recently used go first

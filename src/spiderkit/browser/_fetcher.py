@@ -58,6 +58,8 @@ class BrowserFetcher(Composite, Fetcher):
         interact: An async function that is given Playwright's page once it has settled, to wait,
             scroll or click. What it raises stops the crawl.
         screenshot: Set `Response.screenshot` too, and so load images, fonts and media.
+        capture: Keep the content of all that a page loads, images, fonts and media too, in
+            `Response.subresponses`, so that an archive or a mirror has it.
         third_party: Let pages load from hosts outside the scope, such as a CDN.
         tabs: The most pages to render at once.
         timeout: Seconds to render one page, not counting waits for a tab or for politeness.
@@ -67,8 +69,6 @@ class BrowserFetcher(Composite, Fetcher):
             it is always off.
     """
 
-    _cache_variant = "rendered"  # A cache around it keeps its responses apart from plain ones.
-
     def __init__(
         self,
         fetcher: Fetcher | None = None,
@@ -76,6 +76,7 @@ class BrowserFetcher(Composite, Fetcher):
         render: Literal["all", "empty"] | Callable[[Response], bool] = "all",
         interact: Callable[[Page], Awaitable[object]] | None = None,
         screenshot: bool = False,
+        capture: bool = False,
         third_party: bool = False,
         tabs: int = 4,
         timeout: float = 30.0,
@@ -91,7 +92,12 @@ class BrowserFetcher(Composite, Fetcher):
         )
         _check("render", render, chooses, '"all", "empty" or a plain function')
         _check("interact", interact, interact is None or callable(interact), "an async function")
-        flags = {"screenshot": screenshot, "third_party": third_party, "sandbox": sandbox}
+        flags = {
+            "screenshot": screenshot,
+            "capture": capture,
+            "third_party": third_party,
+            "sandbox": sandbox,
+        }
         for name, flag in flags.items():
             _check(name, flag, isinstance(flag, bool), "True or False")
         for name, count in {"tabs": tabs, "max_requests": max_requests}.items():
@@ -107,10 +113,13 @@ class BrowserFetcher(Composite, Fetcher):
             fetcher=plain,
             interact=interact,
             screenshot=screenshot,
+            capture=capture,
             third_party=third_party,
             timeout=timeout,
             max_requests=max_requests,
         )
+        # A cache around it keeps its responses apart from plain ones.
+        self._cache_variant = "captured" if capture else "rendered"
         self._render = render
         self._tabs = tabs
         self._executable = program and os.fspath(program)

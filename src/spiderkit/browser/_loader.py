@@ -21,6 +21,7 @@ from spiderkit import (
     UsageError,
     normalize_url,
 )
+from spiderkit._subresponses import without_content
 from spiderkit.browser._cache import Cache
 from spiderkit.browser._deadline import Deadline
 from spiderkit.browser._settings import Settings
@@ -37,6 +38,8 @@ _NOT_FOR_THE_BROWSER = frozenset(
     {"content-disposition", "content-encoding", "content-length", "link", "transfer-encoding"}
 )
 _KEPT_ACROSS_ORIGINS = frozenset({"accept", "accept-language", "origin", "range"})
+# A script can put a credential in any other.
+_CAPTURED_REQUEST_HEADERS = _KEPT_ACROSS_ORIGINS | {"referer", "user-agent"}
 _ALLOW_ORIGIN = "access-control-allow-origin"
 
 
@@ -66,6 +69,12 @@ class Loader(Fetcher):
         self._origin = origin_of(page.url)
         self._served_cookies: set[tuple[str, str]] = set()
         self._requests = self._bytes = 0
+        self._responses: dict[tuple[str, str, bytes], Response] = {}
+
+    @property
+    def subresponses(self) -> tuple[Response, ...]:
+        """The first answer to each request, redirects included."""
+        return tuple(self._responses.values())
 
     def check_limits(self) -> None:
         if self._requests >= self._settings.max_requests:
@@ -122,9 +131,19 @@ class Loader(Fetcher):
                 response = await self._subfetch(request, self, any_host=self._settings.third_party)
             if static:
                 self._cache.put(self._origin, request.url, response)
+        self._keep(response)
         if response.error:
             raise NotLoaded(str(response.error))
         return response
+
+    def _keep(self, response: Response) -> None:
+        request = response.request
+        if self._settings.capture:
+            shown = {k: v for k, v in request.headers.items() if k in _CAPTURED_REQUEST_HEADERS}
+            response = evolve(response, request=evolve(request, headers=shown))
+        else:
+            response = without_content(response)
+        self._responses.setdefault((request.method, request.url, request.body), response)
 
     async def _with_cookies(self, request: Request) -> Request:
         """Add the cookies that scripts wrote. The plain fetcher adds those from servers."""

@@ -45,11 +45,12 @@ class Rendering:
         self._interacted = False
         # Left to itself, Chromium would guess an encoding that the crawler's parser does not.
         content_type = f"{response.mime or 'text/html'}; charset={document.encoding}"
+        self._loader = Loader(settings, cache, self._deadline, response, context, profile)
         self._traffic = Traffic(
             self._tab,
             evolve(response, headers=response.headers.updated({"Content-Type": content_type})),
-            Loader(settings, cache, self._deadline, response, context, profile),
-            visible=settings.screenshot,
+            self._loader,
+            visible=settings.screenshot or settings.capture,
             on_error=self._deadline.expire,
         )
 
@@ -72,7 +73,7 @@ class Rendering:
         if self._traffic.error:
             raise self._traffic.error
         warnings = (*response.warnings, *self._traffic.warnings, *self._warnings)
-        return evolve(response, warnings=warnings)
+        return evolve(response, warnings=warnings, subresponses=self._loader.subresponses)
 
     async def _load_until_deadline(self) -> None:
         try:

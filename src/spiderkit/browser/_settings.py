@@ -20,6 +20,7 @@ class Settings:
     fetcher: Fetcher
     interact: Callable[[Page], Awaitable[object]] | None
     screenshot: bool
+    capture: bool
     third_party: bool
     timeout: float
     max_requests: int

@@ -1,0 +1,109 @@
+"""What rendered pages loaded: how a store keeps each body once, and how exports get them."""
+
+from collections import Counter
+from collections.abc import Iterable, Iterator
+from contextlib import suppress
+from hashlib import blake2b
+
+from attrs import evolve
+
+from spiderkit._errors import InvalidURL
+from spiderkit._parse import reparse
+from spiderkit._records import Document, Link, Page, Request, Response
+from spiderkit._records.links import request_suffix
+from spiderkit._urls import normalize_url, url_key
+
+NOT_CAPTURED = "not_captured"
+
+_WITH_LINKS = frozenset({"text/html", "application/xhtml+xml", "text/css"})
+
+
+def without_content(response: Response) -> Response:
+    """A subresponse that says only what was asked for, and how that ended."""
+    asked = response.request
+    return Response(
+        request=Request(asked.url, method=asked.method, body=asked.body),
+        status=response.status,
+        error=response.error,
+        declined=response.status is not None,
+    )
+
+
+class FirstHolders:
+    """Owns, for one run, the key of the page under which each captured response is stored."""
+
+    def __init__(self) -> None:
+        self._holders: dict[bytes, str] = {}
+
+    def without_repeats(self, page: Page) -> Page:
+        """The page as it is stored: without the content that another page already holds."""
+        loaded = page.response.subresponses
+        if not page.complete or all(each.declined for each in loaded):
+            return page
+        kept = tuple(each if self._holds(page, each) else without_content(each) for each in loaded)
+        return evolve(page, response=evolve(page.response, subresponses=kept))
+
+    def _holds(self, page: Page, response: Response) -> bool:
+        return self._holders.setdefault(_identity(response), page.key) == page.key
+
+
+def with_subresponses(pages: Iterable[Page], skipped: Counter[str]) -> Iterator[Page]:
+    """The pages, each followed by what it loaded, as pages of the kind `"subrequest"`.
+
+    A response comes once, however many pages loaded it, and even if it was also crawled as an
+    asset. When the pages end, the requests whose content never came are counted in `skipped`.
+    """
+    given: set[bytes] = set()
+    present: set[str] = set()
+    declined: set[str] = set()
+    for page in pages:
+        response = page.response
+        if page.link.asset and response.status and not response.declined:
+            present.add(_key(response))
+            identity = _identity(response)
+            if identity in given:
+                continue
+            given.add(identity)
+        yield page
+        for loaded in response.subresponses:
+            if loaded.declined:
+                declined.add(_key(loaded))
+            elif (identity := _identity(loaded)) not in given:
+                given.add(identity)
+                present.add(_key(loaded))
+                yield as_page(loaded, page)
+    if lacking := len(declined - present):
+        skipped[NOT_CAPTURED] += lacking
+
+
+def as_page(loaded: Response, page: Page) -> Page:
+    """One of a page's subresponses, as if it had been crawled as an asset."""
+    link = Link(
+        url=loaded.url,
+        kind="subrequest",
+        asset=True,
+        source=page.url,
+        depth=page.depth + 1,
+        request=loaded.request if request_suffix(loaded.request) else None,
+    )
+    document = Document()
+    if loaded.location is not None:
+        with suppress(InvalidURL):
+            url = normalize_url(loaded.location, loaded.url)
+            document = Document(links=[evolve(link, url=url, kind="redirect", source=loaded.url)])
+    elif loaded.mime in _WITH_LINKS:
+        document = reparse(loaded, link, None)
+    return Page(
+        key=_key(loaded), link=link, response=loaded, document=document, fetched_at=page.fetched_at
+    )
+
+
+def _key(response: Response) -> str:
+    return url_key(response.url) + request_suffix(response.request)
+
+
+def _identity(response: Response) -> bytes:
+    asked = ascii((response.url, request_suffix(response.request), response.status))
+    digest = blake2b(asked.encode(), digest_size=16)
+    digest.update(response.body)
+    return digest.digest()
