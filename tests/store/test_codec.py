@@ -81,6 +81,7 @@ RESPONSE = Response(
     peer="::1",
     rendered=ODD,
     screenshot=b"\x89PNG",
+    subresponses=(Response(request=Request(URL), status=200, body=b"\xff", peer="::1"),),
     file=SavedFile(path=Path("/é/a.zip"), size=1, sha256="00"),
     warnings=(ODD,),
 )
@@ -143,7 +144,7 @@ def test_the_samples_set_every_field(record):
 NOT_IN_JSON = {
     Entry: "key host priority",
     Page: "key response document previous_visit",
-    Response: "body raw rendered screenshot",
+    Response: "body raw rendered screenshot subresponses",
     Document: "links _text _html _headings _anchors",
 }
 
