@@ -92,6 +92,7 @@ DOCUMENT = Document(
     canonical=URL,
     modified=0.0,
     encoding="koi8-r",
+    main_text=ODD,
     warnings=(ODD,),
     error=Failure(kind="d", message=""),
     text=lambda: ODD,
@@ -136,7 +137,7 @@ def crawled():
 def test_the_samples_set_every_field(record):
     """So a field that is added to a record cannot be forgotten here."""
     for field in fields(type(record)):
-        if field.name != "previous_visit":  # It is not stored.
+        if field.name not in ("previous_visit", "cached"):  # They are not stored.
             assert getattr(record, field.name) != field.default, field.name
 
 
@@ -144,8 +145,8 @@ def test_the_samples_set_every_field(record):
 NOT_IN_JSON = {
     Entry: "key host priority",
     Page: "key response document previous_visit",
-    Response: "body raw rendered screenshot subresponses",
-    Document: "links _text _html _headings _anchors",
+    Response: "body raw rendered screenshot subresponses cached",
+    Document: "links _text _main_text _html _headings _anchors",
 }
 
 
