@@ -1,7 +1,8 @@
-"""Whole crawls beside Scrapy, Crawlee and wget2: CPU time and peak memory of each process.
+"""Whole crawls beside other crawlers: CPU time and peak memory of each process.
 
 Every crawler obeys robots.txt and gets 64 requests at once, 8 a host, and no delay. The
-server's log must show that all of them fetched the same pages.
+server's log must show that all of them fetched the same pages. Crawl4AI and Scrapling run in an
+environment of their own, whose interpreter PEERS_PYTHON names.
 """
 
 import argparse
@@ -19,7 +20,8 @@ from loads import Load, serve
 
 import spiderkit
 
-CRAWLERS = ["spiderkit", "spiderkit+sqlite", "scrapy", "crawlee", "wget2"]
+CRAWLERS = ["spiderkit", "spiderkit+sqlite", "scrapy", "crawlee", "scrapling", "crawl4ai", "wget2"]
+OWN_ENVIRONMENT = {"scrapling", "crawl4ai"}
 LOADS = ["docs", "wide", "tls"]
 TOLERANCE = 0.002  # crawlers read a few odd links differently; each such page is listed
 
@@ -32,6 +34,11 @@ class Run(NamedTuple):
     items: str
 
 
+def require_peers(crawlers: list[str]) -> None:
+    if OWN_ENVIRONMENT.intersection(crawlers) and not os.path.isfile(os.getenv("PEERS_PYTHON", "")):
+        sys.exit("set PEERS_PYTHON to a Python with Crawl4AI and Scrapling: see docs/benchmarks.md")
+
+
 def command(crawler: str, load: Load) -> list[str]:
     if crawler == "wget2":
         trust = [f"--ca-certificate={load.authority}"] * load.authority.exists()
@@ -42,7 +49,8 @@ def command(crawler: str, load: Load) -> list[str]:
         ]
     name, _, state = crawler.partition("+")
     script = Path(__file__).resolve().parent / "crawlers" / f"with_{name}.py"
-    return [sys.executable, str(script), "seeds.txt", *["crawl.db"] * bool(state)]
+    python = os.environ["PEERS_PYTHON"] if name in OWN_ENVIRONMENT else sys.executable
+    return [os.path.abspath(python), str(script), "seeds.txt", *["crawl.db"] * bool(state)]
 
 
 def measure(crawler: str, load: Load, *options: str) -> Run:
@@ -92,6 +100,7 @@ if __name__ == "__main__":
     parser.add_argument("--crawlers", nargs="+", choices=CRAWLERS, default=CRAWLERS)
     parser.add_argument("--runs", type=int, default=3)
     arguments = parser.parse_args()
+    require_peers(arguments.crawlers)
     compileall.compile_dir(Path(spiderkit.__file__).parent, quiet=1)  # as pip did for the peers
     results = [compare(name, arguments.crawlers, arguments.runs) for name in arguments.loads]
     sys.exit(0 if all(results) else "the crawlers did not all fetch the same pages")

@@ -136,6 +136,7 @@ def _page(rng: random.Random, words: list[str], hrefs: list[str]) -> str:
         return " ".join(rng.choices(words, k=count))
 
     parts = [f'<!doctype html><html><head><meta charset="utf-8"><title>{text(5)}</title></head>']
+    parts.append("<body>")  # without it, Crawl4AI takes the page for a refusal
     for href in hrefs:
         link = f'<a href="{href}">{text(3)}</a></p></div>\n'
         filler = text(80)[: PAGE_BYTES // LINKS - len(link) - 23]
