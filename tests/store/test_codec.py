@@ -65,6 +65,7 @@ VISIT = Visit(
     changes=1,
     failed_runs=2,
     given_up=True,
+    outcome=503,
     observations=(Observation(interval=0.7, changed=False, age=0.0),),
 )
 RESPONSE = Response(
@@ -113,6 +114,8 @@ PAGE = Page(
     noindex=True,
     nofollow=True,
     external=True,
+    differences=frozenset({"title", "links"}),
+    previous={"title": ODD, "links": (LINK,)},
 )
 ENTRY = Entry(key="k", host="h", link=LINK, priority=0.5, attempts=1, chain=("a",), last=VISIT)
 
@@ -122,7 +125,7 @@ def through(page, **options):
 
 
 def contents(page):
-    own = [getattr(page, field.name) for field in fields(Page) if field.name != "document"]
+    own = [getattr(page, field.alias) for field in fields(Page) if field.alias != "document"]
     names = [field.name.lstrip("_") for field in fields(Document)]
     return own, [getattr(page.document, name) for name in names], list(page.links.invalid)
 
@@ -144,7 +147,7 @@ def test_the_samples_set_every_field(record):
 # The fields that have a column or a blob of their own, or that are not stored at all.
 NOT_IN_JSON = {
     Entry: "key host priority",
-    Page: "key response document previous_visit",
+    Page: "key response document previous_visit _previous",
     Response: "body raw rendered screenshot subresponses cached",
     Document: "links _text _main_text _html _headings _anchors",
 }

@@ -2,7 +2,7 @@
 
 from __future__ import annotations
 
-from collections.abc import Mapping, Sequence
+from collections.abc import Callable, Mapping, Sequence
 from collections.abc import Set as AbstractSet
 from functools import cached_property
 from typing import TYPE_CHECKING, Any, Literal, TypeAlias
@@ -24,6 +24,8 @@ if TYPE_CHECKING:
 Change: TypeAlias = Literal["new", "modified", "same", "gone"]
 
 GONE_STATUSES = frozenset({404, 410})
+# Among a page's previous values, the key of what identifies the visit that they belong to.
+COMPARED_WITH = "compared_with"
 
 
 @frozen(kw_only=True)
@@ -59,6 +61,7 @@ class Visit:
         changes: How many of those found it changed.
         observations: The most recent revisits, oldest first. A run of unchanged ones is merged.
             A date on the first visit counts as a change whose `interval` is its `age`.
+        outcome: If the latest visit did not see the page, its status code or its error's kind.
         failed_runs: In the frontier, how many failed runs count toward `Retry.runs`.
         given_up: In the frontier, whether the URL has failed and is not kept for the next run.
     """
@@ -77,6 +80,7 @@ class Visit:
     observations: tuple[Observation, ...] = field(default=(), repr=False)
     failed_runs: int = 0
     given_up: bool = False
+    outcome: int | str | None = None
 
 
 @frozen(kw_only=True, eq=False, repr=False, slots=False)
@@ -94,6 +98,8 @@ class Page:
         previous_visit: That history as it was before this visit, or None if there was none. A page
             that repeats after a crash has the same one. It is not stored.
         previous_text: The text that it had before, if it is `"modified"` or `"gone"`.
+        differences: What differs since the visit before: any of `"text"`, `"main_text"`,
+            `"title"`, `"status"`, `"robots"`, `"canonical"` and `"links"`.
         duplicate_of: The URL of an earlier page with the same content, if that is looked for.
         noindex: Meta robots or X-Robots-Tag asks that the page not be indexed.
         nofollow: They ask that its links not be followed.
@@ -113,6 +119,31 @@ class Page:
     noindex: bool = False
     nofollow: bool = False
     external: bool = False
+    differences: frozenset[str] = frozenset()
+    _previous: Mapping[str, Any] | Callable[[], Mapping[str, Any]] | None = None
+
+    @property
+    def _previous_values(self) -> Mapping[str, Any]:
+        return (self._previous() if callable(self._previous) else self._previous) or {}
+
+    @property
+    def previous(self) -> Mapping[str, Any]:
+        """The earlier value of each of the `differences`, by its name."""
+        return {name: self._previous_values.get(name) for name in sorted(self.differences)}
+
+    def diff(self, *, context: int = 0) -> str:
+        """The lines of `main_text` that went (`-`) and came (`+`). Empty if it does not differ.
+
+        Args:
+            context: How many unchanged lines to show around each change.
+        """
+        if "main_text" not in self.differences:
+            return ""
+        from difflib import unified_diff
+
+        before, now = (self.previous["main_text"] or "").splitlines(), self.main_text.splitlines()
+        lines = list(unified_diff(before, now, n=context))[3:]  # less the headings
+        return "\n".join("..." if line.startswith("@@") else line for line in lines)
 
     @property
     def url(self) -> str:
@@ -302,7 +333,11 @@ class Page:
             return self
         if self.status in GONE_STATUSES:
             gone = evolve(stored.response, status=self.status, reason=self.response.reason)
-            return evolve(self, response=gone, document=stored.document, change="gone")
+            page = evolve(self, response=gone, document=stored.document, change="gone")
+            earlier, own = stored._previous_values, self._previous_values
+            if own and earlier.get(COMPARED_WITH) == own.get(COMPARED_WITH):
+                return evolve(page, previous={**earlier, **own})
+            return page
         if self.status == 304:
             response = stored.response
             # The last page of an API can gain a next one without changing itself.
@@ -310,7 +345,14 @@ class Page:
                 links = Headers.from_raw(h for h in self.headers.raw if h[0].lower() == b"link")
                 response = evolve(response, headers=response.headers.updated(links))
             return evolve(self, response=response, document=stored.document)
-        return evolve(stored, visit=self.visit or stored.visit)
+        # The values that the copy replaced stay with it, in case the caller has yet to see them.
+        previous = {**stored._previous_values, "status": self.previous.get("status")}
+        return evolve(
+            stored,
+            visit=self.visit or stored.visit,
+            differences=self.differences,
+            previous=previous if stored._previous or self.differences else None,
+        )
 
     def __repr__(self) -> str:
         return f"<Page {self.error.kind if self.error else self.status} {self.url}>"

@@ -154,7 +154,7 @@ _OBSERVATION = Codec(Observation, "interval changed age")
 VISIT = Codec(
     Visit,
     "at status seen_at first_seen_at changed_at checksum fingerprint modified dates_trusted"
-    " revisits changes failed_runs given_up",
+    " revisits changes failed_runs given_up outcome",
     observations=(
         lambda observations: list(map(_OBSERVATION.encode, observations)),
         lambda plain: tuple(map(_OBSERVATION.decode, plain)),

@@ -36,6 +36,10 @@ CONTENT: dict[str, Conversion] = {
         lambda plain: tuple(Heading(level=level, text=text) for level, text in plain),
     ),
     "anchors": (sorted, frozenset),
+    "previous": (
+        lambda values: _with_links(values, lambda links: list(map(LINK.encode, links))),
+        lambda plain: _with_links(plain, lambda links: tuple(map(LINK.decode, links))),
+    ),
     "rendered": (str, str),
     "screenshot": _BASE64,
     "subresponses": (
@@ -48,6 +52,10 @@ _DECOMPRESS: dict[str, Callable[[bytes], bytes]] = {
     "gzip": gzip.decompress,
     "zlib": zlib.decompress,
 }
+
+
+def _with_links(values: Mapping[str, Any], convert: Callable[[Any], Any]) -> dict[str, Any]:
+    return {name: convert(value) if name == "links" else value for name, value in values.items()}
 
 
 class PackedPage(NamedTuple):

@@ -45,6 +45,7 @@ _PAGE = Codec(
     "fetched_at change previous_text duplicate_of noindex nofollow external",
     link=LINK.conversion,
     visit=VISIT.conversion,
+    differences=(sorted, frozenset),
 )
 _RESPONSE = Codec(
     Response,
@@ -107,6 +108,7 @@ def begin_packing(page: Page, *, bodies: bool) -> HalfPacked:
         "main_text": document._main_text,
         "headings": document._headings,
         "anchors": document._anchors,
+        "previous": page._previous,
     }
     if bodies:
         large.update(
@@ -156,6 +158,8 @@ def unpack_page(key: str, packed: PackedPage) -> Page:
             if name in parsed or name in blobs.names:
                 lazy = LazyField(content, name)
                 document[name] = StoredLinks(lazy) if name == "links" else lazy
+        if "previous" in blobs.names:
+            page["previous"] = LazyField(content, "previous")
         return Page(key=key, response=response, document=Document(**document), **page)
 
 

@@ -15,11 +15,12 @@ from typing import NamedTuple, TypeAlias
 from attrs import evolve
 
 from spiderkit._errors import UsageError
+from spiderkit._parse import reparse
 from spiderkit._parse.dates import parse_date
 from spiderkit._records import Change, Document, Link, Observation, Page, Response, Visit
 from spiderkit._records.headers import validators_of
 from spiderkit._records.http import REDIRECT_STATUSES
-from spiderkit._records.page import GONE_STATUSES
+from spiderkit._records.page import COMPARED_WITH, GONE_STATUSES
 
 Fingerprint: TypeAlias = Callable[[Page], str | bytes]
 
@@ -76,6 +77,12 @@ def judge(
         return _judge_unread(status, last, now)
 
     checksum = _checksum(response, document)
+    if response.status == 304 and not response.body and last and stored and stored.visit:
+        # The store keeps no bodies, so the checksum is that of the visit which brought this one.
+        if last.checksum and not is_unreported(stored, last):
+            checksum = last.checksum
+        elif stored.visit.checksum not in ("", last.checksum):
+            checksum = stored.visit.checksum
     if last is not None and not _is_new(status, last):
         page = Page(key=key, link=link, response=response, document=document, fetched_at=now)
         return _judge_revisit(page, status, checksum, last, stored, fingerprint)
@@ -151,7 +158,7 @@ def _judge_revisit(
     if checksum != last.checksum or fingerprint is not None:
         digest = _fingerprint(page, fingerprint)
         changed = digest != last.fingerprint and not _matches_store(
-            digest, checksum, last, stored, fingerprint
+            page, digest, checksum, last, stored, fingerprint
         )
 
     stale = last.seen_at if changed else last.changed_at
@@ -168,21 +175,45 @@ def _judge_revisit(
 
 
 def _matches_store(
-    digest: str, checksum: str, last: Visit, stored: Page | None, fingerprint: Fingerprint | None
+    page: Page,
+    digest: str,
+    checksum: str,
+    last: Visit,
+    stored: Page | None,
+    fingerprint: Fingerprint | None,
 ) -> bool:
     """Whether the last visit would have had this digest. It may have taken none, or another."""
     if stored is None:
         return last.fingerprint is None and checksum == last.checksum
-    if not _holds_unreported_change(stored, last):
-        return _fingerprint(stored, fingerprint) == digest
-    return fingerprint is None and _digest_text(stored.previous_text or "") == digest
+    if _holds_unreported_change(stored, last):
+        return fingerprint is None and _digest_text(stored.previous_text or "") == digest
+    if _fingerprint(stored, fingerprint) == digest:
+        return True
+    if not stored.body or page.document.encoding == stored.document.encoding:
+        return False
+    document = reparse(stored.response, stored.link, page.document.encoding)
+    return _fingerprint(evolve(stored, document=document), fingerprint) == digest
+
+
+def mark_of(visit: Visit) -> str:
+    """What tells a history from the later ones in which the page was seen again."""
+    return f"{visit.revisits} {visit.seen_at!r}"
+
+
+def is_unreported(stored: Page, last: Visit) -> bool:
+    """Whether the store holds a later page than the last one that the caller finished with."""
+    if mark := stored._previous_values.get(COMPARED_WITH):
+        return bool(mark == mark_of(last))
+    # Format 1 has no mark. Its body is the best evidence, as a failure overwrites the stored visit.
+    if stored.previous_text is None:
+        return False
+    if not stored.body and stored.visit:
+        return stored.visit.checksum != last.checksum
+    return _checksum(stored.response, stored.document) != last.checksum
 
 
 def _holds_unreported_change(stored: Page, last: Visit) -> bool:
-    # Judged by content, since a later failure overwrites the stored visit and keeps the body.
-    if stored.previous_text is None:
-        return False
-    return _checksum(stored.response, stored.document) != last.checksum
+    return stored.previous_text is not None and is_unreported(stored, last)
 
 
 def _text_at(last: Visit, stored: Page | None) -> str | None:

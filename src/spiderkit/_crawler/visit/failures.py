@@ -125,6 +125,8 @@ class Failures:
         last = None
         if failed_runs is not None and page.visit is not None:
             last = evolve(page.visit, failed_runs=failed_runs)
+        elif entry.last is not None and page.visit is not None:
+            last = evolve(entry.last, outcome=page.visit.outcome)
         return Done(entry=entry, due=math.inf, chain=entry.chain, last=last)
 
     def _give_up(self, entry: Entry, page: Page) -> Done:

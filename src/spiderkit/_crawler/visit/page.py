@@ -1,13 +1,13 @@
 """From a visit's last response to its page."""
 
 import asyncio
-from functools import partial
 
 from attrs import evolve
 
 from spiderkit import _hooks as hooks
 from spiderkit._crawler.options import Parts
 from spiderkit._crawler.visit.changes import judge
+from spiderkit._crawler.visit.differences import with_differences
 from spiderkit._crawler.visit.redirects import read_redirect
 from spiderkit._errors import InvalidURL, UsageError
 from spiderkit._politeness import directives
@@ -41,33 +41,37 @@ async def read_page(
     noindex, nofollow = directives(response, document.meta, parts.user_agent)
     if is_large and (parts.fingerprint or hooks.has(parts.prioritizer, "observe")):
         await asyncio.to_thread(lambda: document.text)  # They may read it on the event loop.
-    compare = partial(
-        judge,
-        key=entry.key,
-        link=link,
-        response=response,
-        document=document,
-        last=entry.last,
-        stored=stored,
-        now=now,
-        fingerprint=parts.fingerprint,
-    )
-    in_thread = is_large and entry.last and parts.fingerprint is None
-    judgement = await asyncio.to_thread(compare) if in_thread else compare()
-    return Page(
-        key=entry.key,
-        link=link,
-        response=response,
-        document=document,
-        fetched_at=now,
-        change=judgement.change,
-        visit=judgement.visit,
-        previous_visit=entry.last,
-        previous_text=judgement.previous_text,
-        noindex=noindex,
-        nofollow=nofollow,
-        external=external,
-    )
+
+    def compare() -> Page:
+        judgement = judge(
+            key=entry.key,
+            link=link,
+            response=response,
+            document=document,
+            last=entry.last,
+            stored=stored,
+            now=now,
+            fingerprint=parts.fingerprint,
+        )
+        return Page(
+            key=entry.key,
+            link=link,
+            response=response,
+            document=document,
+            fetched_at=now,
+            change=judgement.change,
+            visit=judgement.visit,
+            previous_visit=entry.last,
+            previous_text=judgement.previous_text,
+            noindex=noindex,
+            nofollow=nofollow,
+            external=external,
+        )
+
+    if not (is_large and entry.last):
+        return with_differences(compare(), stored, parts.user_agent)
+    page = compare() if parts.fingerprint else await asyncio.to_thread(compare)
+    return await asyncio.to_thread(with_differences, page, stored, parts.user_agent)
 
 
 def _with_stored_body(response: Response, stored: Response) -> Response:

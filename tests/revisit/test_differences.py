@@ -1,0 +1,85 @@
+import pytest
+
+import spiderkit
+from spiderkit.testing import Reply, Site, VirtualClock
+
+PAGE = "<title>Tea</title><nav><a href=/a>A</a></nav><main><p>Green<p><a href=/a>Pay</a></main>"
+
+
+@pytest.fixture(params=["bodies", "no bodies"])
+def night(request, tmp_path):
+    """Serves a reply, and gives the page as the loop saw it and as it is stored."""
+    clock, path = VirtualClock(1.8e9), tmp_path / "crawl.db"
+
+    def visit(reply, *, crash=False, **options):
+        clock.advance(3600)
+        site = Site({"/": reply})
+        state = spiderkit.SQLiteState(path, bodies=request.param == "bodies")
+        options |= {"clock": clock, "delay": 0, "retry": spiderkit.Retry(attempts=1)}
+        with spiderkit.crawl(
+            site.url("/"), fetcher=site, state=state, refresh=True, max_depth=0, **options
+        ) as crawl:
+            page = next(iter(crawl)) if crash else list(crawl)[0]
+        with spiderkit.open(path) as collection:
+            stored = collection.get(page.url)
+            assert stored.previous == page.previous
+            assert stored.diff() == page.diff()
+        return page
+
+    return visit
+
+
+def tagged(body):
+    tag = f'"{sum(body.encode())}"'
+    return lambda hit: Reply(
+        body, status=304 if hit.headers.get("if-none-match") == tag else 200, headers={"ETag": tag}
+    )
+
+
+@pytest.mark.parametrize(
+    ("reply", "differences"),
+    [
+        (PAGE + "<script>token = 1</script>", set()),
+        (PAGE.replace(">A<", ">B<"), {"text"}),
+        (PAGE.replace("Green", "Black"), {"text", "main_text"}),
+        (PAGE.replace("Tea", "Pills"), {"title"}),
+        ("<meta name=robots content=noindex>" + PAGE, {"robots"}),
+        (Reply(PAGE, headers={"X-Robots-Tag": "noindex"}), {"robots"}),
+        ("<link rel=canonical href=/a>" + PAGE, {"canonical"}),
+        (PAGE.replace("/a>Pay", "/b>Pay"), {"links"}),
+        (Reply(PAGE, headers={"Link": "</b>; rel=next"}), {"links"}),
+        (Reply(status=500), {"status"}),
+        (Reply(status=403), {"status"}),
+        (Reply(status=404), {"status"}),
+    ],
+)
+def test_a_difference_is_reported_until_the_loop_has_finished_with_it(night, reply, differences):
+    assert night(PAGE).differences == set()
+    assert night(reply, crash=True).differences == differences
+    assert night(reply).differences == differences
+    assert night(reply).differences == set()
+    assert night(PAGE).differences == differences
+
+
+def test_a_crash_an_outage_and_a_304_hide_nothing(night):
+    night(tagged(PAGE))
+    assert night(tagged(PAGE)).differences == set()
+    edited = tagged(PAGE.replace("Green", "Black").replace("Tea", "Pills"))
+    night(edited, crash=True)
+    assert night(Reply(status=503)).previous == {"status": 200}
+    page = night(edited)
+    assert (page.status, page.change, page.diff()) == (304, "modified", "-Green\n+Black")
+    assert (page.previous["title"], page.previous["status"]) == ("Tea", 503)
+    assert page.diff(context=1) == "-Green\n+Black\n Pay"
+
+
+def test_each_edit_is_compared_with_the_one_before(night):
+    pages = [night(f"<p>{text}") for text in ("one", "two", "three", "two")]
+    assert [page.previous_text for page in pages] == [None, "one", "two", "three"]
+
+
+def test_reading_the_same_bytes_better_changes_nothing(night):
+    reply = Reply("<title>Thé</title>Thé".encode("cp1252"), content_type="text/html")
+    night(reply)
+    page = night(reply, parser=spiderkit.MimeParser(default_encoding="cp1252"))
+    assert (page.text, page.change, page.differences) == ("Thé", "same", set())
