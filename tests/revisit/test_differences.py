@@ -1,3 +1,5 @@
+from itertools import islice
+
 import pytest
 
 import spiderkit
@@ -19,7 +21,7 @@ def night(request, tmp_path):
         with spiderkit.crawl(
             site.url("/"), fetcher=site, state=state, refresh=True, max_depth=0, **options
         ) as crawl:
-            page = next(iter(crawl)) if crash else list(crawl)[0]
+            (page,) = islice(crawl, 1 if crash else None)
         with spiderkit.open(path) as collection:
             stored = collection.get(page.url)
             assert stored.previous == page.previous

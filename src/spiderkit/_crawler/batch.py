@@ -46,12 +46,14 @@ class FrontierBatch:
         """No lease is out, and the frontier has heard of the end of each."""
         return not (self._leased or self._done)
 
-    async def open(self, refresh: float | None, notes: Mapping[str, str]) -> None:
+    async def open(
+        self, refresh: float | None, notes: Mapping[str, str], *, resume: bool = True
+    ) -> None:
         """Begin the run: what earlier runs deferred waits again."""
-        changes = Changes(resume=True, refresh=refresh, notes=notes)
+        changes = Changes(resume=resume, refresh=refresh, notes=notes)
         await self._frontier.commit(changes, self._clock.now())
         status = await self._frontier.status()
-        self._counter.pending = status.waiting
+        self._counter.pending = status.waiting + (0 if resume else status.deferred)
         self._read_given_up(status.notes)
 
     async def close(self) -> None:

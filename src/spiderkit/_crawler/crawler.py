@@ -160,6 +160,7 @@ class Crawler:
         max_seconds: float | None = None,
         sitemaps: bool = False,
         refresh: bool = False,
+        trust_lastmod: bool = False,
         follow: bool = True,
         progress: bool = False,
     ) -> Crawl:
@@ -173,6 +174,7 @@ class Crawler:
             sitemaps: Also read `/sitemap.xml` and the sitemaps that robots.txt names.
             refresh: Visit every known URL once more. With a `revisit` policy, only those that are
                 due, and then stop. With `follow=False`, the seeds and what the loop follows.
+            trust_lastmod: In a refresh, skip the pages that the sitemaps say are unchanged.
             follow: False leaves a page's links to `Crawl.follow`. Redirects are still followed.
             progress: Show a progress bar. Needs the `progress` extra.
 
@@ -186,6 +188,12 @@ class Crawler:
         flags = {"sitemaps": sitemaps, "refresh": refresh, "follow": follow, "progress": progress}
         for name, flag in flags.items():
             check_flag(name, flag)
+        check_flag("trust_lastmod", trust_lastmod)
+        if trust_lastmod and not (refresh and sitemaps and follow and self._parts.revisit is None):
+            raise UsageError(
+                "trust_lastmod needs refresh=True and sitemaps=True, "
+                "and neither follow=False nor a revisit policy"
+            )
         if refresh and self._parts.store is None:
             raise UsageError("refresh needs pages to compare with: give a state or a store")
         options = RunOptions(
@@ -194,6 +202,7 @@ class Crawler:
             max_seconds=max_seconds,
             sitemaps=sitemaps,
             refresh=refresh,
+            trust_lastmod=trust_lastmod,
             follow=follow,
         )
         return Crawl(partial(self._run, options), self._parts, seeds, progress)

@@ -33,6 +33,7 @@ from spiderkit._records import Done, Entry, Page, Status
 from spiderkit._subresponses import FirstHolders
 
 _REFRESH_NOTE = "refresh"  # when the refresh began that may have yet to finish
+_READING_SITEMAPS = "sitemaps"  # that note, while the refresh waits for them
 
 
 class Engine:
@@ -53,7 +54,8 @@ class Engine:
         self._status = status
         self._channel = channel
         self._counter = counter
-        counter.seed_end.is_watching = options.follow and options.max_depth != 0
+        resumes = self._work_was_left and status.done > 0  # An earlier run may have got further.
+        counter.seed_end.is_watching = options.follow and options.max_depth != 0 and not resumes
         self._batch = batch = FrontierBatch(parts, counter)
         self._scope = scope = ScopeState(parts, options, status.notes, batch)
         credentials = SeedCredentials(parts.url_key, scope.note_login)
@@ -95,15 +97,21 @@ class Engine:
             await self._wind_down(wait_for_caller=True)
             await self._replay.save_checkpoints()
         more = self._counter.pending or self._plan_at < math.inf or self._replay.is_behind
+        more = more or self._queuer.dates.is_reading
         return "finished" if reason == "max_pages" and not more else reason
 
     async def _begin(self) -> None:
         now = self._started_at
         # A refresh that was cut short is carried on, not begun again.
-        carries_on = self._refreshing and self._work_was_left
+        had_begun = self._status.notes.get(_REFRESH_NOTE) != _READING_SITEMAPS
+        carries_on = self._refreshing and had_begun and self._work_was_left
         refreshes = self._options.refresh and self._parts.revisit is None
         from_seeds = not self._options.follow
-        if refreshes and not carries_on:
+        # After a refresh that was cut short, the stored sitemaps cannot tell which dates moved.
+        if self._options.trust_lastmod and not self._refreshing:
+            self._queuer.dates.is_reading = True
+            await self._batch.open(None, {_REFRESH_NOTE: _READING_SITEMAPS})
+        elif refreshes and not carries_on:
             await self._batch.open(None if from_seeds else now, {_REFRESH_NOTE: repr(now)})
             # If nothing was left, what waits has just come from another worker's refresh.
             if from_seeds and (self._work_was_left or self._status.deferred):
@@ -139,6 +147,12 @@ class Engine:
                 return reason
             next_at = min(await self._start_visits(), self._plan_at)
             is_idle = next_at == math.inf and self._batch.settled and not self._replay.is_behind
+            if is_idle and self._queuer.dates.is_reading:
+                self._queuer.dates.is_reading = False
+                self._refreshing = True
+                now = self._started_at
+                await self._batch.open(now, {_REFRESH_NOTE: repr(now)}, resume=False)
+                continue
             if is_idle and self._channel.close_seeds():
                 if self._refreshing:
                     self._batch.note(_REFRESH_NOTE, "")
@@ -187,6 +201,7 @@ class Engine:
         for page, result in zip(marked, results, strict=True):
             if page.duplicate_of:
                 logger.debug("duplicate %s: it has the content of %s", page.url, page.duplicate_of)
+            self._queuer.dates.see(page, result.stored)
             if await self._observers.show_new(page, result.done.entry):
                 shown.append(Result(page, result.done, result.stored))
             else:

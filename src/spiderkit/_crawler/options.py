@@ -93,6 +93,7 @@ class RunOptions:
     max_seconds: float | None
     sitemaps: bool
     refresh: bool
+    trust_lastmod: bool
     follow: bool
 
 

@@ -48,7 +48,9 @@ class SeedEnd:
                 if fault := _fault_of(page):
                     self._seed_faults.append(f"{loggable(page.url)} {fault}")
         elif _leads_on(page.link):
-            if page.external:
+            if page.depth > 1:  # An earlier run got further.
+                self.is_watching = False
+            elif page.external:
                 self._dead_ends["host"] += 1
             elif page.error and page.error.kind == "robots":
                 self._dead_ends["robots"] += 1
@@ -62,6 +64,7 @@ class SeedEnd:
         links = [
             f"{counted(count, 'link')} {_SKIPS.get(reason, f'skipped as {reason}')}"
             for reason, count in (skipped + self._dead_ends).most_common()
+            if reason != "seen"  # That counts seeds which an earlier run queued, not links.
         ]
         return "; ".join(self._seed_faults + links) or None
 

@@ -65,6 +65,7 @@ def crawl(
     max_seconds: float | None = None,
     sitemaps: bool = False,
     refresh: bool = False,
+    trust_lastmod: bool = False,
     follow: bool = True,
     progress: bool = False,
     **options: Unpack[CrawlerOptions],
@@ -99,6 +100,7 @@ def crawl(
         max_seconds=max_seconds,
         sitemaps=sitemaps,
         refresh=refresh,
+        trust_lastmod=trust_lastmod,
         follow=follow,
         progress=progress,
     )

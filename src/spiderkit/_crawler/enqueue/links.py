@@ -11,6 +11,7 @@ from attrs import evolve
 from spiderkit import _hooks as hooks
 from spiderkit._crawler.batch import FrontierBatch
 from spiderkit._crawler.enqueue.dropped import DroppedRequests
+from spiderkit._crawler.enqueue.lastmod import SitemapDates
 from spiderkit._crawler.enqueue.scope import ScopeState
 from spiderkit._crawler.options import Parts, RunOptions
 from spiderkit._crawler.stats import StatsCounter
@@ -59,6 +60,7 @@ class LinkQueuer:
         self._follows = run.follow
         self.refresh_began_at: float | None = None  # of a refresh that starts from the seeds
         self.dropped = DroppedRequests(parts, run, counter)
+        self.dates = SitemapDates(parts, batch)
         self._scope = scope
         self._batch = batch
         self._counter = counter
@@ -180,7 +182,7 @@ class LinkQueuer:
     def add(self, entry: Entry) -> None:
         self._parts.history.queue(entry)
         self._batch.add(entry)
-        if self.refresh_began_at is not None:
+        if self.refresh_began_at is not None or self.dates.wants_again(entry):
             self._batch.requeue(entry)
 
     def accepts(self, link: Link, fruitful: bool) -> bool:

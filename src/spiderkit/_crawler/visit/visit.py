@@ -88,6 +88,12 @@ class Visitor:
             self._queuer.dropped.drop_refreshed(entry)
             self._batch.finish(Done(entry=entry))
             return None
+        dates = self._queuer.dates
+        if (is_unchanged := dates.is_unchanged(entry)) or dates.was_visited_early(entry):
+            if is_unchanged:
+                self._counter.skip(link.url, "unchanged")
+            self._batch.finish(Done(entry=entry))
+            return None
         # An earlier run may have queued this under a wider scope. A later one may want it again.
         reason = self._scope.refusal(link)
         if reason or not self._scope.begin_visit(entry):
