@@ -34,7 +34,9 @@ _CHARSET_RULE = re.compile(rb'@charset "([^"]{1,40})";')
 
 _MAY_HOLD_URL = re.compile(r"\((?:(?<=url\()|(?<=-set\())", re.IGNORECASE)
 _UP_TO_BRACKET = r"""(?:"[^"(]*+|'[^'(]*+|[^\s>(]*+)\("""
-_STYLED_TAG = tag_with(rf"(?i:style){SPACE}*+=") + rf"{SPACE}*+{_UP_TO_BRACKET}"
+# SVG also has these properties as attributes.
+_STYLES = "style|fill|stroke|filter|mask|clip-path|cursor|marker-start|marker-mid|marker-end"
+_STYLED_TAG = tag_with(rf"(?i:{_STYLES}){SPACE}*+={SPACE}*+{_UP_TO_BRACKET}")
 _NEXT_STYLED_TAG = re.compile(next_tag(_STYLED_TAG), FLAGS)
 
 
@@ -77,8 +79,10 @@ def style_references(scan: Scan) -> Iterator[Reference]:
     for start, end in _spans_with_urls(scan):
         for tag in _NEXT_STYLED_TAG.finditer(scan.markup, start, end):
             if tag[1]:
-                for reference in css_references(parse_attributes(tag[3]).get("style", "")):
-                    yield reference._replace(offset=tag.start(1), attribute="style")
+                attributes = parse_attributes(tag[3])
+                for name in filter(attributes.__contains__, _STYLES.split("|")):
+                    for reference in css_references(attributes[name]):
+                        yield reference._replace(offset=tag.start(1), attribute=name)
 
 
 def _spans_with_urls(scan: Scan) -> Iterator[tuple[int, int]]:

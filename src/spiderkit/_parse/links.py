@@ -2,21 +2,20 @@
 
 from collections.abc import Iterable, Iterator, Mapping, Sequence
 from contextlib import suppress
-from itertools import compress, islice
+from itertools import chain, compress, islice
 from typing import Any, overload
 
 from spiderkit._errors import InvalidURL
 from spiderkit._parse.css import style_references
 from spiderkit._parse.markup import unescape_attribute
-from spiderkit._parse.references import MAX_LINKS, Reference
+from spiderkit._parse.references import MAX_BASE_LENGTH, MAX_LINKS, Reference, joined
 from spiderkit._parse.scanner import Place, Scan, reference_at
 from spiderkit._parse.text import anchor_text, anchor_text_from
 from spiderkit._parse.url_cache import URLCache
 from spiderkit._records import Link, Links
 from spiderkit._urls import normalize_url
 
-# Every relative link repeats the base, so a huge one would multiply a page's size.
-MAX_BASE_LENGTH = 2048
+MAX_SRCDOC_DEPTH = 8  # Each level is unescaped and scanned anew.
 
 _NOT_IN_URLS = dict.fromkeys(map(ord, "\t\n\r"))
 _CONTROLS_AND_SPACE = "".join(map(chr, range(0x21)))
@@ -45,6 +44,8 @@ class ScannedLinks(Links):
 
     Attributes:
         base: The URL that the links are relative to. As in a browser, a bad `<base>` is ignored.
+        too_many: References past `MAX_LINKS` were left out.
+        too_deep: Documents nested past `MAX_SRCDOC_DEPTH` were left out.
     """
 
     _resolved = True
@@ -59,7 +60,17 @@ class ScannedLinks(Links):
                 self.base = normalize_url(scan.base, url)
         self._line_end = "\n" if "\n" in scan.source else "\r"
         self._last_line = (0, 1)
-        self._places, self._urls, self.invalid = self._resolve(scan.places, scan.hrefs, cache)
+        places, hrefs = scan.places, scan.hrefs
+        self.too_many, self.too_deep = scan.too_many_links, False
+        if scan.srcdocs:
+            found = list(islice(srcdoc_references(scan), MAX_LINKS + 1))
+            nested = list(filter(None, found))
+            self.too_deep = len(nested) < len(found)
+            self.too_many |= len(places) + len(found) > MAX_LINKS
+            places = [*places, *nested][:MAX_LINKS]
+            hrefs = [*hrefs, *(each.href.replace("&", "&amp;") for each in nested)][:MAX_LINKS]
+        self._room = MAX_LINKS - len(places)
+        self._places, self._urls, self.invalid = self._resolve(places, hrefs, cache)
         self._with_styles: tuple[Sequence[Place], Sequence[str]] | None = None
 
     def targets(self, *, assets: bool = False, nofollow: bool = False) -> Mapping[str, int]:
@@ -101,7 +112,8 @@ class ScannedLinks(Links):
         for place, url in resolved:
             link: Any = _Draft()
             if isinstance(place, Reference):
-                href, link.kind, offset, link.asset, _, _, link.rel, text = place
+                href, link.kind, offset, link.asset, _, _, link.rel, text, language, _ = place
+                link.hints = {"hreflang": language} if language else {}
                 link.nofollow = "nofollow" in link.rel
                 link.text = anchor_text(markup, offset) if text is None else text
             else:
@@ -109,7 +121,7 @@ class ScannedLinks(Links):
                 if "&" in href or "\0" in href:
                     href = unescape_attribute(href)
                 link.kind, link.rel, link.asset, link.nofollow = "a", (), False, False
-                link.text = anchor_text_from(markup, place.end())
+                link.text, link.hints = anchor_text_from(markup, place.end()), {}
             link.url, link.fragment = url, _fragment_of(href) if "#" in href else ""
             # Counting on from the last link keeps a loop over all of them linear.
             if offset < known:
@@ -118,7 +130,7 @@ class ScannedLinks(Links):
                 line += count(line_end, known, offset)
             known = offset
             link.source, link.depth, link.line = source, depth, line
-            link.request, link.data, link.hints = None, None, {}
+            link.request = link.data = None
             link.__class__ = Link
             yield link
         self._last_line = (known, line)
@@ -136,8 +148,7 @@ class ScannedLinks(Links):
 
     def _all(self) -> tuple[Sequence[Place], Sequence[str]]:
         if self._with_styles is None:
-            room = max(0, MAX_LINKS - len(self._scan.places))
-            styles = list(islice(style_references(self._scan), room))
+            styles = list(islice(style_references(self._scan), self._room))
             hrefs = [reference.href.replace("&", "&amp;") for reference in styles]
             places, urls, _ = self._resolve(styles, hrefs, None)
             self._with_styles = [*self._places, *places], [*self._urls, *urls]
@@ -161,6 +172,29 @@ class ScannedLinks(Links):
     def __reduce__(self) -> tuple[object, ...]:
         # Regular-expression matches cannot be pickled or copied.
         return Links, (list(self),), {"invalid": self.invalid, "_resolved": True}
+
+
+def own_references(scan: Scan) -> Iterator[Reference]:
+    """The references in a document's tags, then those in its styles."""
+    return chain(map(reference_at, scan.places), style_references(scan))
+
+
+def srcdoc_references(scan: Scan, depth: int = 1) -> Iterator[Reference | None]:
+    """The references of the documents in `srcdoc` attributes. None for one that is too deep."""
+    for offset, source in scan.srcdocs.items():
+        if depth > MAX_SRCDOC_DEPTH:
+            yield None
+            continue
+        inner = Scan(source)
+        for each in chain(own_references(inner), srcdoc_references(inner, depth + 1)):
+            yield each and each._replace(
+                href=joined(inner.base, each.href) if inner.base else each.href,
+                offset=offset,
+                attribute="srcdoc",
+                span=None,
+                text=anchor_text(inner.markup, each.offset) if each.text is None else each.text,
+                inner=each,
+            )
 
 
 def _fragment_of(href: str) -> str:

@@ -1,12 +1,22 @@
-"""Which attributes of which tags refer to a URL, and where in them the URL stands."""
+"""Which attributes of which tags refer to a URL, and where in them the URL stands.
+
+The list is WHATWG HTML's index of attributes, its obsolete features (16.2) and SVG's `href`. Left
+out are URLs that only identify (`itemid`, `itemtype`, `profile`) or are posted to (`action`,
+`formaction`, `ping`).
+"""
 
 import re
 from collections.abc import Iterator, Mapping
+from contextlib import suppress
 from typing import NamedTuple
+from urllib.parse import urljoin
 
+from spiderkit._records.header_values import refresh_span
 from spiderkit._records.rels import ASSET_RELS, NO_DOCUMENT_RELS
 
 MAX_LINKS = 100_000
+# Every relative link repeats the base, so a huge one would multiply a page's size.
+MAX_BASE_LENGTH = 2048
 
 
 class Reference(NamedTuple):
@@ -18,6 +28,7 @@ class Reference(NamedTuple):
         span: The part of that attribute's value, or else of the source, that it takes up. None
             for a whole attribute.
         text: The link's text. None if that is the content of the `<a>` tag.
+        inner: If the attribute is a `srcdoc`, the reference as it stands in that document.
     """
 
     href: str
@@ -28,41 +39,85 @@ class Reference(NamedTuple):
     span: tuple[int, int] | None = None
     rel: tuple[str, ...] = ()
     text: str | None = ""
+    hreflang: str | None = None
+    inner: "Reference | None" = None
 
 
-URL_ATTRIBUTES = {
-    "a": ("href", "xlink:href"),
-    "area": ("href",),
-    "audio": ("src",),
-    "body": ("background",),
-    "embed": ("src",),
-    "frame": ("src",),
-    "iframe": ("src",),
-    "image": ("src", "href", "xlink:href"),
-    "img": ("src", "srcset"),
-    "input": ("src",),
-    "link": ("href", "imagesrcset"),
-    "object": ("data",),
-    "script": ("src",),
-    "source": ("src", "srcset"),
-    "track": ("src",),
-    "use": ("href", "xlink:href"),
-    "video": ("src", "poster"),
+_SVG_HREF = "href xlink:href"
+# The scan stops at each of these tags.
+_BY_TAG = {
+    "a": _SVG_HREF,
+    "applet": "archive code object",
+    "area": "href",
+    "audio": "src",
+    "embed": "src",
+    "frame": "src longdesc",
+    "html": "manifest",
+    "iframe": "src longdesc",
+    "image": f"src srcset {_SVG_HREF}",
+    "img": "src srcset lowsrc dynsrc longdesc",
+    "input": "src",
+    "link": "href imagesrcset",
+    "menuitem": "icon",
+    "object": "data archive classid",
+    "param": "value",
+    "script": f"src {_SVG_HREF}",
+    "source": "src srcset",
+    "track": "src",
+    "use": _SVG_HREF,
+    "video": "src poster",
 }
-# Spares reading the attributes of the many <input>, <body> and <a name> tags.
-MAY_HOLD_URL = re.compile("href|src|data|poster|background")
-_PAGE_TAGS = frozenset({"a", "area", "frame", "iframe", "link"})
+# At these it stops only for a `TELLING_ATTRIBUTE`, since most have none.
+_BY_ATTRIBUTE = {
+    "background": "body table thead tbody tfoot tr td th col colgroup layer ilayer",
+    "cite": "blockquote del ins q",
+    "src": "bgsound layer ilayer mglyph amp-img amp-anim amp-audio amp-video amp-iframe",
+    "srcset": "amp-img amp-anim",
+    "poster": "amp-video",
+    _SVG_HREF: """animate animatemotion animatetransform cursor feimage filter font-face-uri
+        lineargradient mpath pattern radialgradient set textpath tref""",
+}
+LINKING_TAGS = frozenset(_BY_TAG)
+_URL_ATTRIBUTES = {
+    tag: [
+        *_BY_TAG.get(tag, "").split(),
+        *" ".join(names for names, tags in _BY_ATTRIBUTE.items() if tag in tags.split()).split(),
+    ]
+    for tag in [*_BY_TAG, *" ".join(_BY_ATTRIBUTE.values()).split()]
+}
+
+# Where lazy-loading scripts, and CDNs that add them, keep a URL until it is needed.
+_LAZY_NAMES = "src|bg|background|original|lazy|lazyload|echo|poster|splide-lazy|flickity-lazyload"
+LAZY_ATTRIBUTE = rf"(?:data|lazy|nitro)-(?:{_LAZY_NAMES}|[a-z-]*+(?:(?<=src)|(?<=srcset)))"
+TELLING_ATTRIBUTE = rf"background|cite|href|xlink:href|src|{LAZY_ATTRIBUTE}"
+_LAZY = re.compile(rf"{LAZY_ATTRIBUTE}(?:-?set|-(?:image|hidpi|multi|retina|webp|url|2x))?")
+# Spares reading the attributes of the many <input>, <html> and <a name> tags.
+MAY_HOLD_URL = re.compile(
+    "href|src|data|poster|background|cite|longdesc|archive|code|classid|object|manifest|icon"
+)
+
+_PAGE_TAGS = frozenset({"a", "area", "frame", "iframe", "amp-iframe", "layer", "ilayer", "link"})
+_LOADING_TAGS = LINKING_TAGS - {"a", "area", "html", "input"}
+# These hold other things as often as URLs: a speaker's name, a colour, a template.
+_LOOSE_ATTRIBUTES = frozenset({"cite", "longdesc", "value", "icon"})
+_PARAMS = frozenset({"movie", "src", "url", "filename", "data", "href"})
+_LIKE_URL = re.compile(
+    r"(?![^{}<>]*+[{}<>])\s*+(?:[^\s#/]*+/|[^#?]*\.[a-z][a-z0-9]{1,4}(?:[?#]|\s*+\Z))", re.I
+)
+_MEDIA_FILE = re.compile(r"[^#?]*\.(?:avif|gif|jpe?g|png|svg|webp|mp4|webm)(?:[?#]|\Z)", re.I)
+_META_ASSETS = re.compile(
+    r"og:(?:image|audio)(?::url|:secure_url)?|twitter:image(?::src)?"
+    r"|msapplication-(?:tileimage|\w+logo)"
+)
 
 # A URL runs to white space, less trailing commas. Without one, descriptors follow up to a comma.
 _SRCSET_CANDIDATE = re.compile(r"([^\s,]\S*+)(?:(?<=,)|(?:[^,(]++|\([^)]*+\)?+|(?!))*+)", re.ASCII)
-_REFRESH = re.compile(
-    r"""\s*+[\d.]++(?=[\s;,])\s*+[;,]?+\s*+(?:url\s*+=\s*+|)(?:"([^"]*)|'([^']*)|(.*))""",
-    re.ASCII | re.IGNORECASE | re.DOTALL,
-)
+_ARCHIVE = re.compile(r"([^\s,]++)")
+_CSS_URL = re.compile(r"""url\(\s*+["']?+([^"'()]++)""")
 
 
 def tag_references(tag: str, attributes: Mapping[str, str], offset: int) -> Iterator[Reference]:
-    """The references of a tag that `URL_ATTRIBUTES` lists."""
+    """The references in a tag's attributes."""
     asset = tag not in _PAGE_TAGS
     rel: tuple[str, ...] = ()
     if "rel" in attributes:
@@ -71,25 +126,85 @@ def tag_references(tag: str, attributes: Mapping[str, str], offset: int) -> Iter
             if NO_DOCUMENT_RELS.issuperset(rel):
                 return
             asset = not ASSET_RELS.isdisjoint(rel)
-    if tag == "input" and attributes.get("type", "").lower() != "image":
+    if tag in ("input", "param") and not _loads(tag, attributes):
         return
     text = None if tag == "a" else " ".join(attributes.get("alt", "").split())
-    for name in URL_ATTRIBUTES[tag]:
-        value = attributes.get(name)
-        if value is None:
+    for name in filter(attributes.__contains__, _URL_ATTRIBUTES.get(tag, ())):
+        value = attributes[name]
+        if name in ("href", "src", "xlink:href"):
+            if tag in ("a", "area") or value.strip()[:1] not in ("", "#"):
+                language = attributes.get("hreflang")
+                yield Reference(value, tag, offset, asset, name, None, rel, text, language)
             continue
-        if name.endswith("srcset"):
-            for candidate in _SRCSET_CANDIDATE.finditer(value):
-                href, start = candidate[1].rstrip(","), candidate.start()
-                yield Reference(href, tag, offset, True, name, (start, start + len(href)), (), text)
-        elif tag in ("a", "area") or value.strip()[:1] not in ("", "#"):
-            yield Reference(value, tag, offset, asset, name, None, rel, text)
+        is_asset = name not in ("cite", "longdesc")
+        for href, span in _urls_in(name, value):
+            if name not in _LOOSE_ATTRIBUTES or _LIKE_URL.match(href):
+                url = _in_codebase(name, href, attributes) if tag in ("applet", "object") else href
+                if url:
+                    yield Reference(url, tag, offset, is_asset, name, span, (), text)
+    for name in filter(_LAZY.fullmatch, attributes):
+        is_background = "-bg" in name or "-background" in name
+        is_asset = asset or is_background or tag not in _LOADING_TAGS
+        for href, span in _urls_in(name, attributes[name]):
+            if _LIKE_URL.match(href) and (
+                is_background or tag in _LOADING_TAGS or _MEDIA_FILE.match(href)
+            ):
+                yield Reference(href, tag, offset, is_asset, name, span, rel, text or "")
+
+
+def _loads(tag: str, attributes: Mapping[str, str]) -> bool:
+    if tag == "input":
+        return attributes.get("type", "").lower() == "image"
+    is_reference = attributes.get("valuetype", "").lower() == "ref"
+    return is_reference or attributes.get("name", "").lower() in _PARAMS
+
+
+def _urls_in(name: str, value: str) -> Iterator[tuple[str, tuple[int, int] | None]]:
+    """Each URL of a value that may be a list, and its span."""
+    if name.endswith("set"):
+        pattern = _SRCSET_CANDIDATE
+    elif name == "archive":
+        pattern = _ARCHIVE
+    elif "-" in name and value.lstrip().startswith("url("):
+        pattern = _CSS_URL
+    else:
+        if value.strip()[:1] not in ("", "#"):
+            yield value, None
+        return
+    for match in pattern.finditer(value):
+        href, start = match[1].rstrip(","), match.start(1)
+        yield href, (start, start + len(href))
+
+
+def _in_codebase(name: str, href: str, attributes: Mapping[str, str]) -> str:
+    """The URL of a plug-in's file. Empty for a class that is inside an archive."""
+    if name == "data":
+        return href
+    if name == "code":
+        if "archive" in attributes:
+            return ""
+        href = href.removesuffix(".class").replace(".", "/") + ".class"
+    codebase = attributes.get("codebase", "").strip()
+    return joined(codebase.removesuffix("/") + "/", href) if codebase else href
+
+
+def joined(base: str, href: str) -> str:
+    """An href with a base of its own, as relative to the page's. A bad base is ignored."""
+    if len(base) <= MAX_BASE_LENGTH:
+        with suppress(ValueError):
+            if base.startswith("/") or ":" in base or href.startswith("/") or ":" in href:
+                return urljoin(base, href)
+            return base[: base.rfind("/") + 1] + href  # urljoin would lose a leading "../"
+    return href
+
+
+def meta_reference(names: list[str], content: str, offset: int) -> Reference | None:
+    """The picture that a `<meta>` gives to social sites or to a start screen."""
+    if any(map(_META_ASSETS.fullmatch, names)) and _LIKE_URL.match(content):
+        return Reference(content, "meta", offset, True, "content")
+    return None
 
 
 def refresh_reference(content: str, offset: int) -> Reference | None:
-    """Where a meta refresh leads (WHATWG HTML, "shared declarative refresh steps")."""
-    match = _REFRESH.match(content)
-    if match is None or match.lastindex is None or not match[match.lastindex].strip():
-        return None
-    group = match.lastindex
-    return Reference(match[group], "meta", offset, False, "content", match.span(group))
+    span = refresh_span(content)
+    return span and Reference(content[slice(*span)], "meta", offset, False, "content", span)

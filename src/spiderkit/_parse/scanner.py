@@ -8,25 +8,32 @@ result differs from a tree's.
 import re
 from collections.abc import Iterator
 from functools import cached_property
+from itertools import groupby
+from operator import itemgetter
 
 from spiderkit._parse.encoding import charset_parameter
 from spiderkit._parse.markup import (
+    ATTRIBUTE,
     ATTRIBUTES,
+    COMMENT,
     FLAGS,
     NAME_END,
     SPACE,
+    TAG_NAME,
     parse_attributes,
     repeat,
-    skip_to,
     splice,
     unescape,
     unescape_attribute,
 )
 from spiderkit._parse.references import (
+    LAZY_ATTRIBUTE,
+    LINKING_TAGS,
     MAX_LINKS,
     MAY_HOLD_URL,
-    URL_ATTRIBUTES,
+    TELLING_ATTRIBUTE,
     Reference,
+    meta_reference,
     refresh_reference,
     tag_references,
 )
@@ -40,8 +47,28 @@ _SCRIPT_EVENT = re.compile(r"<!(?=--)|-->|</?(?i:script)[\t\n\f\r />]", re.ASCII
 _SVG_END = re.compile(rf"</(?i:svg){NAME_END}", re.ASCII)
 _META_NAMES = ("name", "property", "http-equiv", "itemprop")
 
-_NAMES = "|".join(sorted({*URL_ATTRIBUTES, *_RAW_TEXT_END, "base", "meta", "svg"}))
-_OTHER_ATTRIBUTES = repeat(rf"""{SPACE}++(?!href|rel)[a-z0-9_-]++=(?:"[^"]*+"|'[^']*+')""")
+_NAMES = sorted({*LINKING_TAGS, *_RAW_TEXT_END, "base", "meta", "svg"})
+# Grouped by first letter, so that few are tried for any one tag.
+_NAMES_IN_ANY_CASE = "(?:{})".format(
+    "|".join(
+        f"[{first}{first.upper()}](?i:{'|'.join(name[1:] for name in names)})"
+        for first, names in groupby(_NAMES, itemgetter(0))
+    )
+)
+_OTHER_ATTRIBUTES = repeat(
+    rf"""{SPACE}++(?!href|rel|{LAZY_ATTRIBUTE})[a-z0-9_-]++=(?:"[^"]*+"|'[^']*+')"""
+)
+# All the attributes of a tag, unless one may hold a URL. The first form is a short cut.
+_PLAIN_ATTRIBUTES = repeat(
+    rf"""\x20(?:class|(?!{TELLING_ATTRIBUTE})[a-z0-9-]++)=(?:"[^"]*+"|'[^']*+')
+       | (?!>|[\t\n\f\r\x20/]*+(?i:{TELLING_ATTRIBUTE})){ATTRIBUTE}"""
+)
+# A tag or comment, less its "<", that holds nothing of interest; or nothing, if the "<" is text.
+_OTHER_MARKUP = rf"""
+    (?!a\x20|{_NAMES_IN_ANY_CASE}{NAME_END})
+    (?: {TAG_NAME}{_PLAIN_ATTRIBUTES}[\t\n\f\r\x20/]*+(?:>|\Z)
+      | /{TAG_NAME}{ATTRIBUTES}>?+ | {COMMENT} | (?![A-Za-z]) )
+"""
 # Most tags are end tags, or one of a few names with no attribute but a class. Alternatives that
 # start with a literal are ruled out at almost no cost.
 _COMMON_TAGS = r"""
@@ -57,9 +84,10 @@ _PLAIN_ANCHOR = rf"""
     (?P=quote) (?: > | {_OTHER_ATTRIBUTES}{SPACE}*+> )
 """
 _NEXT_TAG = re.compile(
-    skip_to(rf"a\x20|(?i:{_NAMES}){NAME_END}", short_cuts=_COMMON_TAGS)
+    "[^<]*+"
+    + repeat(rf"<(?:{_COMMON_TAGS}|{_OTHER_MARKUP})[^<]*+")
     + rf"""(?: (?P<start><)
-               (?: {_PLAIN_ANCHOR} | (?P<name>[A-Za-z]++) (?P<attributes>{ATTRIBUTES}) > | .*+ )
+               (?: {_PLAIN_ANCHOR} | (?P<name>{TAG_NAME}) (?P<attributes>{ATTRIBUTES}) > | .*+ )
              | \Z )""",
     FLAGS,
 )
@@ -82,6 +110,7 @@ class Scan:
         meta: The contents of `<meta>` tags, by name.
         charsets: The encoding labels that they declare.
         base_tags: Where each `<base href>` starts.
+        srcdocs: The document in each `<iframe srcdoc>`, by where its tag starts.
         raw_text: The name of each element that holds no markup, and where its content lies.
     """
 
@@ -96,6 +125,7 @@ class Scan:
         self.meta: dict[str, list[str]] = {}
         self.charsets: list[str] = []
         self.base_tags: list[int] = []
+        self.srcdocs: dict[int, str] = {}
         self.raw_text: list[tuple[str, int, int]] = []
         self._svg_depth = self._svg_counted_to = 0
         position: int | None = 0
@@ -160,16 +190,19 @@ class Scan:
         return end
 
     def _read_attributes(self, name: str, source: str, offset: int) -> None:
-        if name in URL_ATTRIBUTES:
-            if MAY_HOLD_URL.search(source.lower()) and not self.too_many_links:
-                for reference in tag_references(name, parse_attributes(source), offset):
-                    self.add(reference)
-        elif name == "meta":
+        if name == "meta":
             self._read_meta(parse_attributes(source), offset)
-        elif name == "base" and (href := parse_attributes(source).get("href")) is not None:
-            self.base_tags.append(offset)
-            if self.base is None:
-                self.base = href
+        elif name == "base":
+            if (href := parse_attributes(source).get("href")) is not None:
+                self.base_tags.append(offset)
+                if self.base is None:
+                    self.base = href
+        elif (name == "param" or MAY_HOLD_URL.search(source.lower())) and not self.too_many_links:
+            attributes = parse_attributes(source)
+            for reference in tag_references(name, attributes, offset):
+                self.add(reference)
+            if name == "iframe" and "srcdoc" in attributes:
+                self.srcdocs[offset] = attributes["srcdoc"]
 
     def _read_meta(self, attributes: dict[str, str], offset: int) -> None:
         if "charset" in attributes:
@@ -183,7 +216,10 @@ class Scan:
         pragma = attributes.get("http-equiv", "").strip().lower()
         if pragma == "content-type":
             self.charsets.append(charset_parameter(content))
-        elif pragma == "refresh" and (reference := refresh_reference(content, offset)):
+        elif pragma == "refresh":
+            if reference := refresh_reference(content, offset):
+                self.add(reference)
+        elif reference := meta_reference(names, content, offset):
             self.add(reference)
 
     def add(self, reference: Reference) -> None:

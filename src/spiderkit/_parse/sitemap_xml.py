@@ -10,8 +10,8 @@ from contextlib import suppress
 from xml.parsers import expat
 
 from spiderkit._errors import InvalidURL
-from spiderkit._parse.links import MAX_BASE_LENGTH
 from spiderkit._parse.markup import repeat
+from spiderkit._parse.references import MAX_BASE_LENGTH
 from spiderkit._urls import normalize_url
 
 MAX_DEPTH = 100

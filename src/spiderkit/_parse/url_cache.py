@@ -7,6 +7,9 @@ from spiderkit._errors import InvalidURL
 from spiderkit._parse.markup import unescape_attribute
 from spiderkit._urls import OtherScheme, resolver
 
+# Cloudflare writes this for a mailto: link, and its script puts the address back.
+_HIDDEN_MAILTO = "/cdn-cgi/l/email-protection"
+
 _MAX_REMEMBERED = 20_000
 _MAX_REMEMBERED_LENGTH = 256
 # An href without a path of its own, such as "?q" or "http:", differs from page to page.
@@ -54,6 +57,8 @@ class URLCache:
                     pass
                 except InvalidURL:
                     invalid.add(href)
+                if url.endswith(_HIDDEN_MAILTO):
+                    url = ""
                 here[href] = url
                 if url and len(url) + len(href) < _MAX_REMEMBERED_LENGTH and _has_path(href):
                     known[href] = url

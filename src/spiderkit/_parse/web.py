@@ -15,9 +15,9 @@ from spiderkit._parse.encoding import (
     fallback_encoding,
     header_encoding,
 )
-from spiderkit._parse.links import MAX_BASE_LENGTH, ScannedLinks
+from spiderkit._parse.links import MAX_SRCDOC_DEPTH, ScannedLinks
 from spiderkit._parse.main_content import main_text
-from spiderkit._parse.references import MAX_LINKS, Reference
+from spiderkit._parse.references import MAX_BASE_LENGTH, MAX_LINKS, Reference
 from spiderkit._parse.scanner import Scan
 from spiderkit._parse.text import anchors, headings, visible_text
 from spiderkit._parse.url_cache import URLCache
@@ -59,7 +59,7 @@ def read_html(
     links = ScannedLinks(scan, response.url, link.depth + 1, decoded.encoding, cache)
     links._parsed_from = None if scripts else source
 
-    warnings = decoded.warnings + _link_warnings(links, scan.too_many_links)
+    warnings = decoded.warnings + _link_warnings(links)
     if scan.base and len(scan.base) > MAX_BASE_LENGTH:
         warnings += (f"<base href> is longer than {MAX_BASE_LENGTH:,} characters and was ignored",)
     canonical = None
@@ -89,7 +89,7 @@ def read_css(response: Response, link: Link, default_encoding: DefaultEncoding) 
     scan = SheetScan(decoded.text)
     links = ScannedLinks(scan, response.url, link.depth + 1, "utf-8")
     links._parsed_from = parser_input(response)
-    warnings = decoded.warnings + _link_warnings(links, scan.too_many_links)
+    warnings = decoded.warnings + _link_warnings(links)
     return Document(links=links, encoding=decoded.encoding, warnings=warnings)
 
 
@@ -136,8 +136,10 @@ def _modified(meta: Mapping[str, list[str]]) -> float | None:
     return None
 
 
-def _link_warnings(links: ScannedLinks, too_many: bool) -> tuple[str, ...]:
+def _link_warnings(links: ScannedLinks) -> tuple[str, ...]:
     warnings = [f"invalid link: {href[:200]!r}" for href in links.invalid[:_MAX_INVALID_WARNINGS]]
     if (more := len(links.invalid) - _MAX_INVALID_WARNINGS) > 0:
         warnings.append(f"{more:,} more invalid links")
-    return (*warnings, _TOO_MANY_LINKS) if too_many else tuple(warnings)
+    if links.too_deep:
+        warnings.append(f"a srcdoc nested over {MAX_SRCDOC_DEPTH} deep was not read")
+    return (*warnings, _TOO_MANY_LINKS) if links.too_many else tuple(warnings)

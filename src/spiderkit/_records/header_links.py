@@ -1,4 +1,4 @@
-"""The links of a response's `Link` headers (RFC 8288).
+"""The links of a response's `Link` headers (RFC 8288) and its `Refresh` header.
 
 They are read from the headers when asked for and never stored, so every parser's pages have them,
 and so do stored pages of any age.
@@ -6,10 +6,12 @@ and so do stored pages of any age.
 
 import re
 from collections.abc import Iterator, Mapping
+from contextlib import suppress
 from itertools import chain
 from urllib.parse import unquote
 
 from spiderkit._errors import InvalidURL
+from spiderkit._records.header_values import refresh_span
 from spiderkit._records.http import Response, escape_non_ascii
 from spiderkit._records.links import SEED_KEY, WITHHELD, Link, Links
 from spiderkit._records.rels import ASSET_RELS, NO_DOCUMENT_RELS
@@ -51,10 +53,9 @@ class JoinedLinks(Links):
 def header_links(response: Response, via: Link, key: str) -> Links:
     """The links of the page that has this response, was found `via` a link and has this key."""
     links, invalid = [], []
-    for written, parameters in _link_values(response):
+    for written, parameters in chain(_refresh_value(response), _link_values(response)):
         rel = tuple(parameters.get("rel", "").lower().split())
-        is_about_another = parameters.get("anchor", "").partition("#")[0] not in ("", via.url)
-        if is_about_another or (rel and NO_DOCUMENT_RELS.issuperset(rel)):
+        if _is_about_another(parameters, via.url) or (rel and NO_DOCUMENT_RELS.issuperset(rel)):
             continue
         try:
             url = normalize_url(escape_non_ascii(written), via.url)
@@ -65,6 +66,9 @@ def header_links(response: Response, via: Link, key: str) -> Links:
             continue
         # Like a redirect, an API's next page is sent the headers of the request that led to it.
         keeps_headers = WITHHELD in via.hints and origin_of(url) == origin_of(via.url)
+        hints = {"hreflang": parameters["hreflang"]} if parameters.get("hreflang") else {}
+        if keeps_headers:
+            hints |= {WITHHELD: "headers", SEED_KEY: via.hints.get(SEED_KEY, key)}
         link = Link(
             url=url,
             fragment=written.partition("#")[2],
@@ -75,12 +79,27 @@ def header_links(response: Response, via: Link, key: str) -> Links:
             asset=not _ASSET_RELS.isdisjoint(rel),
             source=via.url,
             depth=via.depth + 1,
-            hints={WITHHELD: "headers", SEED_KEY: via.hints.get(SEED_KEY, key)}
-            if keeps_headers
-            else {},
+            hints=hints,
         )
         links.append(link)
     return Links(links, invalid=tuple(invalid))
+
+
+def is_refresh(link: Link) -> bool:
+    """Whether it is the link of a `Refresh` header."""
+    return link.kind == "header" and link.rel == ("refresh",)
+
+
+def _refresh_value(response: Response) -> Iterator[tuple[str, dict[str, str]]]:
+    header: str = response.headers.get("refresh", "")
+    if span := refresh_span(header):
+        yield header[slice(*span)].strip(), {"rel": "refresh"}
+
+
+def _is_about_another(parameters: Mapping[str, str], url: str) -> bool:
+    with suppress(InvalidURL):
+        return "anchor" in parameters and normalize_url(parameters["anchor"], url) != url
+    return True
 
 
 def _link_values(response: Response) -> Iterator[tuple[str, dict[str, str]]]:

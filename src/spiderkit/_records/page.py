@@ -213,14 +213,19 @@ class Page:
 
     @cached_property
     def links(self) -> Links:
-        """Every http and https link, followed or not: the document's, then any in `Link` headers.
+        """Every http and https link, followed or not: the document's, then any in the headers.
 
         A redirect has one, to its target.
         """
-        response = self.response
-        if "link" not in response.headers or self.external or response.location is not None:
-            return self.document.links
-        return JoinedLinks(self.document.links, header_links(response, self.link, self.key))
+        links, in_headers = self.document.links, self._header_links
+        return links if in_headers is None or self.external else JoinedLinks(links, in_headers)
+
+    @property
+    def _header_links(self) -> Links | None:
+        headers = self.response.headers
+        if ("link" in headers or "refresh" in headers) and self.response.location is None:
+            return header_links(self.response, self.link, self.key)
+        return None
 
     @property
     def headings(self) -> Sequence[Heading]:
@@ -234,8 +239,10 @@ class Page:
 
     @property
     def canonical(self) -> str | None:
-        """The URL of `<link rel=canonical>`."""
-        return self.document.canonical
+        """The URL of `<link rel=canonical>` or, without one, of such a `Link` header."""
+        return self.document.canonical or next(
+            (link.url for link in self._header_links or () if "canonical" in link.rel), None
+        )
 
     @property
     def modified(self) -> float | None:

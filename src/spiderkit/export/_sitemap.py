@@ -9,7 +9,7 @@ from pathlib import Path
 from tempfile import TemporaryDirectory
 from urllib.parse import quote, unquote
 
-from spiderkit import InvalidURL, Page, UsageError, normalize_url, url_key
+from spiderkit import InvalidURL, Link, Page, UsageError, normalize_url, url_key
 from spiderkit.export._files import PathLike, creating, file_path, is_gzip, iso_time
 from spiderkit.export._pages import reading, why_no_content
 from spiderkit.export._summary import Summary
@@ -97,13 +97,17 @@ def _why_not_indexed(page: Page, key: str) -> str | None:
         return "type"
     if page.noindex:
         return "noindex"
-    if "refresh" in page.meta and any(
-        link.kind == "meta" and url_key(link.url) != key for link in page.links
+    if ("refresh" in page.meta or "refresh" in page.headers) and any(
+        _is_refresh(link) and url_key(link.url) != key for link in page.links
     ):
         return "redirect"
     if page.canonical is not None:
         return None if url_key(page.canonical) == key else "not_canonical"
     return "duplicate" if page.duplicate_of else None
+
+
+def _is_refresh(link: Link) -> bool:
+    return (link.kind == "meta" and not link.asset) or "refresh" in link.rel
 
 
 def _location(url: str, key: str) -> str:

@@ -27,6 +27,8 @@ class Template(NamedTuple):
         keys: list[str] = []
 
         def mark(link: Link) -> str:
+            if link.kind == "form":  # Only the live site can answer it.
+                return link.url
             key = key_of(link.url)
             if key == own_key and link.kind in ("a", "area"):
                 return f"#{link.fragment}"  # Scripts look for links that start so.
