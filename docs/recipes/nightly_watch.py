@@ -1,53 +1,109 @@
-"""Report what changed on a site since the last run, and which pages newly mention a keyword.
+"""Report what changed on a site since the last run, apart from its menus and sidebars.
 
-Run it each night with a URL and a keyword. It keeps watch.db in the current folder. With no
-arguments it watches a demo site for two nights.
+Run it each night with a URL and, if you like, a keyword to look out for. It keeps watch.db in the
+current folder. With no arguments it watches a demo site for four nights.
 """
 
-import difflib
 import sys
 import tempfile
+from collections.abc import Iterator
 from pathlib import Path
 
 import spiderkit
-from spiderkit.testing import Site
+from spiderkit.testing import Reply, Site
 
 
 def watch(url: str, keyword: str, state: Path, delay: float = 1.0) -> None:
-    for page in spiderkit.crawl(url, state=state, refresh=True, delay=delay):
-        if page.change == "gone":
-            print("gone", page.url)
-        elif page.change != "same" and (page.ok or page.change == "modified"):
-            print(page.change, page.url)
-            before = page.previous_text or ""
-            if page.change == "modified":
-                diff = difflib.unified_diff(before.splitlines(), page.text.splitlines(), n=0)
-                for line in list(diff)[2:]:
-                    if not line.startswith("@@"):
-                        print("   ", line)
-            word = keyword.casefold()
-            if word in page.text.casefold() and word not in before.casefold():
-                print(f"    now mentions {keyword}")
+    crawl = spiderkit.crawl(url, state=state, refresh=True, delay=delay)
+    for page in crawl:
+        lines = list(details(page, keyword.casefold()))
+        if event := event_of(page) or (lines and "modified"):
+            print(event, page.url)
+            for line in lines:
+                print("   ", line)
+    if not crawl.stats.ok:  # This is said every night, until the site is back.
+        print("down", url)
+
+
+def event_of(page: spiderkit.Page) -> str | None:
+    if page.change == "gone":
+        return "gone"
+    if page.redirect_to:
+        return "moved" if page.change == "modified" else None
+    if not page.ok:
+        return "failing" if "status" in page.differences else None
+    if page.change == "new":
+        return "new"
+    if "status" in page.differences:
+        return "recovered"
+    # A file without text, such as an image, is compared byte for byte.
+    return "modified" if page.change == "modified" and "text" not in page.differences else None
+
+
+def details(page: spiderkit.Page, keyword: str) -> Iterator[str]:
+    before = page.previous
+    now = {
+        "status": page.error or page.status,
+        "title": page.title,
+        "canonical": page.canonical,
+        "robots": ", ".join(name for name in ("noindex", "nofollow") if getattr(page, name)),
+    }
+    for name, value in now.items():
+        if name in before:
+            yield f"{name}: {before[name] or 'none'} -> {value or 'none'}"
+    if page.redirect_to and page.change == "modified":
+        yield f"redirects to {page.redirect_to}"
+    if "links" in before:
+        # Old words with a new target. New words are in the diff, or belong to a menu.
+        old = {(link.text, link.url) for link in before["links"]}
+        old_text = before.get("main_text", page.main_text)
+        for text, url in sorted({(link.text, link.url) for link in page.links} - old):
+            if text and text in page.main_text and text in old_text:
+                yield f"link: {text} -> {url}"
+    yield from page.diff().splitlines()
+    if keyword and page.ok and (page.change == "new" or "main_text" in before):
+        old_text = before.get("main_text", "")
+        if keyword in page.main_text.casefold() and keyword not in old_text.casefold():
+            yield f"now mentions {keyword}"
 
 
 def demo() -> None:
-    home = '<a href="/kettle">Kettle</a> <a href="/toaster">Toaster</a> <a href="/news">News</a>'
-    site = Site(
-        {"/": home, "/kettle": "<h1>Kettle</h1><p>In stock", "/toaster": "<p>Sold", "/news": "None"}
-    )
+    menu = '<nav><a href="/kettle">Kettle</a> <a href="/toaster">Toaster</a></nav>'
+    pages = {
+        "/": '<p>Welcome. See our <a href="/terms">terms</a>, or <a href="/pay">pay</a>.',
+        "/kettle": "<h1>Kettle</h1><p>In stock",
+        "/toaster": "<p>Sold",
+        "/terms": "<title>Terms</title><p>Be kind",
+        "/pay": "<p>Cash or card",
+    }
+    site = Site({path: menu + body for path, body in pages.items()})
     with site.serve(), tempfile.TemporaryDirectory() as folder:
-        print("First night")
-        watch(site.url("/"), "recall", Path(folder, "watch.db"), delay=0)
-        site["/kettle"] = '<h1>Kettle</h1><p>Product recall: <a href="/refund">refunds</a>'
-        site["/refund"] = "<p>Bring your receipt"
+
+        def night(name: str) -> None:
+            print(name, "night")
+            watch(site.url("/"), "recall", Path(folder, "watch.db"), delay=0)
+
+        night("First")
+        menu = menu.replace("</nav>", ' <a href="/refund">Refunds</a></nav>')
+        pages["/"] = pages["/"].replace('"/pay"', '"/refund"')
+        pages["/kettle"] = "<h1>Kettle</h1><p>Product recall"
+        pages["/terms"] = '<title>Pills</title><meta name="robots" content="noindex"><p>Be kind'
+        pages["/refund"] = "<p>Bring your receipt"
+        for path, body in pages.items():
+            site[path] = menu + body
         del site["/toaster"]
-        print("Second night")
-        watch(site.url("/"), "recall", Path(folder, "watch.db"), delay=0)
+        site["/pay"] = Reply(status=403)
+        night("Second")
+        site["/pay"] = menu + pages["/pay"]
+        night("Third")
+        for path in pages:
+            site[path] = Reply(status=403)
+        night("Fourth")
 
 
 if __name__ == "__main__":
-    if len(sys.argv) == 3:
-        watch(sys.argv[1], sys.argv[2], Path("watch.db"))
+    if len(sys.argv) in (2, 3):
+        watch(sys.argv[1], "".join(sys.argv[2:]), Path("watch.db"))
     elif len(sys.argv) == 1:
         demo()
     else:

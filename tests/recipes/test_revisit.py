@@ -1,14 +1,21 @@
+import re
+
+
 def test_nightly_watch(output_of, tmp_path):
-    printed = "\n".join([*output_of("nightly_watch.py"), ""])
-    first, second = printed.split("Second night\n")
-    assert first.count("new http") == 4
-    reports = [line for line in second.splitlines() if not line.startswith(" ")]
-    assert {line.rpartition("/")[2]: line.split()[0] for line in reports} == {
-        "kettle": "modified",
-        "toaster": "gone",
-        "refund": "new",
+    printed = re.sub(r"http://[^/]+", "", "\n".join(output_of("nightly_watch.py")))
+    nights = re.split(r"\w+ night\n", printed)[1:]
+    first, second, third, fourth = (set(re.split(r"\n(?! )", each.strip())) for each in nights)
+    assert first == {"new /", "new /kettle", "new /toaster", "new /terms", "new /pay"}
+    assert second == {
+        "modified /\n    link: pay -> /refund",
+        "modified /kettle\n    -In stock\n    +Product recall\n    now mentions recall",
+        "modified /terms\n    title: Terms -> Pills\n    robots: none -> noindex",
+        "gone /toaster\n    status: 200 -> 404",
+        "failing /pay\n    status: 200 -> 403",
+        "new /refund",
     }
-    assert "    -In stock\n    +Product recall: refunds\n    now mentions recall\n" in second
+    assert third == {"recovered /pay\n    status: 403 -> 200"}
+    assert "down /" in fourth
     assert not list(tmp_path.iterdir())
 
 

@@ -155,7 +155,8 @@ def _judge_revisit(
 ) -> Judgement:
     now = page.fetched_at
     digest, changed = last.fingerprint, False
-    if checksum != last.checksum or fingerprint is not None:
+    is_readable = page.status != 304 or page.body  # A store may keep no bodies.
+    if checksum != last.checksum or (fingerprint is not None and is_readable):
         digest = _fingerprint(page, fingerprint)
         changed = digest != last.fingerprint and not _matches_store(
             page, digest, checksum, last, stored, fingerprint
