@@ -76,7 +76,7 @@ def demo() -> None:
         "/terms": "<title>Terms</title><p>Be kind",
         "/pay": "<p>Cash or card",
     }
-    site = Site({path: menu + body for path, body in pages.items()})
+    site = Site({path: f"{menu}<main>{body}</main>" for path, body in pages.items()})
     with site.serve(), tempfile.TemporaryDirectory() as folder:
 
         def night(name: str) -> None:
@@ -90,11 +90,11 @@ def demo() -> None:
         pages["/terms"] = '<title>Pills</title><meta name="robots" content="noindex"><p>Be kind'
         pages["/refund"] = "<p>Bring your receipt"
         for path, body in pages.items():
-            site[path] = menu + body
+            site[path] = f"{menu}<main>{body}</main>"
         del site["/toaster"]
         site["/pay"] = Reply(status=403)
         night("Second")
-        site["/pay"] = menu + pages["/pay"]
+        site["/pay"] = f"{menu}<main>{pages['/pay']}</main>"
         night("Third")
         for path in pages:
             site[path] = Reply(status=403)
