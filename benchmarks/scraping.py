@@ -13,8 +13,12 @@ import re
 import sys
 from pathlib import Path
 from statistics import median
+from urllib.parse import urlsplit
 
+import html5lib
+import parsel
 from crawl import TOLERANCE, measure
+from crawlers import items
 from loads import Load, serve
 
 import spiderkit
@@ -42,6 +46,14 @@ def add_apps(load: Load) -> None:
                     load.seeds.append(f"{origin}/{app}/{number}.html")
 
 
+def docs_items_on_the_standard_tree(load: Load, url: str) -> list[dict]:
+    """What Scrapy's selectors give once html5lib has repaired the markup as a browser does."""
+    parts = urlsplit(url)
+    file = Path(f"{load.folder}/www/{parts.hostname}{parts.path}")
+    tree = html5lib.parse((file / "index.html" if file.is_dir() else file).read_text())
+    return list(items.docs(parsel.Selector(html5lib.serialize(tree, omit_optional_tags=False))))
+
+
 def compare(name: str, count: int) -> bool:
     with serve("docs" if name == "docs" else "wide", hosts=1, pages=1) as load:
         if name == "apps":
@@ -50,14 +62,23 @@ def compare(name: str, count: int) -> bool:
             [measure(crawler, load, f"--scrape={name}") for crawler in ("spiderkit", "scrapy")]
             for _ in range(count)
         ]
-    ours, theirs = (dict(map(json.loads, run.items.splitlines())) for run in pairs[0])
-    different = sorted(url for url in ours | theirs if ours.get(url) != theirs.get(url))
+        ours, theirs = (dict(map(json.loads, run.items.splitlines())) for run in pairs[0])
+        both = ours.keys() & theirs.keys()
+        different = sorted(url for url in both if ours[url] != theirs[url])
+        by_parser = [
+            url
+            for url in different
+            if name == "docs" and ours[url] == docs_items_on_the_standard_tree(load, url)
+        ]
+    unmatched = sorted(ours.keys() ^ theirs.keys())
     our_cpu, their_cpu = (median(run.cpu for run in runs) for runs in zip(*pairs, strict=True))
     print(f"{name}: {len(ours)} pages, {sum(map(len, ours.values()))} items, median of {count}")
     print(f"  spiderkit {our_cpu:.1f} CPU s, Scrapy {their_cpu:.1f}: {their_cpu / our_cpu:.1f}×")
     print(f"  peak MB: spiderkit {pairs[0][0].megabytes:.0f}, Scrapy {pairs[0][1].megabytes:.0f}")
-    print(f"  pages whose items differ: {len(different)}", *different[:20], sep="\n    ")
-    return bool(ours) and len(different) <= TOLERANCE * len(ours)
+    print(f"  fetched by only one: {unmatched}")
+    print(f"  items differ: {different}")
+    print(f"  of those, equal on the standard's tree: {len(by_parser)}")
+    return bool(both) and different == by_parser and len(unmatched) <= TOLERANCE * len(ours)
 
 
 if __name__ == "__main__":

@@ -101,7 +101,7 @@ class Mirror:
 
     def __init__(self, root: Node, tree: PageTree) -> None:
         self.root = root
-        self.elements: dict[Node, Any] = {}
+        self.elements: dict[Node, Element] = {}
         self.nodes: dict[ElementTree.Element, Node] = {}
         self.child_count = 0
         self._tree = tree
@@ -112,7 +112,8 @@ class Mirror:
         document = turbohtml.parse_xml("<root/>") if tree.xml else turbohtml.parse("")
         document[0].replace_with(Node("unnamed"))
         top: Any = document[0]
-        mirror, pending = cls(top, tree), [(root, top)]
+        mirror = cls(top, tree)
+        pending: list[tuple[Any, Node]] = [(root, top)]
         while pending:
             element, node = pending.pop()
             mirror.elements[node], mirror.nodes[element] = element, node
@@ -176,8 +177,8 @@ class Mirror:
     def element(self, top: Node) -> Element:
         """The element for a node, with everything inside it and its tail."""
         elements, nodes, tree = self.elements, self.nodes, self._tree
-        if top in elements:
-            return elements[top]
+        if (known := elements.get(top)) is not None:
+            return known
         pending = [(top, _new_element(top))]
         if type(following := top.next_sibling) is Text:
             _set_tail(pending[0][1], following.data)
@@ -204,7 +205,7 @@ class Mirror:
                     continue
                 _append(element, last)
             self.child_count += len(element)
-        return elements[top]
+        return pending[0][1]
 
 
 def _new_element(node: Node) -> Element:

@@ -160,7 +160,9 @@ class SelectorList(_Strings, list[Any]):
     def get(self, default: T) -> str | T: ...
     def get(self, default: Any = None) -> Any:
         """The first result as a string, or `default`. An element gives its markup."""
-        return self[0].get() if self else default
+        for first in self:
+            return first.get()
+        return default
 
     def getall(self) -> list[str]:
         """Every result as a string."""
