@@ -56,7 +56,6 @@ _BY_TAG = {
     "iframe": "src longdesc",
     "image": f"src srcset {_SVG_HREF}",
     "img": "src srcset lowsrc dynsrc longdesc",
-    "input": "src",
     "link": "href imagesrcset",
     "menuitem": "icon",
     "object": "data archive classid",
@@ -71,7 +70,7 @@ _BY_TAG = {
 _BY_ATTRIBUTE = {
     "background": "body table thead tbody tfoot tr td th col colgroup layer ilayer",
     "cite": "blockquote del ins q",
-    "src": "bgsound layer ilayer mglyph amp-img amp-anim amp-audio amp-video amp-iframe",
+    "src": "input bgsound layer ilayer mglyph amp-img amp-anim amp-audio amp-video amp-iframe",
     "srcset": "amp-img amp-anim",
     "poster": "amp-video",
     _SVG_HREF: """animate animatemotion animatetransform cursor feimage filter font-face-uri
@@ -91,13 +90,9 @@ _LAZY_NAMES = "src|bg|background|original|lazy|lazyload|echo|poster|splide-lazy|
 LAZY_ATTRIBUTE = rf"(?:data|lazy|nitro)-(?:{_LAZY_NAMES}|[a-z-]*+(?:(?<=src)|(?<=srcset)))"
 TELLING_ATTRIBUTE = rf"background|cite|href|xlink:href|src|{LAZY_ATTRIBUTE}"
 _LAZY = re.compile(rf"{LAZY_ATTRIBUTE}(?:-?set|-(?:image|hidpi|multi|retina|webp|url|2x))?")
-# Spares reading the attributes of the many <input>, <html> and <a name> tags.
-MAY_HOLD_URL = re.compile(
-    "href|src|data|poster|background|cite|longdesc|archive|code|classid|object|manifest|icon"
-)
 
 _PAGE_TAGS = frozenset({"a", "area", "frame", "iframe", "amp-iframe", "layer", "ilayer", "link"})
-_LOADING_TAGS = LINKING_TAGS - {"a", "area", "html", "input"}
+_LOADING_TAGS = LINKING_TAGS - {"a", "area", "html"}
 # These hold other things as often as URLs: a speaker's name, a colour, a template.
 _LOOSE_ATTRIBUTES = frozenset({"cite", "longdesc", "value", "icon"})
 _PARAMS = frozenset({"movie", "src", "url", "filename", "data", "href"})
@@ -128,7 +123,9 @@ def tag_references(tag: str, attributes: Mapping[str, str], offset: int) -> Iter
             asset = not ASSET_RELS.isdisjoint(rel)
     if tag in ("input", "param") and not _loads(tag, attributes):
         return
-    text = None if tag == "a" else " ".join(attributes.get("alt", "").split())
+    text = None if tag == "a" else attributes.get("alt", "")
+    if text:
+        text = " ".join(text.split())
     for name in filter(attributes.__contains__, _URL_ATTRIBUTES.get(tag, ())):
         value = attributes[name]
         if name in ("href", "src", "xlink:href"):
@@ -142,6 +139,8 @@ def tag_references(tag: str, attributes: Mapping[str, str], offset: int) -> Iter
                 url = _in_codebase(name, href, attributes) if tag in ("applet", "object") else href
                 if url:
                     yield Reference(url, tag, offset, is_asset, name, span, (), text)
+    if "-" not in "".join(attributes):
+        return
     for name in filter(_LAZY.fullmatch, attributes):
         is_background = "-bg" in name or "-background" in name
         is_asset = asset or is_background or tag not in _LOADING_TAGS

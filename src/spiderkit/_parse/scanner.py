@@ -30,7 +30,6 @@ from spiderkit._parse.references import (
     LAZY_ATTRIBUTE,
     LINKING_TAGS,
     MAX_LINKS,
-    MAY_HOLD_URL,
     TELLING_ATTRIBUTE,
     Reference,
     meta_reference,
@@ -197,7 +196,7 @@ class Scan:
                 self.base_tags.append(offset)
                 if self.base is None:
                     self.base = href
-        elif (name == "param" or MAY_HOLD_URL.search(source.lower())) and not self.too_many_links:
+        elif not self.too_many_links:
             attributes = parse_attributes(source)
             for reference in tag_references(name, attributes, offset):
                 self.add(reference)
@@ -210,9 +209,11 @@ class Scan:
         content = attributes.get("content")
         if content is None:
             return
-        names = [attributes[key].strip().lower() for key in _META_NAMES if key in attributes]
-        for name in dict.fromkeys(filter(None, names)):
-            self.meta.setdefault(name, []).append(" ".join(content.split()))
+        names: list[str] = []
+        for key in _META_NAMES:
+            if key in attributes and (name := attributes[key].strip().lower()) not in ("", *names):
+                names.append(name)
+                self.meta.setdefault(name, []).append(" ".join(content.split()))
         pragma = attributes.get("http-equiv", "").strip().lower()
         if pragma == "content-type":
             self.charsets.append(charset_parameter(content))
