@@ -7,6 +7,8 @@ from contextlib import AsyncExitStack, asynccontextmanager
 from functools import partial
 from typing import Literal, TypeVar
 
+from attrs import evolve
+
 from spiderkit import _hooks as hooks
 from spiderkit._clock import Clock, SystemClock
 from spiderkit._crawler.channel import CallerChannel
@@ -35,6 +37,7 @@ from spiderkit._protocols import (
 from spiderkit._records import Headers, Link, Page, Response
 from spiderkit._scope import Scope
 from spiderkit._store import MemoryStore
+from spiderkit._store.session_keys import with_stored_keys
 from spiderkit._urls import Traps, key_of
 from spiderkit._urls import url_key as default_url_key
 from spiderkit._version import __version__
@@ -218,7 +221,9 @@ class Crawler:
                 await hooks.enter(self._parts.replaceable(), stack)
                 status = await self._parts.frontier.status()
                 self._parts.history.begin(status, is_shared=hooks.is_shared(self._parts.store))
-                ending = await Engine(self._parts, options, status, channel, counter).run()
+                url_key = with_stored_keys(self._parts.url_key, status.notes)
+                parts = evolve(self._parts, url_key=url_key)
+                ending = await Engine(parts, options, status, channel, counter).run()
             reason = ending
         except asyncio.CancelledError:
             reason = "stopped"

@@ -10,7 +10,10 @@ from urllib.parse import quote
 
 from spiderkit._errors import StateError
 from spiderkit._sqlite.connection import BUSY_SECONDS, Connection
+from spiderkit._store.codec import dumps
 from spiderkit._store.failed_entries import failed_for_now
+from spiderkit._store.session_keys import key_notes
+from spiderkit._urls import key_of
 
 APPLICATION_ID = int.from_bytes(b"spdk")
 
@@ -114,10 +117,21 @@ def open_for_writing(path: Path) -> Connection:
         connection.guard(path)
         if steps := "".join(_MIGRATIONS[version:]):
             connection.create_function("failed_for_now", 2, failed_for_now)
-            connection.executescript(
-                f"BEGIN IMMEDIATE; {steps} PRAGMA user_version = {FORMAT_VERSION}; COMMIT;"
-            )
+            connection.executescript(f"BEGIN IMMEDIATE; {steps}")
+            if version == 1:
+                _keep_session_keys(connection)
+            connection.execute(f"PRAGMA user_version = {FORMAT_VERSION}")
+            connection.execute("COMMIT")
         return connection
+
+
+def _keep_session_keys(connection: Connection) -> None:
+    notes = key_notes(lambda: connection.execute("SELECT key, status FROM pages ORDER BY seq"))
+    rows = [(name, dumps(key)) for name, key in notes.items()]
+    execute_rows(connection, "REPLACE INTO notes VALUES {}", rows)
+    for key in notes.values():
+        [(url,)] = connection.execute("SELECT url FROM pages WHERE key = ?", [key])
+        connection.execute("UPDATE pages SET alias = ? WHERE key = ?", [key_of(url), key])
 
 
 def open_for_reading(path: Path) -> Connection:

@@ -116,9 +116,14 @@ class Collection(ABC):
 
     def _page(self, key: str, url: str) -> Page | None:
         # A crawl with a key of its own may hold several: a GET first, then the exact spelling.
+        # Format 1 may hold a redirect to a page with a session id, and that page.
         return min(
             self._find(key),
-            key=lambda page: (page.response.request.method != "GET", page.url != url),
+            key=lambda page: (
+                page.response.request.method != "GET",
+                page.url != url or (page.key == key and key_of(page.redirect_to or "") == key),
+                not page.ok,
+            ),
             default=None,
         )
 

@@ -3,7 +3,7 @@
 Folding two different pages loses one silently, while failing to fold costs one fetch. So only
 what never selects content is folded: `sid`, `session_id`, `ref` and `source` all stay.
 
-Keys are stored, so a change here makes a resumed crawl fetch the affected pages again.
+Keys are stored, so a change here needs a migration such as `_store/session_keys.py`.
 """
 
 import re
@@ -22,7 +22,19 @@ _IGNORED = frozenset(
     jsessionid phpsessid oscsid zenid cftoken
     """.split()  # noqa: SIM905
 )
-_PATH_SESSION = re.compile(r";jsessionid=[^/;]*+", re.IGNORECASE)
+_SESSION_NAME = r"jsessionid[\w.]*+|jservsessionid\w*+|phpsessid|aspsessionid\w*+|oscsid|zenid"
+_PATH_SESSION = re.compile(
+    rf"""
+      ;(?:(?:{_SESSION_NAME})=|\$sessionid\$)[^/;?\x20]*+
+    | /(?:{_SESSION_NAME})[/=][a-z0-9]{{22,}}+(?![^/?\x20])    # a query written as a path
+    | [/;]cfid[/=]\d++[/;]cftoken[/=][\w-]++(?![^/;?\x20])
+    | /(?:\(|%28)                                               # ASP.NET without cookies
+        (?: (?: (?:[asf](?:\(|%28)[\w-]{{16,}}+|x(?:\(|%28)1) (?:\)|%29) )+
+          | [a-z0-5]{{24}} )
+      (?:\)|%29)(?=/)
+    """,
+    re.IGNORECASE | re.VERBOSE | re.ASCII,
+)
 
 # An escape, or a character that RFC 3986 forbids but browsers send as it is.
 _TWO_SPELLINGS = re.compile(r"%([0-9A-Fa-f]{2})|[%\[\]|^`{}\\]")
@@ -34,7 +46,7 @@ def url_key(url: str) -> str:
 
     It is for comparing, not for fetching. On top of `normalize_url` it folds needless escapes,
     the case of escapes, the order of differently named parameters, an empty query, the user and
-    password, and well-known tracking and session parameters.
+    password, and well-known tracking parameters and session ids.
 
     Raises:
         InvalidURL: `url` is not a valid http or https URL.
@@ -53,15 +65,27 @@ def key_of(url: str) -> str:
         or "[" in url
         or "]" in url
         or "|" in url
+        or "(" in url
+        or "=" in url
+        or "id/" in url
+        or "ID/" in url
     ):
         return url
     path, _, query = _TWO_SPELLINGS.sub(canonical_escape, path_and_query(url)).partition("?")
     key = origin_of(url) + path
-    if ";" in path:  # taking the session away can uncover a dot segment
-        key = normalize_url(origin_of(url) + _PATH_SESSION.sub("", path))
+    path, sessions = _PATH_SESSION.subn("", path)
+    if sessions or ";" in path:  # taking the session away can uncover a dot segment
+        key = normalize_url(origin_of(url) + (path or "/"))
     if query := _fold_query(query):
         key = f"{key}?{query}"
     return url if key == url else key
+
+
+def without_session(key: str) -> str:
+    """A key of any kind, less the session ids in its path."""
+    path, mark, query = key.partition("?")
+    folded = _PATH_SESSION.sub("", path)
+    return folded + ("/" if folded != path and folded.count("/") == 2 else "") + mark + query
 
 
 def canonical_escape(match: re.Match[str]) -> str:

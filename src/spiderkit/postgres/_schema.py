@@ -2,10 +2,13 @@
 
 import json
 import re
+from collections.abc import Iterator
 from hashlib import sha256
 
 from spiderkit._errors import StateError
 from spiderkit._store.failed_entries import failed_for_now
+from spiderkit._store.session_keys import key_notes
+from spiderkit._urls import key_of
 from spiderkit.postgres._database import Connection, Database, one_row
 
 _FORMAT_1 = """
@@ -137,6 +140,7 @@ def create(connection: Connection, database: Database) -> None:
             connection.execute(_MIGRATIONS[version])
             if version == 1:
                 _defer_failures(connection)
+                _keep_session_keys(connection)
             connection.execute("UPDATE format SET version = %s", [version + 1])
 
 
@@ -145,6 +149,23 @@ def _defer_failures(connection: Connection) -> None:
         rows.itersize = 5_000
         failed = [digest for digest, *texts in rows.execute(_DONE) if failed_for_now(*texts)]
     connection.execute(_DEFER, [failed])
+
+
+def _keep_session_keys(connection: Connection) -> None:
+    def pages() -> Iterator[tuple[str, int | None]]:
+        with connection.cursor("keys") as rows:
+            rows.itersize = 5_000
+            for key, status in rows.execute("SELECT key, status FROM pages ORDER BY seq"):
+                yield unescape(key), status
+
+    for name, key in key_notes(pages).items():
+        note = [digest_of(name), escape(name), escape(key)]
+        connection.execute("INSERT INTO notes VALUES (%s, %s, %s, 0)", note)
+        (url,) = one_row(
+            connection, "SELECT url FROM pages WHERE digest = %(at)s", at=digest_of(key)
+        )
+        alias = digest_of(key_of(unescape(url)))
+        connection.execute("UPDATE pages SET alias = %s WHERE digest = %s", [alias, digest_of(key)])
 
 
 def lock_name(connection: Connection, name: str) -> None:

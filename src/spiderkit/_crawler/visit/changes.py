@@ -3,7 +3,7 @@
 - The baseline is the frontier's committed visit. The store may hold a later page that the caller
   never finished with, and comparing with that would hide its change.
 - A first visit is the crawl's hot path, so it takes a checksum and no text. Text is compared only
-  when the checksums of two visits differ.
+  when the checksums of two visits differ. A feed is the exception: its build date is left out.
 - Only a whole answer is evidence. A failure, a refusal or a 5xx moves `Visit.at` and nothing else.
 """
 
@@ -21,6 +21,7 @@ from spiderkit._records import Change, Document, Link, Observation, Page, Respon
 from spiderkit._records.headers import validators_of
 from spiderkit._records.http import REDIRECT_STATUSES
 from spiderkit._records.page import COMPARED_WITH, GONE_STATUSES
+from spiderkit._urls.keys import without_session
 
 Fingerprint: TypeAlias = Callable[[Page], str | bytes]
 
@@ -88,7 +89,7 @@ def judge(
         return _judge_revisit(page, status, checksum, last, stored, fingerprint)
 
     digest = None
-    if fingerprint is not None:
+    if fingerprint is not None or _feed_content(response, document) is not None:
         page = Page(key=key, link=link, response=response, document=document, fetched_at=now)
         digest = _fingerprint(page, fingerprint)
     modified = _date(link, response, document, now)
@@ -241,9 +242,21 @@ def _fingerprint(page: Page, custom: Fingerprint | None) -> str:
     if page.response.location is None:
         if custom is not None:
             return _digest(custom(page))
+        if (entries := _feed_content(page.response, page.document)) is not None:
+            return _digest(entries)
         if page.text or page.html is not None:
             return _digest_text(page.text)
+    elif page.redirect_to:
+        return _digest(without_session(page.redirect_to))
     return _checksum(page.response, page.document)
+
+
+def _feed_content(response: Response, document: Document) -> bytes | None:
+    if document._html is not None or not response.body:
+        return None
+    from spiderkit._parse.feed_dates import without_build_date
+
+    return without_build_date(response.body)
 
 
 def _digest_text(text: str) -> str:
