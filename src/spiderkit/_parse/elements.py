@@ -1,37 +1,27 @@
-"""Where each element of a page lies, and how much text it holds, found in one pass.
+"""A page as a list of tags, with the extent of the elements that give it its layout.
 
 This is much less than a browser's tree. An end tag closes the nearest open element of its name,
-and the commonest end tags that may be left out are implied. Nothing is moved.
+and nothing is moved. For speed, Python runs only for containers, links and the few other tags
+whose attributes hint that they are boilerplate.
 """
 
 import re
 from collections import defaultdict
+from itertools import accumulate, chain, compress, count
 
 from spiderkit._parse.markup import ATTRIBUTES, COMMENT, FLAGS, TAG_NAME
+from spiderkit._parse.scanner import LITERAL_LESS_THAN, Scan
+from spiderkit._parse.text import TagText, lines_of, split_at_tags
 
-_TOKEN = re.compile(
-    rf"""<(?: (/?+{TAG_NAME}) (?:>|({ATTRIBUTES})>?+) | {COMMENT} | ) [\0\t\n\r\x20]*+ ([^<]*+)""",
-    FLAGS,
-)
-_IGNORED = """
-    area base body br col embed head hr html img input link meta param path source track use wbr
-"""
+_TAG = re.compile(rf"<(?: (/?+{TAG_NAME}) (?:>|({ATTRIBUTES})>?+) | {COMMENT} )", FLAGS)
 _BLOCKS = """
-    address article aside blockquote dd details dialog div dl dt fieldset figure footer form h1 h2
-    h3 h4 h5 h6 header li main menu nav ol p pre search section table tbody td tfoot th thead tr ul
+    article aside center dialog div dl footer form h1 header main menu nav ol pre search section
+    table td template ul
 """
-IGNORED, BLOCKS = frozenset(_IGNORED.split()), frozenset(_BLOCKS.split())
-# The open elements that a start tag ends.
-_ENDS = dict.fromkeys(BLOCKS, ("p",)) | {
-    "a": ("a",),
-    "li": ("p", "li"),
-    "dd": ("p", "dd", "dt"),
-    "dt": ("p", "dd", "dt"),
-    "td": ("p", "td", "th"),
-    "th": ("p", "td", "th"),
-    "tr": ("p", "td", "th", "tr"),
-    "option": ("option",),
-}
+_CONTAINERS = frozenset(f"{_BLOCKS} button datalist noscript select svg".split())
+_READ = frozenset(end + name for name in ("a", *_CONTAINERS) for end in ("", "/"))
+_HINTS = ("hidden", "none", "role=", "share", "headerlink", "editsection", "jump", "skip", "crumb")
+_MAX_SMALL_TAGS = 200
 
 
 class Element:
@@ -39,61 +29,125 @@ class Element:
 
     Attributes:
         attributes: The source of its attributes.
-        start, end: Its place in the markup, with its tags.
+        start: The index of its start tag.
+        end: That of its end tag or, if it is not `closed`, of the first tag after it.
         after: The index of the first element that is not inside it.
         text: About how many characters of text it holds.
-        linked: How many of those are in links.
+        prose: How many of those are outside links.
     """
 
-    __slots__ = ("after", "attributes", "end", "linked", "name", "start", "text")
-    after: int
+    __slots__ = ("after", "attributes", "closed", "end", "name", "prose", "start", "text")
     end: int
+    after: int
+    text: int
+    prose: int
 
     def __init__(self, name: str, attributes: str, start: int) -> None:
-        self.name, self.attributes, self.start = name, attributes, start
-        self.text = self.linked = 0
+        self.name, self.attributes, self.start, self.closed = name, attributes, start, False
 
 
-def find_elements(markup: str) -> list[Element]:
-    """The elements of `Scan.markup`. The first stands for the whole page."""
-    top = Element("", "", 0)
-    top.text = len(markup.partition("<")[0].strip())
-    elements, stack = [top], [top]
-    open_count: defaultdict[str, int] = defaultdict(int)
+class _LowerCase(dict[str | None, str]):
+    def __missing__(self, name: str | None) -> str:
+        lower = self[name] = (name or "").lower()
+        return lower
 
-    def close(end: int) -> Element:
-        element = stack.pop()
-        element.end, element.after = end, len(elements)
-        open_count[element.name] -= 1
-        if element.name == "a" and "href" in element.attributes.lower():
-            element.linked = element.text
-        parent = stack[-1]
-        parent.text += element.text
-        parent.linked += element.linked
-        return parent
 
-    for token in _TOKEN.finditer(markup):
-        name, attributes, text = token.groups("")
-        name = name.lower()
-        if not name or name in IGNORED:
-            pass
-        elif name[0] != "/":
-            while top.name in _ENDS.get(name, ()):
-                top = close(token.start())
-            if not (open_count["svg"] or name == "svg") or not attributes.endswith("/"):
-                top = Element(name, attributes, token.start())
-                elements.append(top)
-                stack.append(top)
+class Tags:
+    """Each tag's name, its attributes and the text after it. The first stands for no tag."""
+
+    def __init__(self, scan: Scan) -> None:
+        pieces = ["", "", *split_at_tags(_TAG, scan.markup.replace("\0", ""))]
+        self.names = list(map(_LowerCase().__getitem__, pieces[::3]))
+        self.attributes, self.texts = pieces[1::3], pieces[2::3]
+
+    def text(self, element: Element) -> str:
+        """The text in an element, with a line for each block."""
+        inside = slice(element.start, element.end)
+        names = self.names[inside]
+        separators = {name: TagText()[name.lstrip("/")] for name in set(names)}
+        pieces = zip(map(separators.__getitem__, names), self.texts[inside], strict=True)
+        return lines_of("".join(chain.from_iterable(pieces)))
+
+    def html(self, element: Element) -> str:
+        """The markup of an element, without comments, scripts and styles."""
+        return "".join(
+            f"<{name}{self.attributes[index] or ''}>{self.texts[index]}"
+            if (name := self.names[index])
+            else self.texts[index]
+            for index in range(element.start, element.end)
+        ).replace(LITERAL_LESS_THAN, "&lt;")
+
+    def remove(self, element: Element) -> None:
+        """Empty an element. Its own tags stay, to keep the words on either side apart."""
+        start, end = element.start, element.end
+        self.names[start + 1 : end] = [""] * (end - start - 1)
+        self.texts[start:end] = [""] * (end - start)
+        self.attributes[start] = ""
+
+    def elements(self) -> list[Element]:
+        """The containers and the hinted elements. The first stands for the whole page."""
+        names, attributes = self.names, self.attributes
+        text_before = [0, *accumulate(map(len, map(str.strip, self.texts)))]
+        elements = [Element("", "", 0)]
+        stack = [(elements[0], 0)]  # With how much linked text came before each.
+        open_count: defaultdict[str, int] = defaultdict(int)
+        linked = link_start = 0
+
+        def close(end: int) -> Element:
+            element, linked_before = stack.pop()
+            element.end, element.after = end, len(elements)
+            element.text = text = text_before[end] - text_before[element.start]
+            element.prose = max(0, text - linked + linked_before)
+            open_count[element.name] -= 1
+            return element
+
+        small = self._small_elements()
+        for index in sorted({*compress(count(), map(_READ.__contains__, names)), *small}):
+            name = names[index]
+            if index in small:
+                element = Element(name, attributes[index], index)
+                elements.append(element)
+                stack.append((element, linked))
                 open_count[name] += 1
-        elif open_count[name := name[1:]]:
-            # As in a browser, the end tag of an inline element does not end a block.
-            while top.name != name and (name in BLOCKS or top.name not in BLOCKS):
-                top = close(token.start())
-            if top.name == name:
-                top = close(token.start(3))
-        if text:
-            top.text += len(text.rstrip())
-    while len(stack) > 1:
-        top = close(len(markup))
-    top.end, top.after = len(markup), len(elements)
-    return elements
+                close(small[index]).closed = names[small[index]] == f"/{name}"
+                element.prose *= name != "a"
+            if name == "a":
+                link_start = index if "href" in (attributes[index] or "").lower() else 0
+            elif name == "/a":
+                linked += text_before[index] - text_before[link_start or index]
+                link_start = 0
+            elif name[0] == "/":
+                if open_count[name := name[1:]]:
+                    while (element := close(index)).name != name:
+                        pass
+                    element.closed = True
+            elif index not in small:
+                if name == "td" == stack[-1][0].name:
+                    close(index)
+                element = Element(name, attributes[index] or "", index)
+                elements.append(element)
+                stack.append((element, linked))
+                open_count[name] += 1
+                if name == "svg" and element.attributes.endswith("/"):
+                    close(index).closed = True
+        while stack:
+            close(len(names))
+        return elements
+
+    def _small_elements(self) -> dict[int, int]:
+        """The start and end of each hinted element that is short and is not a container."""
+        names = self.names
+        minor = [
+            (index, source)
+            for index, source in compress(enumerate(self.attributes), self.attributes)
+            if names[index] not in _CONTAINERS
+        ]
+        found = {}
+        for start in {index for hint in _HINTS for index, source in minor if hint in source}:
+            name, depth = names[start], 0
+            following, end_tag = names[start : start + _MAX_SMALL_TAGS], f"/{name}"
+            for end, other in enumerate(following if end_tag in following else (), start):
+                if not (depth := depth + (other == name) - (other == end_tag)):
+                    found[start] = end
+                    break
+        return found

@@ -1,42 +1,166 @@
-"""The main content of a page: what is left without its menus, sidebars and other boilerplate."""
+"""The main content of a page: what is left without its menus, sidebars and other boilerplate.
 
-import re
+It is the page's `<main>`, or else all of it, less the elements that are declared or named as
+boilerplate, and less the lists of links around an article. Losing content is worse than keeping a
+menu, so a name alone never removes most of a page's prose.
+"""
 
-from spiderkit._parse.elements import BLOCKS, Element, find_elements
-from spiderkit._parse.markup import parse_attributes
-from spiderkit._parse.text import visible_text
+from collections import Counter
+from collections.abc import Callable, Iterator
 
-_TAGS = {"aside", "button", "dialog", "footer", "nav", "noscript", "select", "svg", "template"}
-_ROLES = {"banner", "complementary", "contentinfo", "dialog", "menu", "navigation", "search"}
-_NAMES = re.compile(r"\b(?:nav|navbar|navigation|menu|sidebar|footer|breadcrumbs?|share|related)\b")
+from spiderkit._parse.boilerplate import Kind, first_class, kind_of
+from spiderkit._parse.elements import Element, Tags
+from spiderkit._parse.scanner import Scan
 
-
-def main_text(markup: str) -> str:
-    """The visible text of the main content of `Scan.markup`."""
-    return visible_text(main_html(markup, markup)) or visible_text(markup)
-
-
-def main_html(markup: str, source: str) -> str:
-    """The main content, found in `Scan.markup` and cut from `source`, at the same offsets."""
-    elements = find_elements(markup)
-    mains = [i for i, each in enumerate(elements) if each.name == "main" and each.text]
-    index = max(mains, key=lambda i: elements[i].text, default=0)
-    root = elements[index]
-    pieces, position = [], root.start
-    index += 1
-    while index < root.after:
-        element = elements[index]
-        if element.text < root.text / 2 and _is_boilerplate(element):
-            pieces += source[position : element.start], "<p></p>" * (element.name in BLOCKS)
-            position, index = element.end, element.after
-        else:
-            index += 1
-    return "".join([*pieces, source[position : root.end]])
+# The share of an element's text that must be in links, for it to be removed.
+_LINK_SHARES = {Kind.SUSPECT: 0.0, Kind.HEADER: 0.3, Kind.MENU: 0.5}
+_TEASER_LINK_SHARE = 0.4
+_ARTICLE_PROSE_SHARE = 0.6
+_MIN_ARTICLE_PROSE = 800
+_GROUPS = frozenset({"article", "center", "div", "dl", "ol", "section", "table", "td", "ul"})
 
 
-def _is_boilerplate(element: Element) -> bool:
-    if element.name in _TAGS or not element.attributes:
-        return element.name in _TAGS
-    found = parse_attributes(element.attributes)
-    names = f"{found.get('class', '')} {found.get('id', '')}".lower()
-    return "hidden" in found or found.get("role") in _ROLES or bool(_NAMES.search(names))
+def main_text(scan: Scan) -> str:
+    tags = Tags(scan)
+    return tags.text(_remove_boilerplate(tags))
+
+
+def main_html(scan: Scan) -> str:
+    tags = Tags(scan)
+    return tags.html(_remove_boilerplate(tags))
+
+
+def _remove_boilerplate(tags: Tags) -> Element:
+    """Return the element that holds the main content. A page of only boilerplate is kept whole."""
+    root, boilerplate = _Outline(tags.elements()).main_content()
+    if root.text > sum(element.text for element in boilerplate):
+        for element in boilerplate:
+            tags.remove(element)
+    return root
+
+
+class _Outline:
+    """A page's elements, which are referred to by their indexes."""
+
+    def __init__(self, elements: list[Element]) -> None:
+        self.elements = elements
+        self.root = 0
+        self.removed: set[int] = set()
+        self.kinds: dict[int, Kind | None] = {}
+
+    def main_content(self) -> tuple[Element, list[Element]]:
+        """The element that holds it, and the elements to remove from that, in order."""
+        elements = self.elements
+        self.root = max(self._mains(), key=lambda index: elements[index].text, default=0)
+        self._remove_declared()
+        self._remove_named()
+        self._remove_teasers()
+        return elements[self.root], [elements[i] for i in self._outermost(self.removed.__contains__)]
+
+    def _mains(self) -> Iterator[int]:
+        for index, element in enumerate(self.elements):
+            may_be = element.name == "main" or "main" in element.attributes
+            if may_be and element.text and kind_of(element.name, element.attributes) is Kind.MAIN:
+                yield index
+
+    def _remove_declared(self) -> None:
+        elements, half = self.elements, self.elements[self.root].prose / 2
+        titles = [index for index, element in enumerate(elements) if element.name == "h1"][:3]
+
+        def is_declared(index: int) -> bool:
+            element = elements[index]
+            if not (kind := kind_of(element.name, element.attributes)):
+                return False
+            self.kinds[index] = kind
+            if kind is not Kind.BOILERPLATE:
+                return False
+            # By a missing end tag or a careless author, it may hold the page itself.
+            return element.prose <= half or (
+                element.closed and not any(index < title < element.after for title in titles)
+            )
+
+        self.removed.update(self._outermost(is_declared))
+
+    def _remove_named(self) -> None:
+        elements, half = self.elements, self._prose() / 2
+        articles_end = 0
+
+        def is_named(index: int) -> bool:
+            nonlocal articles_end
+            if index in self.removed:
+                return True
+            element, kind = elements[index], self.kinds.get(index)
+            if element.name == "article" or kind is Kind.CONTENT:
+                articles_end = max(articles_end, element.after)
+            if kind not in _LINK_SHARES or element.prose > half:
+                return False
+            if kind is Kind.HEADER and (self.root or index < articles_end):
+                return False
+            return _link_share(element) >= _LINK_SHARES[kind]
+
+        found = set(self._outermost(is_named))
+        # Like elements that together hold most of the prose are the items of a listing.
+        prose: Counter[str] = Counter()
+        likeness = {index: _likeness(elements[index]) for index in found - self.removed}
+        for index, like in likeness.items():
+            prose[like] += elements[index].prose
+        self.removed |= {index for index, like in likeness.items() if prose[like] <= half}
+
+    def _remove_teasers(self) -> None:
+        elements = self.elements
+        path = self._path_to_prose()
+        if not path or (self.root and all(elements[index].name != "article" for index in path)):
+            return
+        article, around = path[-1], set(path)
+        # One long section is no reason to lose the sections beside it.
+        sections = {_likeness(elements[index]) for index in path} - {"div"}
+
+        def is_teaser(index: int) -> bool:
+            element = elements[index]
+            return index in self.removed or index == article or (
+                element.name in _GROUPS
+                and _link_share(element) > _TEASER_LINK_SHARE
+                and index not in around
+                and _likeness(element) not in sections
+            )
+
+        self.removed |= set(self._outermost(is_teaser)) - {article}
+
+    def _path_to_prose(self) -> list[int]:
+        """The nested elements that each hold most of the prose, if that is an article's worth."""
+        least = max(self._prose() * _ARTICLE_PROSE_SHARE, _MIN_ARTICLE_PROSE)
+        elements, path = self.elements, []
+        index, end = self.root + 1, elements[self.root].after
+        while index < end:
+            element = elements[index]
+            if element.prose >= least and index not in self.removed:
+                if element.name in _GROUPS:
+                    path.append(index)
+                index, end = index + 1, element.after
+            else:
+                index = element.after
+        return path
+
+    def _prose(self) -> int:
+        removed = self._outermost(self.removed.__contains__)
+        return self.elements[self.root].prose - sum(self.elements[i].prose for i in removed)
+
+    def _outermost(self, wanted: Callable[[int], bool]) -> Iterator[int]:
+        """The wanted elements under the root, without looking inside them or inside code."""
+        elements, kinds = self.elements, self.kinds
+        index, end = self.root + 1, elements[self.root].after
+        while index < end:
+            if wanted(index):
+                yield index
+            elif kinds.get(index) is not Kind.CODE:
+                index += 1
+                continue
+            index = elements[index].after
+
+
+def _link_share(element: Element) -> float:
+    return 1 - element.prose / element.text if element.text else 0.0
+
+
+def _likeness(element: Element) -> str:
+    return f"{element.name} {first_class(element.attributes)}".strip()

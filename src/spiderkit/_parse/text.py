@@ -53,7 +53,7 @@ _NEXT_HEADING = (
 _NEXT_NAMED_TAG = next_tag(tag_with(rf"(?i:id|name){SPACE}*+="))
 
 
-class _TagText(dict[str | None, str]):
+class TagText(dict[str | None, str]):
     """What each tag adds to the text, worked out once for each spelling of it."""
 
     def __missing__(self, tag: str | None) -> str:
@@ -69,8 +69,23 @@ class _TagText(dict[str | None, str]):
 
 def visible_text(markup: str) -> str:
     """A line for each block, with its white space collapsed."""
-    text = _words(_without_templates(markup), _BREAK)
-    return "\n".join(filter(None, map(str.strip, text.split(_BREAK))))
+    return lines_of(_without_tags(_without_templates(markup)))
+
+
+def lines_of(text: str) -> str:
+    """The same, from text in which each tag has been replaced by its `TagText`."""
+    return "\n".join(filter(None, map(str.strip, _collapse(text, _BREAK).split(_BREAK))))
+
+
+def split_at_tags(tag: re.Pattern[str], markup: str) -> list[str]:
+    """`tag.split`, in several calls if the page is long."""
+    pieces = tag.split(markup, _TAGS_PER_CALL)
+    count = len(pieces)
+    while count > (tag.groups + 1) * _TAGS_PER_CALL:
+        more = tag.split(pieces.pop(), _TAGS_PER_CALL)
+        pieces += more
+        count = len(more)
+    return pieces
 
 
 def anchor_text(markup: str, tag_start: int) -> str:
@@ -110,13 +125,17 @@ def anchors(markup: str) -> frozenset[str]:
 
 
 def _words(markup: str, between_blocks: str) -> str:
-    parts, rest, text_of = [], markup.replace("\0", ""), _TagText().__getitem__
-    while rest:
-        pieces = _TAG.split(rest, _TAGS_PER_CALL)
-        rest = pieces.pop() if len(pieces) > 2 * _TAGS_PER_CALL else ""
-        pieces[1::2] = map(text_of, pieces[1::2])
-        parts.append("".join(pieces))
-    text = unescape("".join(parts)).replace(LITERAL_LESS_THAN, "<")
+    return _collapse(_without_tags(markup), between_blocks)
+
+
+def _without_tags(markup: str) -> str:
+    pieces = split_at_tags(_TAG, markup.replace("\0", ""))
+    pieces[1::2] = map(TagText().__getitem__, pieces[1::2])
+    return "".join(pieces)
+
+
+def _collapse(text: str, between_blocks: str) -> str:
+    text = unescape(text).replace(LITERAL_LESS_THAN, "<")
     return " ".join(text.replace(_BREAK, between_blocks).split())
 
 

@@ -1,0 +1,62 @@
+"""`main_text` beside trafilatura: how well each finds the main text, and the CPU time it takes.
+
+A page's score compares the bags of lower-case words of the text found and the true text. The rules
+were developed on the pages at even positions, so those at odd positions are the fairer test.
+"""
+
+import json
+import lzma
+import os
+import re
+import sys
+import time
+from collections import Counter
+from collections.abc import Callable
+from pathlib import Path
+from statistics import mean
+
+import trafilatura
+
+import spiderkit
+
+EXTRACTORS: dict[str, Callable[[str, str], str]] = {
+    "text": lambda html, url: spiderkit.parse(html, url=url).text,
+    "main_text": lambda html, url: spiderkit.parse(html, url=url).main_text,
+    "trafilatura": lambda html, url: trafilatura.extract(html, url=url) or "",
+}
+
+
+def score(found: str, truth: str) -> tuple[float, float, float]:
+    """Precision, recall and F1."""
+    got, wanted = (Counter(re.findall(r"\w+", text.lower())) for text in (found, truth))
+    shared = (got & wanted).total()
+    if not shared:
+        return (float(got == wanted),) * 3
+    return shared / got.total(), shared / wanted.total(), 2 * shared / (got + wanted).total()
+
+
+def main() -> int:
+    path = Path(os.environ["SPIDERKIT_TEST_DATA"], "content", "wcxb-sample.jsonl.xz")
+    with lzma.open(path) as lines:
+        pages = list(map(json.loads, lines))
+    scores = {name: [] for name in EXTRACTORS}
+    seconds = dict.fromkeys(EXTRACTORS, 0.0)
+    for page in pages:
+        for name, extract in EXTRACTORS.items():
+            start = time.process_time()
+            text = extract(page["html"], page["url"])
+            seconds[name] += time.process_time() - start
+            scores[name].append(score(text, page["truth"]))
+    for name, each in scores.items():
+        print(f"{name}: {seconds[name] / len(pages) * 1000:.1f} ms a page")
+        for part, chosen in {"all": each, "even": each[::2], "odd": each[1::2]}.items():
+            precision, recall, f1 = map(mean, zip(*chosen, strict=True))
+            print(f"  {part:4}  precision {precision:.3f}  recall {recall:.3f}  F1 {f1:.3f}")
+    ratio = seconds["main_text"] / seconds["trafilatura"]
+    print(f"main_text takes {ratio:.3f} of trafilatura's CPU time, parsing included")
+    _, recall, f1 = map(mean, zip(*scores["main_text"], strict=True))
+    return 0 if f1 >= 0.82 and recall >= 0.96 and ratio < 0.1 else 1
+
+
+if __name__ == "__main__":
+    sys.exit(main())
