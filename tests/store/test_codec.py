@@ -93,7 +93,10 @@ DOCUMENT = Document(
     canonical=URL,
     modified=0.0,
     encoding="koi8-r",
+    url=RESPONSE.url,
     main_text=ODD,
+    json_ld=[{"name": ODD}],
+    language="pt-BR",
     warnings=(ODD,),
     error=Failure(kind="d", message=""),
     text=lambda: ODD,
@@ -149,7 +152,7 @@ NOT_IN_JSON = {
     Entry: "key host priority",
     Page: "key response document previous_visit _previous",
     Response: "body raw rendered screenshot subresponses cached",
-    Document: "links _text _main_text _html _headings _anchors",
+    Document: "url links _text _main_text _json_ld _language _html _headings _anchors",
 }
 
 

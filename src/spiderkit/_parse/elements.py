@@ -7,7 +7,7 @@ whose attributes hint that they are boilerplate.
 
 import re
 from collections import defaultdict
-from itertools import accumulate, chain, compress, count
+from itertools import accumulate, chain, compress
 
 from spiderkit._parse.markup import ATTRIBUTES, COMMENT, FLAGS, TAG_NAME
 from spiderkit._parse.scanner import LITERAL_LESS_THAN, Scan
@@ -20,7 +20,7 @@ _BLOCKS = """
 """
 _CONTAINERS = frozenset(f"{_BLOCKS} button datalist noscript select svg".split())
 _READ = frozenset(end + name for name in ("a", *_CONTAINERS) for end in ("", "/"))
-_HINTS = ("hidden", "none", "role=", "share", "headerlink", "editsection", "jump", "skip", "crumb")
+_HINTS = ("crumb", "editsection", "footer", "headerlink", "hidden", "jump", "none", "share", "skip")
 _MAX_SMALL_TAGS = 200
 
 
@@ -101,27 +101,26 @@ class Tags:
             open_count[element.name] -= 1
             return element
 
-        small = self._small_elements()
-        for index in sorted({*compress(count(), map(_READ.__contains__, names)), *small}):
-            name = names[index]
-            if index in small:
-                element = Element(name, attributes[index], index)
-                elements.append(element)
-                stack.append((element, linked))
-                open_count[name] += 1
-                close(small[index]).closed = names[small[index]] == f"/{name}"
-                element.prose *= name != "a"
+        hinted = self._hinted()
+        wanted = list(map(_READ.__contains__, names))
+        for index in hinted:
+            wanted[index] = True
+        for index, name in compress(enumerate(names), wanted):
             if name == "a":
                 link_start = index if "href" in (attributes[index] or "").lower() else 0
+                if index not in hinted:
+                    continue
             elif name == "/a":
                 linked += text_before[index] - text_before[link_start or index]
                 link_start = 0
-            elif name[0] == "/":
+                if index not in hinted:
+                    continue
+            if name[0] == "/":
                 if open_count[name := name[1:]]:
                     while (element := close(index)).name != name:
                         pass
                     element.closed = True
-            elif index not in small:
+            else:
                 if name == "td" == stack[-1][0].name:
                     close(index)
                 element = Element(name, attributes[index] or "", index)
@@ -134,20 +133,20 @@ class Tags:
             close(len(names))
         return elements
 
-    def _small_elements(self) -> dict[int, int]:
-        """The start and end of each hinted element that is short and is not a container."""
+    def _hinted(self) -> set[int]:
+        """Both tags of each short element that is no container, but may be boilerplate."""
         names = self.names
         minor = [
             (index, source)
             for index, source in compress(enumerate(self.attributes), self.attributes)
             if names[index] not in _CONTAINERS
         ]
-        found = {}
+        found: set[int] = set()
         for start in {index for hint in _HINTS for index, source in minor if hint in source}:
             name, depth = names[start], 0
             following, end_tag = names[start : start + _MAX_SMALL_TAGS], f"/{name}"
             for end, other in enumerate(following if end_tag in following else (), start):
                 if not (depth := depth + (other == name) - (other == end_tag)):
-                    found[start] = end
+                    found |= {start, end}
                     break
         return found

@@ -5,11 +5,9 @@ import re
 from collections.abc import Iterator
 from typing import Any
 
-from spiderkit._log import get_logger
+from spiderkit._log import logger
 from spiderkit._parse.markup import FLAGS, NAME_END, next_tag, parse_attributes
 from spiderkit._parse.scanner import Scan
-
-_log = get_logger(__name__)
 
 _NEXT_SCRIPT = next_tag(rf"(?i:script){NAME_END}")
 # Sites put line ends in strings, and NaN for a missing number.
@@ -27,7 +25,7 @@ def json_ld(scan: Scan, url: str | None) -> list[dict[str, Any]]:
                 items = value if isinstance(value, list) else [value]
                 found += (item for item in items if isinstance(item, dict))
         except (ValueError, RecursionError) as error:
-            _log.warning("JSON-LD on %s was left out, as it is not JSON: %s", url, str(error))
+            logger.warning("JSON-LD on %s was left out, as it is not JSON: %s", url, str(error))
     return found
 
 

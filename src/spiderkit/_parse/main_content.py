@@ -55,7 +55,9 @@ class _Outline:
         self._remove_declared()
         self._remove_named()
         self._remove_teasers()
-        return elements[self.root], [elements[i] for i in self._outermost(self.removed.__contains__)]
+        return elements[self.root], [
+            elements[i] for i in self._outermost(self.removed.__contains__)
+        ]
 
     def _mains(self) -> Iterator[int]:
         for index, element in enumerate(self.elements):
@@ -113,15 +115,19 @@ class _Outline:
             return
         article, around = path[-1], set(path)
         # One long section is no reason to lose the sections beside it.
-        sections = {_likeness(elements[index]) for index in path} - {"div"}
+        sections = {_likeness(elements[index]) for index in path} - (_GROUPS - {"section"})
 
         def is_teaser(index: int) -> bool:
             element = elements[index]
-            return index in self.removed or index == article or (
-                element.name in _GROUPS
-                and _link_share(element) > _TEASER_LINK_SHARE
-                and index not in around
-                and _likeness(element) not in sections
+            return (
+                index in self.removed
+                or index == article
+                or (
+                    element.name in _GROUPS
+                    and _link_share(element) > _TEASER_LINK_SHARE
+                    and index not in around
+                    and _likeness(element) not in sections
+                )
             )
 
         self.removed |= set(self._outermost(is_teaser)) - {article}

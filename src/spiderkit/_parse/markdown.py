@@ -8,7 +8,7 @@ from contextlib import suppress
 from typing import TYPE_CHECKING
 
 from spiderkit._errors import InvalidURL, MissingExtra
-from spiderkit._log import get_logger
+from spiderkit._log import logger
 from spiderkit._parse.links import MAX_BASE_LENGTH
 from spiderkit._parse.main_content import main_html, main_text
 from spiderkit._parse.scanner import Scan
@@ -16,8 +16,6 @@ from spiderkit._urls import normalize_url, resolver
 
 if TYPE_CHECKING:
     from turbohtml import Element
-
-_log = get_logger(__name__)
 
 _CONTACT = re.compile(r"(?:mailto|tel|ftp):", re.IGNORECASE)
 _SCHEME = re.compile(r"[^/?#]*:")
@@ -34,7 +32,7 @@ def markdown(html: str, url: str | None, encoding: str | None) -> str:
     scan = Scan(html)
     root = parse_html(main_html(scan))
     if root is None:
-        _log.warning("%s is past the limits of a tree, so its Markdown is plain paragraphs", url)
+        logger.warning("%s is past the limits of a tree, so its Markdown is plain paragraphs", url)
         return paragraphs(main_text(scan))
     if scan.base is not None and len(scan.base) <= MAX_BASE_LENGTH:
         with suppress(InvalidURL):

@@ -16,9 +16,10 @@ from spiderkit._parse.documents import (
 )
 from spiderkit._parse.encoding import DefaultEncoding, check_default_encoding
 from spiderkit._parse.url_cache import URLCache
-from spiderkit._parse.web import HTML_TYPES, read_css, read_html, read_text
+from spiderkit._parse.web import read_css, read_html, read_text
 from spiderkit._protocols import Parser
 from spiderkit._records import Document, Link, Request, Response
+from spiderkit._records.page import HTML_TYPES
 from spiderkit._urls import normalize_url
 from spiderkit._wrappers import Composite
 

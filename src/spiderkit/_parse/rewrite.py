@@ -25,9 +25,10 @@ from spiderkit._parse.markup import (
 from spiderkit._parse.mime import type_of
 from spiderkit._parse.references import Reference
 from spiderkit._parse.scanner import Scan, reference_at
-from spiderkit._parse.web import HTML_TYPES, declared_encoding
+from spiderkit._parse.web import declared_encoding
 from spiderkit._records import Link, Page
 from spiderkit._records.header_links import is_refresh
+from spiderkit._records.page import HTML_TYPES
 from spiderkit._urls import normalize_url
 
 # The start and end of a span of text, and what takes its place.

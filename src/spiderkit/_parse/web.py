@@ -15,6 +15,7 @@ from spiderkit._parse.encoding import (
     fallback_encoding,
     header_encoding,
 )
+from spiderkit._parse.json_ld import json_ld
 from spiderkit._parse.links import MAX_SRCDOC_DEPTH, ScannedLinks
 from spiderkit._parse.main_content import main_text
 from spiderkit._parse.references import MAX_BASE_LENGTH, MAX_LINKS, Reference
@@ -24,8 +25,6 @@ from spiderkit._parse.url_cache import URLCache
 from spiderkit._records import Deferred, Document, Link, Response
 from spiderkit._records.http import parser_input
 from spiderkit._urls import resolver
-
-HTML_TYPES = frozenset({"text/html", "application/xhtml+xml"})
 
 _MODIFIED_NAMES = (
     "date-revision-yyyymmdd",
@@ -50,7 +49,7 @@ def read_html(
     cache: URLCache | None,
 ) -> Document:
     scan, decoded = _scan(response, default_encoding)
-    source = parser_input(response)
+    source, url = parser_input(response), response.url
     if scripts:
         from spiderkit._parse.scripts import script_links
 
@@ -67,6 +66,7 @@ def read_html(
         with suppress(InvalidURL):
             canonical = resolver(links.base, decoded.encoding)(scan.canonical)
     return Document(
+        url=url,
         links=links,
         title=scan.title,
         meta={name: ", ".join(values) for name, values in scan.meta.items()},
@@ -76,7 +76,8 @@ def read_html(
         warnings=warnings,
         html=Deferred(lambda: scan.source, source),
         text=Deferred(lambda: visible_text(scan.markup), source),
-        main_text=Deferred(lambda: main_text(scan.markup), source),
+        main_text=Deferred(lambda: main_text(scan), source),
+        json_ld=Deferred(lambda: json_ld(scan, url), source),
         headings=Deferred(lambda: headings(scan.markup), source),
         anchors=Deferred(lambda: anchors(scan.markup), source),
     )

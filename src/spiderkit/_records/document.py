@@ -3,7 +3,7 @@
 from collections.abc import Callable, Mapping, Sequence
 from collections.abc import Set as AbstractSet
 from functools import cached_property
-from typing import Generic, TypeVar
+from typing import Any, Generic, TypeAlias, TypeVar
 
 from attrs import field, frozen
 
@@ -11,6 +11,7 @@ from spiderkit._records.http import Failure, ParserInput
 from spiderkit._records.links import NO_LINKS, Links, as_links
 
 T = TypeVar("T")
+JsonLd: TypeAlias = list[dict[str, Any]]
 
 
 class Deferred(Generic[T]):
@@ -55,10 +56,12 @@ class Heading:
 class Document:
     """The content of a response.
 
-    `text`, `html`, `headings`, `anchors` and `main_text` may each be given as a value or as a
-    function of no arguments, which is called only when the value is needed.
+    `text`, `html`, `headings`, `anchors`, `main_text` and `json_ld` may each be given as a value or
+    as a function of no arguments, which is called only when the value is needed. The last two and
+    `language` are worked out from the rest unless they are given.
 
     Attributes:
+        url: Where it came from, against which the links in `markdown` are resolved.
         links: The links. A parser may leave them relative, and leave out `source` and `depth`.
         title: The title, with its white space collapsed.
         meta: The `content` of `<meta>` tags by lower-case name, property or http-equiv, or another
@@ -70,6 +73,7 @@ class Document:
         error: Why the body could not be read.
     """
 
+    url: str | None = field(default=None, repr=False)
     links: Links = field(default=NO_LINKS, converter=as_links, repr=False)
     title: str | None = None
     meta: Mapping[str, str] = field(factory=dict, repr=False)
@@ -85,6 +89,8 @@ class Document:
         default=frozenset(), repr=False
     )
     _main_text: str | Callable[[], str] | None = field(default=None, repr=False)
+    _json_ld: JsonLd | Callable[[], JsonLd] | None = field(default=None, repr=False)
+    _language: str | None = field(default=None, repr=False)
 
     @property
     def text(self) -> str:
@@ -101,7 +107,39 @@ class Document:
         from spiderkit._parse.main_content import main_text
         from spiderkit._parse.scanner import Scan
 
-        return main_text(Scan(html).markup)
+        return main_text(Scan(html))
+
+    @cached_property
+    def markdown(self) -> str:
+        """The main content as Markdown, by the `markdown` extra. Without `html`, `main_text`."""
+        if not (html := self.html):
+            return self.main_text
+        from spiderkit._parse.markdown import markdown
+
+        return markdown(html, self.url, self.encoding)
+
+    @cached_property
+    def json_ld(self) -> JsonLd:
+        """The objects in its `<script type="application/ld+json">` elements, in order."""
+        if self._json_ld is not None:
+            return _value_of(self._json_ld)
+        from spiderkit._parse.json_ld import json_ld
+        from spiderkit._parse.scanner import Scan
+
+        return json_ld(Scan(self.html or ""), self.url)
+
+    @cached_property
+    def language(self) -> str | None:
+        """A tag such as `"pt-BR"`: as declared or else, with the `markdown` extra, as detected."""
+        from spiderkit._parse.language import detected_language
+
+        return self._declared_language or detected_language(self.main_text)
+
+    @cached_property
+    def _declared_language(self) -> str | None:
+        from spiderkit._parse.language import declared_language
+
+        return self._language or declared_language(self.html, self.meta)
 
     @property
     def html(self) -> str | None:

@@ -6,6 +6,7 @@ from collections.abc import Callable, Mapping, Sequence
 from collections.abc import Set as AbstractSet
 from functools import cached_property
 from typing import TYPE_CHECKING, Any, Literal, TypeAlias
+from warnings import warn
 
 from attrs import evolve, field, frozen
 
@@ -23,6 +24,7 @@ if TYPE_CHECKING:
 
 Change: TypeAlias = Literal["new", "modified", "same", "gone"]
 
+HTML_TYPES = frozenset({"text/html", "application/xhtml+xml"})
 GONE_STATUSES = frozenset({404, 410})
 # Among a page's previous values, the key of what identifies the visit that they belong to.
 COMPARED_WITH = "compared_with"
@@ -205,6 +207,30 @@ class Page:
     def main_text(self) -> str:
         """`text` without menus, sidebars and other boilerplate, computed on first use."""
         return self.document.main_text
+
+    @cached_property
+    def markdown(self) -> str:
+        """The main content as Markdown, with absolute links. Needs the `markdown` extra."""
+        document = self.document
+        if document._html is None and self.mime in HTML_TYPES and document.main_text:
+            from spiderkit._parse.markdown import paragraphs
+
+            warn("a page without its HTML, as with bodies=False, has plain Markdown", stacklevel=3)
+            return paragraphs(document.main_text)
+        return (document if document.url else evolve(document, url=self.url)).markdown
+
+    @property
+    def json_ld(self) -> list[dict[str, Any]]:
+        """The objects in its `<script type="application/ld+json">` elements, in order."""
+        return self.document.json_ld
+
+    @property
+    def language(self) -> str | None:
+        """A tag such as `"pt-BR"`: as the content or `Content-Language` says, or as detected."""
+        from spiderkit._parse.language import language_tag
+
+        header = language_tag(self.headers.get("content-language"))
+        return self.document._declared_language or header or self.document.language
 
     @property
     def meta(self) -> Mapping[str, str]:

@@ -30,6 +30,7 @@ CONTENT: dict[str, Conversion] = {
     ),
     "text": (str, str),
     "main_text": (str, str),
+    "json_ld": (list, list),
     "html": (str, str),
     "headings": (
         lambda headings: [(heading.level, heading.text) for heading in headings],

@@ -64,7 +64,7 @@ _DOCUMENT = Codec(
     warnings=TUPLE,
 )
 # For these, empty differs from None.
-_OPTIONAL = ("html", "main_text", "rendered", "screenshot")
+_OPTIONAL = ("html", "main_text", "json_ld", "rendered", "screenshot")
 
 
 class PageTooLarge(Exception):
@@ -106,6 +106,7 @@ def begin_packing(page: Page, *, bodies: bool) -> HalfPacked:
         "links": document.links,
         "text": document._text,
         "main_text": document._main_text,
+        "json_ld": document._json_ld,
         "headings": document._headings,
         "anchors": document._anchors,
         "previous": page._previous,
@@ -115,7 +116,7 @@ def begin_packing(page: Page, *, bodies: bool) -> HalfPacked:
             html=document._html, rendered=response.rendered, screenshot=response.screenshot
         )
     elif document._html is not None:
-        large.update(main_text=document.main_text)
+        large.update(main_text=document.main_text, json_ld=document.json_ld or None)
     loaded = response.subresponses
     large["subresponses"] = loaded if bodies else tuple(map(without_content, loaded))
     parsed, content = [], {}
@@ -138,6 +139,9 @@ def begin_packing(page: Page, *, bodies: bool) -> HalfPacked:
         parsed=parsed,
         content=list(content),
     )
+    # Without the HTML, what it declares has to be kept.
+    if language := document._language if bodies else document._declared_language:
+        meta["language"] = language
     packed = zlib.compress(dumps(content).encode("ascii"), _LEVEL) if content else b""
     return HalfPacked(PackedPage(dumps(meta), body, packed), compress=coding is None)
 
@@ -148,13 +152,14 @@ def unpack_page(key: str, packed: PackedPage) -> Page:
         blobs = Blobs(key, packed, meta.pop("coding"), meta.pop("content"))
         response = StoredResponse.of(blobs, _RESPONSE.arguments(meta.pop("response")))
         document = _DOCUMENT.arguments(meta.pop("document"))
+        document.update(url=response.url, language=meta.pop("language", None))
         parsed = meta.pop("parsed")
         page = _PAGE.arguments(meta)
         if unknown := {*parsed, *blobs.names} - CONTENT.keys():
             raise ValueError(f"its content has the unknown field {min(unknown)!r}")
 
         content = StoredContent(blobs, response, page["link"], document.get("encoding"), parsed)
-        for name in ("links", "text", "main_text", "html", "headings", "anchors"):
+        for name in ("links", "text", "main_text", "json_ld", "html", "headings", "anchors"):
             if name in parsed or name in blobs.names:
                 lazy = LazyField(content, name)
                 document[name] = StoredLinks(lazy) if name == "links" else lazy
