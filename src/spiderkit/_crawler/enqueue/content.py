@@ -1,0 +1,161 @@
+"""`Scope(content_only=True)` in a run: judges pages, and delays or holds the URLs of bad families.
+
+A URL is judged when its turn comes, since most are queued before their family is known. One of a
+doubtful family first goes behind all others. If its family is dropped when it comes up again, it is
+deferred, so the frontier keeps it for a later run, or for this one if the family recovers.
+"""
+
+import asyncio
+import json
+from collections import Counter, defaultdict
+from collections.abc import Mapping
+from typing import Any
+
+from attrs import Factory, define
+
+from spiderkit._crawler.batch import FrontierBatch
+from spiderkit._crawler.options import Parts
+from spiderkit._crawler.stats import StatsCounter
+from spiderkit._records import Entry, Link, Page
+from spiderkit._records.transient import is_transient
+from spiderkit._scope import LinkRules
+from spiderkit._scope.families import REASON, is_exempt
+from spiderkit._scope.novelty import Novelty, trim
+from spiderkit._urls import host_of
+
+_DEMOTION = 2.0**20  # Taken from a priority, so the prioritizer still orders what is demoted.
+_FIRST_PROBE = 8
+_MAX_PROBE_GAP = 64
+_MAX_BARREN_PAGES = 2_000
+_LARGE_BODY = 2**18
+
+
+def _held_before_probe(probes: int) -> int:
+    """The gaps between probes double, up to a limit."""
+    doublings = min(probes, (_MAX_PROBE_GAP // _FIRST_PROBE).bit_length() - 1)
+    return _FIRST_PROBE * ((2 << doublings) - 1) + _MAX_PROBE_GAP * (probes - doublings)
+
+
+@define
+class _Host:
+    """What is remembered of a host's pages.
+
+    Attributes:
+        barren: The kind, rel and source of the link to each page that has yet to lead anywhere.
+    """
+
+    novelty: Novelty = Factory(Novelty)
+    barren: dict[str, tuple[str, tuple[str, ...], str | None]] = Factory(dict)
+
+
+class ContentFilter:
+    """Owns the memory of the hosts' pages, which is its checkpoint, and the count of held URLs."""
+
+    def __init__(
+        self, parts: Parts, rules: LinkRules, batch: FrontierBatch, counter: StatsCounter
+    ) -> None:
+        self._history = parts.history
+        self._rules = rules
+        self._batch = batch
+        batch.may_hold = True
+        self._counter = counter
+        self._hosts: defaultdict[str, _Host] = defaultdict(_Host)
+        self._held: dict[str, Counter[str]] = {}  # by host and pattern
+
+    def see_link(self, link: Link) -> None:
+        if not is_exempt(link):
+            self._rules.families(host_of(link.url)).pattern(link, learn=True)
+
+    def delays(self, entry: Entry) -> bool:
+        """End the lease of a URL that is not to be fetched yet. Returns whether it did."""
+        link = entry.link
+        # The target of a redirect is what the request before it was for.
+        if entry.last or entry.attempts or link.kind == "redirect" or is_exempt(link):
+            return False
+        families = self._rules.families(host_of(link.url))
+        pattern = families.pattern(link, learn=True)
+        if not families.is_doubtful(pattern):
+            return False
+        if entry.priority > -_DEMOTION / 2:
+            self._batch.put_back(entry)
+            self._batch.rescore(entry.key, min(entry.priority, _DEMOTION / 4) - _DEMOTION)
+            return True
+        if not families.is_dropped(pattern):
+            return False
+        if entry.host not in self._held:
+            self._held[entry.host], families.reopened = Counter(), False
+        held = self._held[entry.host]
+        if held[pattern.text] >= _held_before_probe(families.family(pattern).probes):
+            families.add_probe(pattern)
+            return False
+        held[pattern.text] += 1
+        self._counter.skip(link.url, REASON)
+        self._history.refuse(link, REASON)
+        self._batch.hold(entry)
+        return True
+
+    @property
+    def has_recovered(self) -> bool:
+        """Whether some held URLs may be wanted after all."""
+        return any(self._rules.families(host).reopened for host in self._held)
+
+    async def release(self) -> None:
+        """Let every held URL be judged again."""
+        self._held.clear()
+        del self._counter.skipped[REASON]
+        await self._batch.release_held()
+
+    async def judge(self, page: Page) -> None:
+        """Learn from a page of this run."""
+        if len(page.response.rendered or page.body) > _LARGE_BODY and page.html is not None:
+            await asyncio.to_thread(lambda: page.text)
+        waste = self._remember(page)
+        if waste is None:
+            return
+        link, families = page.link, self._rules.families(host_of(page.url))
+        if page.previous_visit is None or page.previous_visit.status is None:
+            if not waste:
+                families.add_fruitful(families.pattern(link))
+                self._credit(link.source)
+            elif not is_exempt(link):
+                families.add_waste(families.pattern(link), waste)
+
+    def observe(self, page: Page) -> None:
+        """See a page that an earlier run or another worker has judged."""
+        self._remember(page)
+
+    def _remember(self, page: Page) -> int | None:
+        """Returns the page's waste, or None if it says nothing about its family."""
+        link, error = page.link, page.response.error
+        if page.external or link.asset or error or is_transient(None, page.status):
+            return None
+        families, host = self._rules.families(host_of(page.url)), self._hosts[host_of(page.url)]
+        pattern = families.pattern(link)
+        waste = host.novelty.waste_of(page, pattern, is_variant=families.is_variant(pattern))
+        if waste:
+            host.barren[page.url] = link.kind, link.rel, link.source
+            trim(host.barren, _MAX_BARREN_PAGES)
+        return waste
+
+    def _credit(self, url: str | None) -> None:
+        """The barren pages by which content was reached were worth fetching after all."""
+        while url and (found := self._hosts[host_of(url)].barren.pop(url, None)):
+            kind, rel, source = found
+            families = self._rules.families(host_of(url))
+            families.add_fruitful(families.pattern(Link(url=url, kind=kind, rel=tuple(rel))))
+            url = source
+
+    def model_options(self) -> Mapping[str, Any]:
+        return {"version": 1}
+
+    def save_model(self) -> bytes:
+        hosts = {
+            name: (list(host.novelty.ranks.items()), list(host.novelty.counts.items()), host.barren)
+            for name, host in self._hosts.items()
+        }
+        return json.dumps(hosts).encode()
+
+    def restore_model(self, model: bytes, /) -> None:
+        self._hosts.clear()
+        for name, (ranks, counts, barren) in json.loads(model).items():
+            self._hosts[name] = _Host(Novelty(dict(ranks), dict(counts)), barren)

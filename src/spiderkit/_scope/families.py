@@ -1,0 +1,157 @@
+"""Which families of one host's URLs are worth fetching, with no I/O.
+
+Each page that brings nothing adds to its family's waste, and one that brings something, or leads
+to a page that does, clears it. A family is dropped while its waste is over its allowance.
+
+What is learned is kept in the frontier's notes:
+
+    place <host> <place>       the values seen at a place in the host's URLs, as JSON
+    family <host> <pattern>    a `Family`, as JSON
+"""
+
+import json
+from collections.abc import Callable
+
+from attrs import astuple, define
+
+from spiderkit._records import Link
+from spiderkit._records.links import is_seed, is_sitemap_file
+from spiderkit._scope.patterns import Pattern, Patterns
+
+REASON = "content_only"
+
+# The waste of one page. What a site declares is surer than what is guessed from its text.
+GUESSED = 1
+DECLARED = 3
+
+_ALLOWANCE = 8
+_PLAIN_ALLOWANCE = 30  # without a query, where most content is
+_ALLOWANCE_PER_FRUITFUL = 10
+_MAX_FRUITFUL = 30
+_MAX_FAMILIES = 2_000
+_OVERFLOW = Pattern("*", "*")
+
+
+@define
+class Family:
+    """The record of the URLs that share a pattern.
+
+    Attributes:
+        shape: The pattern's path and the names of its parameters.
+        fruitful: How many of its pages brought or led to content, up to a limit.
+        waste: What was spent on it since the last of those.
+        probes: How many of its URLs were fetched while it was dropped.
+    """
+
+    shape: str
+    fruitful: int = 0
+    waste: int = 0
+    probes: int = 0
+    dropped: bool = False
+
+
+def is_exempt(link: Link) -> bool:
+    """Whether the caller or the site's sitemap asks for this URL, or it is part of a page."""
+    if link.asset or link.kind == "sitemap" or link.request is not None or link.data is not None:
+        return True
+    return is_seed(link) or is_sitemap_file(link)
+
+
+def _shape(path: str, names: tuple[str, ...]) -> str:
+    return f"{path}?{'&'.join(names)}"
+
+
+class HostFamilies:
+    """Owns one host's patterns and families.
+
+    Attributes:
+        reopened: A URL that was held might be fetched if it were asked about again.
+    """
+
+    def __init__(self, host: str, note: Callable[[str, str], None]) -> None:
+        self.reopened = False
+        self._host = host
+        self._note = note
+        self._patterns = Patterns(self._note_place)
+        self._families: dict[str, Family] = {}
+        self._by_shape: dict[str, tuple[str, ...]] = {}
+
+    def learn(self, kind: str, subject: str, value: str) -> None:
+        if kind == "place":
+            self._patterns.places[subject] = json.loads(value)
+        else:
+            self._put(subject, Family(*json.loads(value)))
+
+    def pattern(self, link: Link, *, learn: bool = False) -> Pattern:
+        pattern = self._patterns.of(link, learn=learn)
+        is_full = len(self._families) >= _MAX_FAMILIES
+        return _OVERFLOW if is_full and pattern.text not in self._families else pattern
+
+    def family(self, pattern: Pattern) -> Family:
+        return self._families.get(pattern.text) or Family(_shape(pattern.path, pattern.names))
+
+    def is_dropped(self, pattern: Pattern) -> bool:
+        if family := self._families.get(pattern.text):
+            return family.dropped
+        # Facets combine into more families than could be tried.
+        return self._barren_parents(pattern) >= 2
+
+    def is_doubtful(self, pattern: Pattern) -> bool:
+        family = self.family(pattern)
+        return self.is_dropped(pattern) or (not family.fruitful and family.waste > DECLARED)
+
+    def is_variant(self, pattern: Pattern) -> bool:
+        """Whether its parameters look like ways to show what a simpler URL shows."""
+        if not pattern.varying:
+            return bool(pattern.names)
+        parents = self._parents(pattern)
+        if len(pattern.names) == 1:
+            return bool(parents) and "*" in pattern.path
+        return len(parents) > 1 or any(name not in pattern.varying for name in parents)
+
+    def add_fruitful(self, pattern: Pattern) -> None:
+        family = self.family(pattern)
+        if family.waste or family.fruitful < _MAX_FRUITFUL:
+            self.reopened |= self.is_dropped(pattern)
+            self._save(pattern, Family(family.shape, min(family.fruitful + 1, _MAX_FRUITFUL)))
+
+    def add_waste(self, pattern: Pattern, waste: int) -> None:
+        family = self.family(pattern)
+        is_plain = pattern.path and not pattern.names
+        allowance = _PLAIN_ALLOWANCE if is_plain else _ALLOWANCE >> self._barren_parents(pattern)
+        family.waste += waste
+        family.dropped = family.waste >= allowance + _ALLOWANCE_PER_FRUITFUL * family.fruitful
+        self._save(pattern, family)
+
+    def add_probe(self, pattern: Pattern) -> None:
+        family = self.family(pattern)
+        family.probes += 1
+        family.dropped = True
+        self._save(pattern, family)
+
+    def _parents(self, pattern: Pattern) -> dict[str, tuple[str, ...]]:
+        """The families that have the same path and lack one parameter, by its name."""
+        found = {}
+        for name in pattern.names:
+            others = tuple(each for each in pattern.names if each != name)
+            if texts := self._by_shape.get(_shape(pattern.path, others)):
+                found[name] = texts
+        return found
+
+    def _barren_parents(self, pattern: Pattern) -> int:
+        parents = self._parents(pattern).values() if len(pattern.names) > 1 else ()
+        return sum(all(self._families[text].dropped for text in texts) for texts in parents)
+
+    def _put(self, text: str, family: Family) -> None:
+        is_new = text not in self._families
+        self._families[text] = family
+        if is_new:
+            self._by_shape[family.shape] = (*self._by_shape.get(family.shape, ()), text)
+
+    def _save(self, pattern: Pattern, family: Family) -> None:
+        self._put(pattern.text, family)
+        self._note(f"family {self._host} {pattern.text}", json.dumps(astuple(family)))
+
+    def _note_place(self, place: str, values: list[str] | None) -> None:
+        self.reopened |= values is None  # Some URLs have moved to another family.
+        self._note(f"place {self._host} {place}", json.dumps(values))

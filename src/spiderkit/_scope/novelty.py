@@ -1,0 +1,150 @@
+"""Whether a page brings content that its host has not shown yet.
+
+Pages are compared by the lines of their text. Every table forgets its oldest half when it is full,
+and what is forgotten looks new, so the error is always to fetch more.
+"""
+
+import re
+from collections.abc import Iterable
+from itertools import islice
+from typing import TypeVar
+from zlib import crc32
+
+from attrs import Factory, define
+
+from spiderkit._records import Page
+from spiderkit._scope.families import DECLARED, GUESSED
+from spiderkit._scope.patterns import OTHER_FORMATS, Pattern, parameters
+from spiderkit._urls import key_of, path_and_query
+
+K = TypeVar("K")
+V = TypeVar("V")
+
+_MAX_LINES = 40_000  # in each table
+_LINES_PER_PAGE = 1_000
+_NEW_SHARE = 0.3
+_NEW_LENGTH = 80
+
+# Times of day and timings differ between two fetches of one page.
+_CLOCK = re.compile(rb"\d(?:\d?:\d\d:\d\d|\d*+\.\d++ ?(?:ms|s|secs?|seconds)\b)")
+_DATA_TYPE = re.compile(r"^text/|json|xml$|zip|tar$")
+_FEED_TYPE = re.compile(r"(?:rss|atom)\+xml|feed\+json")
+
+
+def trim(table: dict[K, V], limit: int) -> None:
+    if len(table) > limit:
+        for key in list(islice(table, len(table) - limit // 2)):
+            del table[key]
+
+
+@define
+class Novelty:
+    """Owns what one host's pages have said. Text is kept as its CRC.
+
+    Attributes:
+        ranks: For each line and name, the rank of the simplest URL that showed it.
+        counts: For a line in a family, how many of its pages showed it. The empty line counts all.
+    """
+
+    ranks: dict[int, int] = Factory(dict)
+    counts: dict[int, int] = Factory(dict)
+
+    def waste_of(self, page: Page, pattern: Pattern, *, is_variant: bool) -> int:
+        """Remember a page. Returns 0 if it brings content."""
+        if not page.ok:
+            return DECLARED if page.redirect_to and not pattern.path else GUESSED
+        if page.noindex or _has_other_canonical(page):
+            return DECLARED
+        if page.html is not None:
+            return 0 if self._has_news(page, pattern, is_variant) else GUESSED
+        if pattern is OTHER_FORMATS or _is_other_format(page):
+            return DECLARED
+        is_new = not page.body or self._is_new(page.body, 0)
+        return 0 if is_new else GUESSED
+
+    def _has_news(self, page: Page, pattern: Pattern, is_variant: bool) -> bool:
+        ranks, counts = self.ranks, self.counts
+        trim(ranks, _MAX_LINES)
+        trim(counts, _MAX_LINES)
+        rank = 100 * len(pattern.names) + pattern.path.rstrip("/").count("/")
+        family = crc32(pattern.text.encode())
+        pages = counts.pop(family, 0)
+        counts[family] = pages + 1
+
+        # Lengths of text: besides the family's template, new to the family, and new to the host.
+        own = unrepeated = new = 0
+        for line in _lines(page):
+            digest = crc32(line)
+            count = counts.get(digest ^ family, 0)
+            counts[digest ^ family] = count + 1
+            if count == 0:
+                unrepeated += len(line)
+                # A more complex URL that came first must not make the simpler one look a copy.
+                if ranks.get(digest, rank + 1) > rank:
+                    ranks[digest] = rank
+                    new += len(line)
+            if 2 * count <= pages:
+                own += len(line)
+
+        title = b"\0" + (page.title or "").encode(errors="replace")
+        digest = crc32(title)
+        count = counts.get(digest ^ family, 0)
+        counts[digest ^ family] = count + 1
+        has_title_of_simpler = ranks.get(digest, rank) < rank and 2 * count < pages
+        has_new_title = self._is_new(title, rank)
+        names = [b"\1" + word for word in title.split()] if has_new_title else []
+        has_new_word = any([self._is_new(word, rank) for word in names])
+        has_new_anchor = self._is_new(b"\2" + page.link.text.encode(errors="replace"), rank)
+
+        if new >= max(_NEW_LENGTH, _NEW_SHARE * own) and pages:
+            return True
+        if has_title_of_simpler:
+            return bool(new) and not pattern.names
+        if is_variant:
+            return bool(pages) and (has_new_word or (has_new_anchor and new > _NEW_SHARE * own))
+        return bool(unrepeated) or has_new_title or self._has_new_asset(page)
+
+    def _is_new(self, text: bytes, rank: int) -> bool:
+        trim(self.ranks, _MAX_LINES)
+        digest = crc32(text)
+        if is_new := self.ranks.get(digest, rank + 1) > rank:
+            self.ranks[digest] = rank
+        return is_new
+
+    def _has_new_asset(self, page: Page) -> bool:
+        """The pages of a gallery may differ only in their pictures."""
+        links = page.links
+        assets = links.targets(assets=True, nofollow=True).keys() - links.targets(nofollow=True)
+        return any([self._is_new(url.encode(), 0) for url in assets])
+
+
+def _lines(page: Page) -> Iterable[bytes]:
+    lines = _CLOCK.sub(b"", page.text.encode(errors="replace")).split(b"\n")
+    if len(lines) > _LINES_PER_PAGE:  # A sample by content is the same in a copy of the page.
+        lines = sorted(set(lines), key=crc32)[:_LINES_PER_PAGE]
+    return set(filter(None, lines))
+
+
+def _has_other_canonical(page: Page) -> bool:
+    """Sites often name the wrong host or scheme, or the home page on every page."""
+    if page.canonical is None:
+        return False
+    canonical, own = (path_and_query(key_of(url)) for url in (page.canonical, page.url))
+    if "?" in own:
+        return canonical != own and (canonical != "/" or own.startswith("/?"))
+    return False
+
+
+def _is_other_format(page: Page) -> bool:
+    """Whether it is a feed, or data that is named after the page that links to it."""
+    if _FEED_TYPE.search(page.mime):
+        return True
+    if page.referrer is None or not _DATA_TYPE.search(page.mime):
+        return False
+    (name, values), (its_name, its_values) = map(_name_and_values, (page.url, page.referrer))
+    return name == its_name or not values.isdisjoint(its_values)
+
+
+def _name_and_values(url: str) -> tuple[str, set[str]]:
+    path, _, query = path_and_query(url).partition("?")
+    return path.rstrip("/").rpartition("/")[2].partition(".")[0], set(parameters(query).values())
