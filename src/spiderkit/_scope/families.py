@@ -17,6 +17,7 @@ from attrs import astuple, define
 from spiderkit._records import Link
 from spiderkit._records.links import is_seed, is_sitemap_file
 from spiderkit._scope.patterns import Pattern, Patterns
+from spiderkit._urls import path_and_query
 
 REASON = "content_only"
 
@@ -26,7 +27,8 @@ DECLARED = 3
 
 _ALLOWANCE = 8
 _PLAIN_ALLOWANCE = 30  # without a query, where most content is
-_ALLOWANCE_PER_FRUITFUL = 10
+_REWARD = 10  # more allowance for each fruitful page
+_VARIANT_REWARD = 1  # What a variant finds first, a simpler URL usually has too.
 _MAX_FRUITFUL = 30
 _MAX_FAMILIES = 2_000
 _OVERFLOW = Pattern("*", "*")
@@ -52,7 +54,10 @@ class Family:
 
 def is_exempt(link: Link) -> bool:
     """Whether the caller or the site's sitemap asks for this URL, or it is part of a page."""
-    if link.asset or link.kind == "sitemap" or link.request is not None or link.data is not None:
+    if link.asset or link.request is not None or link.data is not None:
+        return True
+    # A feed's entries have this kind too, and are often old revisions.
+    if link.kind == "sitemap" and "sitemap" in path_and_query(link.source or link.url).lower():
         return True
     return is_seed(link) or is_sitemap_file(link)
 
@@ -96,9 +101,12 @@ class HostFamilies:
         # Facets combine into more families than could be tried.
         return self._barren_parents(pattern) >= 2
 
-    def is_doubtful(self, pattern: Pattern) -> bool:
+    def doubt(self, pattern: Pattern) -> int:
+        """2 for a family that has only wasted fetches, 1 for one that is likely to, or else 0."""
         family = self.family(pattern)
-        return self.is_dropped(pattern) or (not family.fruitful and family.waste > DECLARED)
+        if self.is_dropped(pattern) or (not family.fruitful and family.waste > DECLARED):
+            return 2
+        return int(self.is_variant(pattern) and bool(self._parents(pattern)))
 
     def is_variant(self, pattern: Pattern) -> bool:
         """Whether its parameters look like ways to show what a simpler URL shows."""
@@ -120,7 +128,8 @@ class HostFamilies:
         is_plain = pattern.path and not pattern.names
         allowance = _PLAIN_ALLOWANCE if is_plain else _ALLOWANCE >> self._barren_parents(pattern)
         family.waste += waste
-        family.dropped = family.waste >= allowance + _ALLOWANCE_PER_FRUITFUL * family.fruitful
+        reward = _VARIANT_REWARD if self.is_variant(pattern) else _REWARD
+        family.dropped = family.waste >= allowance + reward * family.fruitful
         self._save(pattern, family)
 
     def add_probe(self, pattern: Pattern) -> None:

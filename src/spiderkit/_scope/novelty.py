@@ -52,7 +52,7 @@ class Novelty:
     def waste_of(self, page: Page, pattern: Pattern, *, is_variant: bool) -> int:
         """Remember a page. Returns 0 if it brings content."""
         if not page.ok:
-            return DECLARED if page.redirect_to and not pattern.path else GUESSED
+            return GUESSED if pattern.path else DECLARED
         if page.noindex or _has_other_canonical(page):
             return DECLARED
         if page.html is not None:

@@ -26,14 +26,15 @@ from spiderkit._urls import host_of
 _DEMOTION = 2.0**20  # Taken from a priority, so the prioritizer still orders what is demoted.
 _FIRST_PROBE = 8
 _MAX_PROBE_GAP = 64
+_MAX_PROBE_GAP_FOR_FORMATS = 1024
 _MAX_BARREN_PAGES = 2_000
 _LARGE_BODY = 2**18
 
 
-def _held_before_probe(probes: int) -> int:
+def _held_before_probe(probes: int, max_gap: int) -> int:
     """The gaps between probes double, up to a limit."""
-    doublings = min(probes, (_MAX_PROBE_GAP // _FIRST_PROBE).bit_length() - 1)
-    return _FIRST_PROBE * ((2 << doublings) - 1) + _MAX_PROBE_GAP * (probes - doublings)
+    doublings = min(probes, (max_gap // _FIRST_PROBE).bit_length() - 1)
+    return _FIRST_PROBE * ((2 << doublings) - 1) + max_gap * (probes - doublings)
 
 
 @define
@@ -74,9 +75,8 @@ class ContentFilter:
             return False
         families = self._rules.families(host_of(link.url))
         pattern = families.pattern(link, learn=True)
-        if not families.is_doubtful(pattern):
-            return False
-        if entry.priority > -_DEMOTION / 2:
+        demotion = _DEMOTION * families.doubt(pattern)
+        if demotion and entry.priority > _DEMOTION / 2 - demotion:
             self._batch.put_back(entry)
             self._batch.rescore(entry.key, min(entry.priority, _DEMOTION / 4) - _DEMOTION)
             return True
@@ -85,7 +85,8 @@ class ContentFilter:
         if entry.host not in self._held:
             self._held[entry.host], families.reopened = Counter(), False
         held = self._held[entry.host]
-        if held[pattern.text] >= _held_before_probe(families.family(pattern).probes):
+        max_gap = _MAX_PROBE_GAP if pattern.path else _MAX_PROBE_GAP_FOR_FORMATS
+        if held[pattern.text] >= _held_before_probe(families.family(pattern).probes, max_gap):
             families.add_probe(pattern)
             return False
         held[pattern.text] += 1

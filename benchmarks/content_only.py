@@ -1,0 +1,74 @@
+"""What `Scope(content_only=True)` saves, misses and costs.
+
+    python benchmarks/content_only.py apps FOLDER    recorded crawls of web applications
+    python benchmarks/content_only.py docs           Debian's documentation, over loopback
+
+FOLDER has `index.json`, which gives each application's `start` URL, `obey_nofollow` and a `content`
+pattern, and `NAME.jsonl.xz`, with one response a line: `url`, `status`, `headers` and a Latin-1
+`body`. A URL that was not recorded is a 404.
+"""
+
+import json
+import lzma
+import re
+import subprocess
+import sys
+import time
+from pathlib import Path
+
+import spiderkit
+from spiderkit.testing import Reply, Site, VirtualClock
+
+DOCS = ["python3.11/html", "postgresql-doc-15/html", "sqlite3", "git-doc"]
+
+
+def recorded(path):
+    with lzma.open(path) as lines:
+        rows = map(json.loads, lines)
+        replies = {
+            row["url"]: Reply(
+                row["body"].encode("latin-1"), status=row["status"], headers=row["headers"]
+            )
+            for row in rows
+        }
+    return replies, Site(default=lambda hit: replies.get(hit.url), log=False)
+
+
+def apps(folder):
+    print("application  content  recorded  at once  fetched  missed")
+    for name, app in json.loads(Path(folder, "index.json").read_text()).items():
+        replies, site = recorded(Path(folder, f"{name}.jsonl.xz"))
+        content = {url for url in replies if re.search(app["content"], url)}
+        scope = spiderkit.Scope(content_only=True, obey_nofollow=app["obey_nofollow"])
+        for per_host in (1, 8):
+            options = {"delay": 0, "per_host": per_host, "clock": VirtualClock()}
+            crawl = spiderkit.crawl(app["start"], scope=scope, fetcher=site, **options)
+            urls = [page.url for page in crawl]
+            missed = len(content.difference(urls))
+            print(f"{name:12}{len(content):8}{len(replies):10}{per_host:9}{len(urls):9}{missed:8}")
+
+
+def html_pages(url, content_only):
+    began = time.process_time()
+    crawl = spiderkit.crawl(url, scope=spiderkit.Scope(content_only=content_only), delay=0)
+    urls = {page.url for page in crawl if page.ok and page.mime == "text/html"}
+    return urls, (time.process_time() - began) / crawl.stats.pages
+
+
+def docs():
+    print("site                     HTML pages  kept  CPU a page, as a ratio")
+    for name in DOCS:
+        command = [sys.executable, "-um", "http.server", "0", "--bind", "127.0.0.1"]
+        pipes = {"stdout": subprocess.PIPE, "stderr": subprocess.DEVNULL}
+        with subprocess.Popen(command, cwd=f"/usr/share/doc/{name}", text=True, **pipes) as server:
+            try:
+                url = re.search(r"http://[^)]+", server.stdout.readline())[0]
+                list(spiderkit.crawl(url, max_pages=1))  # so that neither pays for the imports
+                (every, cpu), (kept, its_cpu) = html_pages(url, False), html_pages(url, True)
+            finally:
+                server.terminate()
+        print(f"{name:25}{len(every):10}{len(kept & every):6}{its_cpu / cpu:6.2f}")
+
+
+if __name__ == "__main__":
+    {"apps": apps, "docs": docs}[sys.argv[1]](*sys.argv[2:])
