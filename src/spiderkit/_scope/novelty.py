@@ -92,8 +92,7 @@ class Novelty:
         counts[digest ^ family] = count + 1
         has_title_of_simpler = ranks.get(digest, rank) < rank and 2 * count < pages
         has_new_title = self._is_new(title, rank)
-        names = [b"\1" + word for word in title.split()] if has_new_title else []
-        has_new_word = any([self._is_new(word, rank) for word in names])
+        has_new_word = has_new_title and self._any_new((b"\1" + w for w in title.split()), rank)
         has_new_anchor = self._is_new(b"\2" + page.link.text.encode(errors="replace"), rank)
 
         if new >= max(_NEW_LENGTH, _NEW_SHARE * own) and pages:
@@ -111,11 +110,14 @@ class Novelty:
             self.ranks[digest] = rank
         return is_new
 
+    def _any_new(self, texts: Iterable[bytes], rank: int) -> bool:
+        return sum(self._is_new(text, rank) for text in texts) > 0  # All must be remembered.
+
     def _has_new_asset(self, page: Page) -> bool:
         """The pages of a gallery may differ only in their pictures."""
         links = page.links
         assets = links.targets(assets=True, nofollow=True).keys() - links.targets(nofollow=True)
-        return any([self._is_new(url.encode(), 0) for url in assets])
+        return self._any_new(map(str.encode, assets), 0)
 
 
 def _lines(page: Page) -> Iterable[bytes]:
