@@ -5,6 +5,7 @@ from collections.abc import Mapping
 
 from spiderkit import _hooks as hooks
 from spiderkit._crawler.budget import BodyBudget
+from spiderkit._crawler.held import HeldCount
 from spiderkit._crawler.options import Parts
 from spiderkit._crawler.stats import StatsCounter
 from spiderkit._log import logger
@@ -16,7 +17,7 @@ _GIVEN_UP_NOTE = "given up "  # and a host: how many of its URLs are
 class FrontierBatch:
     """Owns the run's leases, the changes that it has yet to commit, and the pending count."""
 
-    def __init__(self, parts: Parts, counter: StatsCounter) -> None:
+    def __init__(self, parts: Parts, counter: StatsCounter, notes: Mapping[str, str]) -> None:
         self._frontier = parts.frontier
         self._clock = parts.clock
         self._counter = counter
@@ -28,6 +29,9 @@ class FrontierBatch:
         self._unsent: Changes | None = None
         # Another worker's start lends these again, and none may be counted twice.
         self._aside: set[int] | None = set() if hooks.is_shared(parts.store) else None
+        self.may_hold = False
+        self._held = HeldCount(notes)
+        self._deferred: set[int] = set()  # by this run, for any reason but `hold`
         self._clear()
 
     def _clear(self) -> None:
@@ -50,11 +54,18 @@ class FrontierBatch:
         self, refresh: float | None, notes: Mapping[str, str], *, resume: bool = True
     ) -> None:
         """Begin the run: what earlier runs deferred waits again."""
+        if resume and (self.may_hold or self._held.total):
+            notes = {**notes, **self._held.reset()}
         changes = Changes(resume=resume, refresh=refresh, notes=notes)
         await self._frontier.commit(changes, self._clock.now())
         status = await self._frontier.status()
         self._counter.pending = status.waiting + (0 if resume else status.deferred)
         self._read_given_up(status.notes)
+
+    async def release_held(self) -> None:
+        """Let what `hold` deferred wait again."""
+        await self.commit()
+        await self.open(None, {})
 
     async def close(self) -> None:
         """End the run: give back the leases that are still out."""
@@ -65,7 +76,9 @@ class FrontierBatch:
     async def count_pending(self) -> None:
         """Replace the estimate, which counts a URL each time that it is added."""
         status = await self._frontier.status()
-        self._counter.pending = status.waiting + status.leased + status.deferred
+        self._held.learn(status.notes)
+        deferred = max(status.deferred - self._held.total, 0)
+        self._counter.pending = status.waiting + status.leased + deferred
 
     def add(self, entry: Entry) -> None:
         self._counter.seed_end.see_queued(entry.link)
@@ -91,6 +104,7 @@ class FrontierBatch:
     async def lease(self, limit: int) -> Leases:
         leases = await self._frontier.lease(limit, self._clock.now())
         self._read_given_up(leases.notes)
+        self._held.learn(leases.notes)
         for entry in leases.entries:
             self._leased[entry.key] = entry
             self._holding_slot.add(entry.key)
@@ -107,6 +121,8 @@ class FrontierBatch:
         del self._leased[done.entry.key]
         self.budget.release(done.entry.key)
         self._done.append(done)
+        if done.due == math.inf and self.may_hold:
+            self._deferred.add(hash(done.entry.key))
         self._counter.pending -= done.due is None
         before, host = done.entry.last, done.entry.host
         if done.last and (change := done.last.given_up - bool(before and before.given_up)):
@@ -120,6 +136,19 @@ class FrontierBatch:
 
     def put_back(self, entry: Entry, due: float = 0.0) -> None:
         self.finish(Done(entry=entry, due=due, attempts=entry.attempts, chain=entry.chain))
+
+    def hold(self, entry: Entry) -> None:
+        """Defer a URL that is not worth fetching, so that it does not count as pending."""
+        self.put_back(entry, math.inf)
+        self._deferred.discard(hash(entry.key))
+        self._counter.pending -= 1
+        self.note(*self._held.add(entry.host))
+
+    def defers_again(self, entry: Entry) -> bool:
+        """Put back a URL that only came with the held ones. Returns whether it is one."""
+        if is_deferred := hash(entry.key) in self._deferred:
+            self.put_back(entry, math.inf)
+        return is_deferred
 
     def set_aside(self, entry: Entry) -> None:
         """Keep for a later run a URL that this one is not meant to fetch."""

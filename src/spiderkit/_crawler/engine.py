@@ -56,7 +56,7 @@ class Engine:
         self._counter = counter
         resumes = self._work_was_left and status.done > 0  # An earlier run may have got further.
         counter.seed_end.is_watching = options.follow and options.max_depth != 0 and not resumes
-        self._batch = batch = FrontierBatch(parts, counter)
+        self._batch = batch = FrontierBatch(parts, counter, status.notes)
         self._scope = scope = ScopeState(parts, options, status.notes, batch)
         credentials = SeedCredentials(parts.url_key, scope.note_login)
         learn_pauses(parts, status.notes)
@@ -98,6 +98,7 @@ class Engine:
             await self._replay.save_checkpoints()
         more = self._counter.pending or self._plan_at < math.inf or self._replay.is_behind
         more = more or self._queuer.dates.is_reading
+        more = more or bool(self._queuer.content and self._queuer.content.has_recovered)
         return "finished" if reason == "max_pages" and not more else reason
 
     async def _begin(self) -> None:
@@ -145,7 +146,12 @@ class Engine:
                 return "max_pages"
             if reason := self._interruption():
                 return reason
-            next_at = min(await self._start_visits(), self._plan_at)
+            next_at = await self._start_visits()
+            content = self._queuer.content
+            if content and next_at == math.inf and self._batch.settled and content.has_recovered:
+                await content.release()
+                continue
+            next_at = min(next_at, self._plan_at)
             is_idle = next_at == math.inf and self._batch.settled and not self._replay.is_behind
             if is_idle and self._queuer.dates.is_reading:
                 self._queuer.dates.is_reading = False

@@ -41,6 +41,8 @@ class Observers:
         if finder := self.duplicates:  # With its index in the store, it saves only a position.
             models: list[Checkpointable] | None = [] if finder.is_durable else None
             readers.append(Progress("duplicates", finder, models, self._parts.duplicates))
+        if content := self._queuer.content:
+            readers.append(Progress("content", content, [content], None))
         return readers
 
     async def mark_duplicates(self, pages: list[Page]) -> list[Page]:
@@ -49,6 +51,8 @@ class Observers:
     async def show_new(self, page: Page, entry: Entry) -> bool:
         """Returns whether to hand the page on: not if it only redirects to itself."""
         observers = list(self._by_role.values())
+        if self._queuer.content:
+            await self._queuer.content.judge(page)
         if page.redirect_to is None:
             self._show(page, observers)
             await self._queuer.add_links_of(page)

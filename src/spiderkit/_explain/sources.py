@@ -57,6 +57,10 @@ def _accepted(url: str, key: str, source: Source) -> Explanation | None:
     if known is not None:
         return _of_entry(known, source.rules)
     queued = source.history.queued.get(key)
+    refusal = queued and source.history.refused.get(queued[0])
+    if queued and refusal and refusal[0] == "content_only":
+        family = source.rules.dropped_family(Link(url=queued[0], depth=1)) or "<link>"
+        return wording.refused(*queued, "content_only", source.rules.options, family)
     # If no part can say that an earlier run has not fetched it, it may not be waiting.
     if queued and source.pending and (source.history.is_whole or source.entry):
         return wording.waiting(*queued)
@@ -77,6 +81,8 @@ def _of_entry(known: KnownEntry, rules: LinkRules) -> Explanation:
         outcome = Outcome(link.url, link.source, last.status if last else None)
         return wording.visited(outcome, known)
     if known.state == "deferred":
+        if not rules.refusal(link) and (family := rules.dropped_family(link)):
+            return wording.refused(link.url, link.source, "content_only", rules.options, family)
         is_limited = rules.options.max_pages_per_host is not None
         if reason := rules.refusal(link) or ("max_pages_per_host" if is_limited else None):
             return wording.refused(link.url, link.source, reason, rules.options)

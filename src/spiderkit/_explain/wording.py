@@ -22,6 +22,7 @@ _REASONS = {
     "growing_query": "its query keeps growing, past Traps.max_repeats or max_parameters",
     "calendar": "it leads further into a calendar than Traps.max_date_steps allows",
     "revisit_policy": "the revisit policy held it back",
+    "content_only": "pages like it ({rule}) have brought no new content",
     "asset": "images, style sheets and scripts are fetched only with Scope(assets=True)",
     "error_page": "the links of an error page are not followed",
     "external_page": "the links of a page outside the scope are not followed",
@@ -42,6 +43,7 @@ class Explanation:
         reason: For a refusal, its name, as in `stats.skipped`. For a failure, the error's kind or
             `"status"`. `"duplicate"` for a fetched page that repeats another. The set is open.
         rule: The `exclude` or robots.txt pattern that matched, or the `include` ones that did not.
+            For `content_only`, the pattern of the URL's family.
         status: The status code, if a response came.
         other: The URL that it was folded into, redirects to or is a duplicate of.
         referrer: A page that links to it.
@@ -131,8 +133,9 @@ def waiting(url: str, referrer: str | None, entry: Entry | None = None) -> Expla
     return Explanation(url=url, code="waiting", referrer=referrer, message=message)
 
 
-def refused(url: str, referrer: str | None, reason: str, scope: Scope) -> Explanation:
-    rule = None
+def refused(
+    url: str, referrer: str | None, reason: str, scope: Scope, rule: str | None = None
+) -> Explanation:
     if reason == "exclude":
         rule = next((each.pattern for each in scope.exclude if each.search(url)), None)
     elif reason == "include":

@@ -70,6 +70,8 @@ class Scope:
         obey_nofollow: Whether to heed `rel=nofollow`, meta robots and X-Robots-Tag.
         skip_actions: Whether to skip links that log out, delete or carry a one-time token. By
             default a crawl does so if it has credentials or cookies from the caller.
+        content_only: Learn which families of URLs bring no new content, such as edit forms, sort
+            orders and feeds, and stop fetching them.
     """
 
     hosts: tuple[str, ...] = field(default=(), converter=_hosts)
@@ -82,11 +84,12 @@ class Scope:
     max_pages_per_host: int | None = None
     obey_nofollow: bool = True
     skip_actions: bool | None = None
+    content_only: bool = False
 
     def __attrs_post_init__(self) -> None:
         if self.external not in ("skip", "check"):
             raise UsageError(f"external must be 'skip' or 'check', not {self.external!r}")
-        for name in ("any_host", "assets", "obey_nofollow"):
+        for name in ("any_host", "assets", "obey_nofollow", "content_only"):
             check_flag(name, getattr(self, name))
         if self.skip_actions is not None:
             check_flag("skip_actions", self.skip_actions)

@@ -6,6 +6,8 @@ They are kept in the frontier's notes:
     settings         the latest run's `Settings`, as JSON
     seed <origin>    a seed had this origin
     site <host>      a seed redirected to this host
+
+With `content_only`, there are those of `HostFamilies` too.
 """
 
 import json
@@ -17,6 +19,7 @@ from attrs import asdict, field, fields_dict, frozen
 from spiderkit._records import Link
 from spiderkit._records.links import is_seed, is_sitemap_file
 from spiderkit._scope.actions import acts, acts_for_anyone
+from spiderkit._scope.families import HostFamilies, is_exempt
 from spiderkit._scope.options import Scope
 from spiderkit._urls import Traps, host_of, hostname_of
 
@@ -65,13 +68,33 @@ class LinkRules:
         self._named = frozenset(scope.hosts)
         self._domains = frozenset(scope.domains)
         self._sites: set[str] = set()  # without "www."
+        self._families: dict[str, HostFamilies] = {}
         self.learn(notes)
 
     def learn(self, notes: Mapping[str, str]) -> None:
-        for name in notes:
+        for name, value in notes.items():
             kind, _, subject = name.partition(" ")
             if kind in ("seed", "site"):
                 self._sites.add(subject.rpartition("://")[2].removeprefix("www."))
+            elif kind in ("place", "family") and self.options.content_only:
+                host, _, subject = subject.partition(" ")
+                self.families(host).learn(kind, subject, value)
+
+    def families(self, host: str) -> HostFamilies:
+        if host not in self._families:
+            self._families[host] = HostFamilies(host, self._save_note)
+        return self._families[host]
+
+    def _save_note(self, name: str, value: str) -> None:
+        """Only a running crawl has anything to save."""
+
+    def dropped_family(self, link: Link) -> str | None:
+        """The pattern of a link's family, if `content_only` has dropped that."""
+        families = self._families.get(host_of(link.url))
+        if families is None or is_exempt(link):
+            return None
+        pattern = families.pattern(link)
+        return pattern.text if families.is_dropped(pattern) else None
 
     def has_host(self, url: str) -> bool:
         host = host_of(url)

@@ -10,6 +10,7 @@ from attrs import evolve
 
 from spiderkit import _hooks as hooks
 from spiderkit._crawler.batch import FrontierBatch
+from spiderkit._crawler.enqueue.content import ContentFilter
 from spiderkit._crawler.enqueue.dropped import DroppedRequests
 from spiderkit._crawler.enqueue.lastmod import SitemapDates
 from spiderkit._crawler.enqueue.scope import ScopeState
@@ -61,6 +62,8 @@ class LinkQueuer:
         self.refresh_began_at: float | None = None  # of a refresh that starts from the seeds
         self.dropped = DroppedRequests(parts, run, counter)
         self.dates = SitemapDates(parts, batch)
+        is_filtered = scope.options.content_only and run.follow
+        self.content = ContentFilter(parts, scope, batch, counter) if is_filtered else None
         self._scope = scope
         self._batch = batch
         self._counter = counter
@@ -180,6 +183,8 @@ class LinkQueuer:
         return admitted
 
     def add(self, entry: Entry) -> None:
+        if self.content:
+            self.content.see_link(entry.link)
         self._parts.history.queue(entry)
         self._batch.add(entry)
         if self.refresh_began_at is not None or self.dates.wants_again(entry):

@@ -99,6 +99,9 @@ class ScopeState(LinkRules):
         self._batch.note(name, value)
         self.learn({name: value})
 
+    def _save_note(self, name: str, value: str) -> None:
+        self._batch.note(name, value)
+
     def allows_private(self, url: str) -> bool:
         if self._allow_private is not None:
             return self._allow_private

@@ -96,6 +96,9 @@ class Visitor:
             return None
         # An earlier run may have queued this under a wider scope. A later one may want it again.
         reason = self._scope.refusal(link)
+        content = self._queuer.content
+        if content and (self._batch.defers_again(entry) or (not reason and content.delays(entry))):
+            return None
         if reason or not self._scope.begin_visit(entry):
             self._queuer.refuse_queued(link, reason or "max_pages_per_host")
             self._batch.set_aside(entry)
