@@ -1,0 +1,51 @@
+"""Forty model-labelled questions, each with the pages that answer it.
+
+They were written before the ranking was tuned, and must not be edited to suit it.
+"""
+
+QUESTIONS = {
+    "git-doc": {
+        "undo the last commit": "git-reset git-revert",
+        "renaming a branch": "git-branch",
+        "who changed this line": "git-blame git-annotate",
+        "ignoring files": "gitignore",
+        "find the commit that introduced a bug": "git-bisect",
+        "temporarily save uncommitted changes": "git-stash",
+        "removing untracked files": "git-clean",
+        "how do I squash commits": "git-rebase",
+        "shallow clone": "git-clone",
+        "recover a lost commit": "git-reflog git-fsck user-manual",
+        "signing tags": "git-tag",
+        "storing passwords": "gitcredentials git-credential-store git-credential-cache",
+        "line endings": "gitattributes",
+        "run a script before committing": "githooks",
+        "sending patches by email": "git-send-email",
+        "change the url of a remote": "git-remote",
+        "multiple working directories": "git-worktree",
+        "chery pick": "git-cherry-pick",
+        "export a zip of the repository": "git-archive",
+        "garbage collection": "git-gc",
+    },
+    "sqlite3": {
+        "write ahead logging": "wal",
+        "adding a column to a table": "lang_altertable",
+        "formatting dates": "lang_datefunc",
+        "how do I back up a database": "backup",
+        "maximum database size": "limits",
+        "enabling foreign keys": "foreignkeys",
+        "insert or update if the row exists": "lang_upsert",
+        "recursive queries": "lang_with",
+        "shrink the database file": "lang_vacuum",
+        "using sqlite from multiple threads": "threadsafe",
+        "full text search": "fts5 fts3",
+        "extract a value from json": "json1",
+        "importing csv files": "cli csv",
+        "recovering a corrupted database": "recovery",
+        "autoincrment": "autoinc",
+        "meaning of error codes": "rescode",
+        "in-memory databases": "inmemorydb",
+        "nested transactions": "lang_savepoint",
+        "loading extensions": "loadext c3ref/load_extension",
+        "which license": "copyright",
+    },
+}
