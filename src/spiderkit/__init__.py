@@ -79,7 +79,7 @@ if TYPE_CHECKING:
     )
     from spiderkit._select import Element, SelectedText, SelectorList
     from spiderkit._sqlite import SQLiteState
-    from spiderkit._store import Collection, MemoryStore, SearchHit
+    from spiderkit._store import Collection, MemoryStore, SearchHit, SearchResults
     from spiderkit._tree import HtmlError, html_errors
     from spiderkit._urls import Traps, normalize_url, url_key
     from spiderkit._wrappers import Composite, Wrapper
@@ -156,6 +156,7 @@ __all__ = [
     "SavedFile",
     "Scope",
     "SearchHit",
+    "SearchResults",
     "SelectedText",
     "SelectorList",
     "SharedStore",

@@ -8,6 +8,7 @@ Stored search indexes hold these words, so a change to them needs a migration.
 
 import re
 import unicodedata
+from collections.abc import Iterator
 from urllib.parse import unquote
 
 _ACCENTS = re.compile("[\u0300-\u036f\u0591-\u05bd\u05bf-\u05c2\u064b-\u0652\u00ad\u200c\u200d]+")
@@ -23,6 +24,11 @@ _INDIC_MARKS = "\u0900-\u0963\u0981-\u0dff"  # vowel signs are not \w, but belon
 _WORD = re.compile(rf"[{_UNSPACED}]|(?:[^\W_{_UNSPACED}]|[{_INDIC_MARKS}])++")
 _RUN = re.compile(rf"(?:[^\W_]|[{_UNSPACED}{_INDIC_MARKS}])++")
 _ASCII_WORD = re.compile("[a-z0-9]+")
+_HALF_WIDTH_KANA = "\uff66-\uff9d"
+_WRITTEN_WORD = re.compile(
+    rf"[{_UNSPACED}{_HALF_WIDTH_KANA}][\u3099\u309a\uff9e\uff9f]?"
+    rf"|(?:[^\W_{_UNSPACED}{_HALF_WIDTH_KANA}]++|[{_INDIC_MARKS}]|{_ACCENTS.pattern})++"
+)
 
 
 def fold(text: str) -> str:
@@ -36,6 +42,18 @@ def words(text: str, *, whole_runs: bool = False) -> list[str]:
     """With `whole_runs`, a run of characters in a script without spaces stays one word."""
     folded = fold(text)
     return (_ASCII_WORD if folded.isascii() else _RUN if whole_runs else _WORD).findall(folded)
+
+
+def accented_words(text: str) -> list[str]:
+    """In lower case, but with the accents that a stemmer needs."""
+    if text.isascii():
+        return words(text)
+    return _WORD.findall(_ACCENTS.sub("", unicodedata.normalize("NFKC", text).lower()))
+
+
+def written_words(text: str) -> Iterator[re.Match[str]]:
+    """The words as they stand in the text, whose positions folding would shift."""
+    return _WRITTEN_WORD.finditer(text)
 
 
 def words_in_url(url: str) -> list[str]:

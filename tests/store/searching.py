@@ -1,6 +1,7 @@
 """What search must do in every back end. A subclass gives the `state` fixture."""
 
 import asyncio
+from datetime import date, datetime
 
 import pytest
 from hypothesis import HealthCheck, given, settings
@@ -60,7 +61,7 @@ class SearchSuite:
             '"green tea"': "1",
             "“tea that”": "2",
             '"green tea': "12",
-            "tea coffee": "",
+            "tea coffee": "12",
             "lodz strasse ελληνικα": "1",
             "हिन्दी": "1",
             "te": "",
@@ -121,6 +122,96 @@ class SearchSuite:
 
         asyncio.run(delete())
         assert found(state, "tea") == ["b"]
+
+    def test_menus_are_left_out_and_a_link_names_its_target(self, state):
+        menu = '<nav><h2>Sections</h2><a href="/old">Report a bug</a> <a href="/b">Next</a></nav>'
+        pages = {f"/{name}": f"{menu}<main>{FILLER}</main>" for name in ("a", "b", "bugs")}
+        pages["/old"] = Reply(status=301, headers={"Location": "/bugs"})
+        crawl(state, pages)
+        assert found(state, "report a bug") == ["bugs"]
+        assert found(state, "next") == found(state, "sections") == []
+        for name in ("/a", "/b", "/bugs"):
+            pages[name] = pages[name].replace("Report a bug", "Complain")
+        crawl(state, pages, refresh=True)
+        assert (found(state, "complain"), found(state, "bug")) == (["bugs"], [])
+
+    def test_words_are_stemmed_by_the_language_of_the_page(self, state):
+        texts = {"en": "Rotate a log", "de": "Das Haus", "ru": "Красный чай", "sk": "rotate Haus"}
+        pages = {f"/{code}": f"<html lang={code}>{text}" for code, text in texts.items()}
+        crawl(state, {**pages, "/exact": "Rotating logs"})
+        assert found(state, "rotating logs")[:2] == ["exact", "en"]
+        assert found(state, '"rotating logs"') == ["exact"]
+
+    def test_the_nearest_pages_are_given_when_none_has_every_word(self, state):
+        crawl(state, {"/1": "green oolong kettle", "/2": "green kettle", "/3": "green snake_case"})
+        expected = {
+            "how do I oolong": ("1", False),
+            "green kettle oolong coffee": ("12", True),
+            "green ool": ("1", True),
+            "green oolnog": ("1", True),
+            "xolong": ("1", True),
+            "snake_cas": ("3", True),
+            '"oolong" green coffee': ("1", True),
+            '"kettle green" oolong': ("", False),
+            "coffee": ("", False),
+        }
+        with spiderkit.open(state) as collection:
+            for query, (names, approximate) in expected.items():
+                hits = collection.search(query)
+                assert "".join(hit.url[-1] for hit in hits) == names, query
+                assert (hits.total, hits.approximate) == (len(names), approximate), query
+
+    def test_a_page_and_its_duplicates_are_one_hit(self, state):
+        names = '<link rel=canonical href="{}">oolong {}'.format
+        pages = {
+            "/tea": f"oolong {FILLER}",
+            "/copy": f"oolong {FILLER}",
+            "/print": names("/copy", "printed"),
+            "/x": names("/y", "x"),
+            "/y": names("/x", "y"),
+        }
+        crawl(state, pages, duplicates="exact", concurrency=1)
+        with spiderkit.open(state) as collection:
+            hits = collection.search("oolong")
+        assert (hits.total, sorted(len(hit.duplicates) for hit in hits)) == (2, [1, 2])
+        assert "tea" in found(state, "oolong")
+        assert found(state, "printed") == ["print"]
+
+    def test_filters_and_paging(self, state):
+        def dated(body, year, mime="text/html"):
+            headers = {"Last-Modified": f"01 Jan {year} 00:00:00 GMT", "Content-Type": mime}
+            return Reply(body, headers=headers)
+
+        pages = {
+            "/%C3%A9/1": dated("<html lang=en-GB>tea", 2020),
+            "/%C3%A9/2": dated("<html lang=de>tea", 2021),
+            "/3": dated("tea", 2022, "text/plain"),
+            "/4": "<html lang=enm>tea",
+        }
+        crawl(state, pages)
+        for filters, names in [
+            ({"prefix": "http://EXAMPLE.test/é/"}, "12"),
+            ({"mime": "text/plain"}, "3"),
+            ({"since": date(2021, 1, 1)}, "23"),
+            ({"since": 0, "before": datetime(2021, 1, 1)}, "1"),
+        ]:
+            assert "".join(sorted(found(state, "tea", **filters))) == names, filters
+        with spiderkit.open(state) as collection:
+            parts = [collection.search("tea", limit=3, offset=offset) for offset in (0, 3, 6)]
+            assert [(len(part), part.total) for part in parts] == [(3, 4), (1, 4), (0, 4)]
+            assert parts[0] + parts[1] == collection.search("tea")
+            for name, value in [("offset", -1), ("since", "2021"), ("language", ["en"])]:
+                with pytest.raises(spiderkit.UsageError, match=name):
+                    collection.search("tea", **{name: value})
+
+    def test_highlights_are_positions_in_the_snippet_and_the_title(self, state):
+        text = "Logs. " + "Straße ﬁller. " * 200 + "Cre\u0300me LOG, rotated in 東京都."
+        crawl(state, {"/a": f"<html lang=en><title>½ Rotation</title><p>{text}"})
+        with spiderkit.open(state) as collection:
+            (hit,) = collection.search("rotating logs creme 東京")
+        marked = [hit.snippet[start:end] for start, end in hit.highlights]
+        assert marked == ["Cre\u0300me", "LOG", "rotated", "東京"]
+        assert hit.title_highlights == ((2, 10),)
 
     def test_importance_is_blended_in(self, state):
         fans = {f"/{n}": '<a href="/popular">' for n in range(20)}

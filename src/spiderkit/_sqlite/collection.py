@@ -3,7 +3,7 @@
 import json
 import threading
 import weakref
-from collections.abc import Iterable, Iterator, Mapping, Sequence
+from collections.abc import Iterable, Iterator, Mapping
 from contextlib import closing
 from pathlib import Path
 from typing import Any
@@ -15,7 +15,7 @@ from spiderkit._sqlite.database import open_for_reading, translated
 from spiderkit._sqlite.search import search
 from spiderkit._sqlite.store import SELECT_PAGES, page_from, read_pages
 from spiderkit._store import Collection
-from spiderkit._store.search import Match, Phrase
+from spiderkit._store.search import Query, SearchResults
 
 
 class SQLiteCollection(Collection):
@@ -58,10 +58,10 @@ class SQLiteCollection(Collection):
         query = "SELECT state, entry FROM entries WHERE state != 'done' AND instr(entry, ?)"
         return self._query(query, text)
 
-    def _search(self, phrases: Sequence[Phrase], limit: int) -> list[Match]:
+    def _search(self, query: Query) -> SearchResults:
         with self._lock, translated(self._path, "keep a search index in"):
             self._check_open()
-            return search(self._connection, phrases, limit)
+            return search(self._connection, query)
 
     def _backup(self, path: Path) -> None:
         self._check_open()

@@ -2,7 +2,8 @@
 
 import os
 from abc import ABC, abstractmethod
-from collections.abc import Iterable, Iterator, Mapping, Sequence
+from collections.abc import Iterable, Iterator, Mapping
+from datetime import date
 from pathlib import Path
 from typing import Self
 
@@ -12,10 +13,8 @@ from spiderkit._options import check_count
 from spiderkit._records import Page
 from spiderkit._scope import LinkRules, Scope, Settings, scope_from_json
 from spiderkit._store.codec import decode_entry, dumps
-from spiderkit._store.search import Match, Phrase, SearchHit, blend, hit_for, parse_query
+from spiderkit._store.search import Query, SearchResults, filters_of, parse_query
 from spiderkit._urls import key_of, normalize_url
-
-_CANDIDATES = 200  # how many of the best matches by text importance may reorder
 
 
 class Collection(ABC):
@@ -59,27 +58,43 @@ class Collection(ABC):
         return explain(url, source)
 
     def search(
-        self, query: str, *, limit: int = 10, importance: Mapping[str, float] | None = None
-    ) -> list[SearchHit]:
-        """The pages that hold every word and "quoted phrase" of a query, best first.
+        self,
+        query: str,
+        *,
+        limit: int = 10,
+        offset: int = 0,
+        importance: Mapping[str, float] | None = None,
+        prefix: str | None = None,
+        language: str | None = None,
+        mime: str | None = None,
+        since: date | float | None = None,
+        before: date | float | None = None,
+    ) -> SearchResults:
+        """The pages that hold the words and "quoted phrases" of a query, or else the nearest.
 
         The first search makes the index, and later ones bring it up to date.
 
         Args:
-            query: Whatever a person typed. Case, accents and punctuation are ignored.
+            query: Whatever a person typed. Case, accents, punctuation and word endings are ignored.
             limit: The most hits.
+            offset: How many of the best hits to skip.
             importance: A value for each URL, on any scale, that lifts the important pages.
                 `spiderkit.prioritizers.pagerank(collection)` gives one.
+            prefix: Only pages whose URL starts with this absolute URL.
+            language: Only pages in this language. `"en"` includes `"en-GB"`.
+            mime: Only pages of this type, such as `"application/pdf"`.
+            since: Only pages whose `modified` is at or after this date, datetime or Unix time.
+            before: Only pages whose `modified` is before this.
+
+        Raises:
+            InvalidURL: `prefix` is not an absolute http or https URL.
         """
         check_count("limit", limit, 1)
-        phrases = parse_query(query)
-        if not phrases:
-            return []
-        if importance is None:
-            matches = self._search(phrases, limit)
-        else:
-            matches = blend(self._search(phrases, max(limit, _CANDIDATES)), importance)[:limit]
-        return [hit_for(match, phrases) for match in matches]
+        check_count("offset", offset)
+        terms, filters = parse_query(query), filters_of(prefix, language, mime, since, before)
+        if not terms:
+            return SearchResults()
+        return self._search(Query(terms, filters, offset, limit, importance))
 
     def backup(self, path: str | os.PathLike[str]) -> None:
         """Copy the crawl as of its last commit to one SQLite file, even while it runs.
@@ -111,8 +126,8 @@ class Collection(ABC):
         """The pages that have this as their key or their `alias_of`."""
 
     @abstractmethod
-    def _search(self, phrases: Sequence[Phrase], limit: int) -> list[Match]:
-        """Update the index, and give the best pages that hold all the phrases, best first."""
+    def _search(self, query: Query) -> SearchResults:
+        """Update the index, and answer the query from it."""
 
     def _page(self, key: str, url: str) -> Page | None:
         # A crawl with a key of its own may hold several: a GET first, then the exact spelling.

@@ -2,7 +2,7 @@
 
 import threading
 import weakref
-from collections.abc import Callable, Iterable, Iterator, Mapping, Sequence
+from collections.abc import Callable, Iterable, Iterator, Mapping
 from contextlib import closing
 from pathlib import Path
 from typing import TypeVar
@@ -12,7 +12,7 @@ from typing_extensions import override
 from spiderkit._errors import StateError, UsageError
 from spiderkit._records import Page
 from spiderkit._store import Collection
-from spiderkit._store.search import Match, Phrase
+from spiderkit._store.search import Query, SearchResults
 from spiderkit.postgres import _backup, _hosts, _notes, _pages, _schema, _search
 from spiderkit.postgres._database import Connection, Database, is_transient, one_row
 
@@ -72,8 +72,8 @@ class PostgresCollection(Collection):
         return self._call(lambda c: c.execute(query, [text]).fetchall())
 
     @override
-    def _search(self, phrases: Sequence[Phrase], limit: int) -> list[Match]:
-        return self._call(lambda connection: _search.search(connection, phrases, limit))
+    def _search(self, query: Query) -> SearchResults:
+        return self._call(lambda connection: _search.search(connection, query))
 
     @override
     def _backup(self, path: Path) -> None:

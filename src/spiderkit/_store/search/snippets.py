@@ -1,0 +1,101 @@
+"""Finds the passage of a page that shows most of a query, and the places to highlight."""
+
+from bisect import bisect_left
+from collections.abc import Sequence
+from functools import lru_cache
+from itertools import zip_longest
+from typing import NamedTuple
+
+from spiderkit._store.search.query import Clause, Phrase
+from spiderkit._store.search.stems import SEPARATOR, stems
+from spiderkit._words import fold, words, written_words
+
+_SNIPPET = 200
+_LEAD = 50  # shown before the first match
+_CHUNK = 1_000
+_CHUNKS_COMPARED = 5
+
+
+class Place(NamedTuple):
+    start: int
+    end: int
+    clause: int
+
+
+class Highlighter:
+    """For the clauses of one query and the pages of one language."""
+
+    def __init__(self, clauses: Sequence[Clause], stemmer: str) -> None:
+        self._stemmer = stemmer
+        self._by_first_word: dict[str, list[tuple[int, Phrase]]] = {}
+        for number, clause in enumerate(clauses):
+            for form in clause.forms:
+                self._by_first_word.setdefault(form[0], []).append((number, form))
+        self._beginnings = [{_beginning(form) for form in clause.forms} for clause in clauses]
+
+    def highlights(self, text: str) -> tuple[tuple[int, int], ...]:
+        """In order, with those that overlap joined."""
+        spans: list[tuple[int, int]] = []
+        for start, end, _ in self._places(text):
+            if spans and start <= spans[-1][1]:
+                spans[-1] = spans[-1][0], max(end, spans[-1][1])
+            else:
+                spans.append((start, end))
+        return tuple(spans)
+
+    def snippet(self, text: str) -> str:
+        at = max(0, min(self._best(text) - _LEAD, len(text) - _SNIPPET))
+        start, end = _word_start(text, at), _word_start(text, at + _SNIPPET)
+        return "…" * (start > 0) + text[start:end].rstrip() + "…" * (end < len(text))
+
+    def _best(self, text: str) -> int:
+        """Where the most clauses stand together. Only the likeliest chunks are split into words."""
+        chunks = []
+        for at in range(0, len(text), _CHUNK):
+            start = _word_start(text, at)
+            chunk = text[start : _word_start(text, at + _CHUNK + _SNIPPET)]
+            holds = fold(chunk).__contains__
+            if likely := sum(any(map(holds, each)) for each in self._beginnings):
+                chunks.append((-likely, start, chunk))
+        best, most = 0, 0
+        for tried, (minus_likely, start, chunk) in enumerate(sorted(chunks)):
+            if most >= -minus_likely or (most and tried >= _CHUNKS_COMPARED):
+                break
+            places = self._places(chunk)
+            for at, place in enumerate(places):
+                end = bisect_left(places, (place.start + _SNIPPET - _LEAD,))
+                if (count := len({each.clause for each in places[at:end]})) > most:
+                    best, most = start + place.start, count
+        return best
+
+    def _places(self, text: str) -> list[Place]:
+        tokens = [
+            (forms, match)
+            for match in written_words(text)
+            for forms in _forms(match[0], self._stemmer)
+        ]
+        places = []
+        for at, (forms, match) in enumerate(tokens):
+            for kind, word in enumerate(forms):
+                for clause, phrase in self._by_first_word.get(word, ()):
+                    run = tokens[at : at + len(phrase)]
+                    if tuple(each[kind] for each, _ in run) == phrase:
+                        places.append(Place(match.start(), run[-1][1].end(), clause))
+        return places
+
+
+@lru_cache(maxsize=20_000)
+def _forms(written: str, stemmer: str) -> list[tuple[str, str]]:
+    """Each word with its stem. Folding can make several words of one, as of `½`."""
+    return list(zip_longest(words(written), stems(written, stemmer), fillvalue=""))
+
+
+def _beginning(form: Phrase) -> str:
+    """Letters that a text with this form must hold. A stem's last may differ: `happi`, `happy`."""
+    _, stemmed, word = max(form, key=len).rpartition(SEPARATOR)
+    return word[:-1] if stemmed and len(word) > 3 else word
+
+
+def _word_start(text: str, at: int) -> int:
+    """Just after a space, if one is near; otherwise `at` itself."""
+    return at if at >= len(text) else text.rfind(" ", max(at - 30, 0), at) + 1 or at
