@@ -152,7 +152,7 @@ def unpack_page(key: str, packed: PackedPage) -> Page:
         blobs = Blobs(key, packed, meta.pop("coding"), meta.pop("content"))
         response = StoredResponse.of(blobs, _RESPONSE.arguments(meta.pop("response")))
         document = _DOCUMENT.arguments(meta.pop("document"))
-        document.update(url=response.url, language=meta.pop("language", None))
+        document["language"] = meta.pop("language", None)
         parsed = meta.pop("parsed")
         page = _PAGE.arguments(meta)
         if unknown := {*parsed, *blobs.names} - CONTENT.keys():
@@ -165,6 +165,8 @@ def unpack_page(key: str, packed: PackedPage) -> Page:
                 document[name] = StoredLinks(lazy) if name == "links" else lazy
         if "previous" in blobs.names:
             page["previous"] = LazyField(content, "previous")
+        if "html" in document:
+            document["url"] = response.url
         return Page(key=key, response=response, document=Document(**document), **page)
 
 
