@@ -1,6 +1,9 @@
 """One page is one, whatever session its path names, also in a crawl of format 1."""
 
 import itertools
+import sqlite3
+from contextlib import closing
+from pathlib import Path
 
 import pytest
 
@@ -60,3 +63,16 @@ def test_a_site_without_cookies_ends_and_stays_the_same(tmp_path):
     assert "(S(" not in export.sitemap(pages, tmp_path / "sitemap.xml").path.read_text()
     expire()
     assert [page.change for page in spiderkit.crawl(refresh=True, **options)] == ["same"] * 2
+
+
+def test_a_page_of_format_1_keeps_its_key_and_history(tmp_path):
+    dump = (Path(__file__).parents[1] / "sqlite/format_1.sql").read_text()
+    old, path = f"http://example.test/(S({ID}))/", tmp_path / "old.db"
+    with closing(sqlite3.connect(path)) as connection:
+        connection.executescript(dump.replace("http://example.test/", old))
+    site = Site(default="")
+    spiderkit.crawl(state=path, fetcher=site, delay=0).run()
+    again = old.replace(ID, "a" * 24)
+    assert list(spiderkit.crawl(again, state=path, fetcher=site, delay=0)) == []
+    with spiderkit.open(path) as collection:
+        assert collection.get(again).key == old

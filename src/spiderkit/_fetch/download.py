@@ -6,6 +6,7 @@ from io import BytesIO
 from spiderkit._fetch.failure import FetchError
 from spiderkit._fetch.head import Head
 from spiderkit._protocols import BodyWriter
+from spiderkit._records.header_values import content_type_of
 
 MAX_BODY = 16 * 2**20
 MAX_SITEMAP = 50 * 2**20  # what sitemaps.org allows
@@ -48,8 +49,7 @@ class Download:
 
     def begin(self, head: Head) -> None:
         self.head = head
-        declared: str = head.headers.get("content-type", "")
-        self._mime = declared.partition(";")[0].partition(",")[0].strip().lower()
+        self._mime = content_type_of(head.headers).mime
         if self._max_body is None and _may_be_sitemap(self._mime):
             self.limit = MAX_SITEMAP
         self.declined = self._wants_body is not None and not self._wants_body(head)

@@ -8,10 +8,9 @@ import re
 from collections.abc import Iterator, Mapping
 from contextlib import suppress
 from itertools import chain
-from urllib.parse import unquote
 
 from spiderkit._errors import InvalidURL
-from spiderkit._records.header_values import refresh_span
+from spiderkit._records.header_values import extended_value, refresh_span
 from spiderkit._records.http import Response, escape_non_ascii
 from spiderkit._records.links import SEED_KEY, WITHHELD, Link, Links
 from spiderkit._records.rels import ASSET_RELS, NO_DOCUMENT_RELS
@@ -72,7 +71,7 @@ def header_links(response: Response, via: Link, key: str) -> Links:
         link = Link(
             url=url,
             fragment=written.partition("#")[2],
-            text=_title(parameters),
+            text=extended_value(parameters.get("title*", "")) or parameters.get("title", ""),
             kind="header",
             rel=rel,
             nofollow="nofollow" in rel,
@@ -93,7 +92,8 @@ def is_refresh(link: Link) -> bool:
 def _refresh_value(response: Response) -> Iterator[tuple[str, dict[str, str]]]:
     header: str = response.headers.get("refresh", "")
     if span := refresh_span(header):
-        yield header[slice(*span)].strip(), {"rel": "refresh"}
+        # Unlike in other headers, each byte is a character, which a URL holds as UTF-8.
+        yield header[slice(*span)].encode().decode("latin-1"), {"rel": "refresh"}
 
 
 def _is_about_another(parameters: Mapping[str, str], url: str) -> bool:
@@ -110,10 +110,3 @@ def _link_values(response: Response) -> Iterator[tuple[str, dict[str, str]]]:
             for name, quoted, bare in _PARAMETER.findall(rest):
                 parameters.setdefault(name.lower(), _ESCAPED.sub(r"\1", quoted) or bare.strip())
             yield target, parameters
-
-
-def _title(parameters: Mapping[str, str]) -> str:
-    match parameters.get("title*", "").split("'", 2):  # RFC 8187
-        case [charset, _, text] if charset.lower() == "utf-8":
-            return unquote(text)
-    return parameters.get("title", "")

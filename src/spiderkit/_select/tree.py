@@ -14,6 +14,7 @@ from typing import TYPE_CHECKING, Any
 from xml.etree import ElementTree
 
 from spiderkit._errors import MissingExtra, UsageError
+from spiderkit._records.header_values import content_type_of
 from spiderkit._select.results import Element, SelectorList
 from spiderkit._select.xml import Prefixes, decode_xml, parse_xml, with_document_names
 from spiderkit._tree import build_tree
@@ -42,7 +43,7 @@ class PageTree:
         if page.html is None and (
             page.mime.endswith(("/xml", "+xml")) or page.body.startswith(b"<?xml")
         ):
-            return cls(decode_xml(page.body, page.headers.get("content-type", "")), xml=True)
+            return cls(decode_xml(page.body, content_type_of(page.headers).charset), xml=True)
         return cls(page.html or "")
 
     def __getstate__(self) -> dict[str, Any]:

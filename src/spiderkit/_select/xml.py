@@ -13,7 +13,7 @@ from spiderkit._tree import INCOMPLETE, MAX_ATTRIBUTES, MAX_DEPTH, MAX_ELEMENTS
 # Each namespace's URI, and the prefixes that the document gives it, such as "dc:" or "".
 Prefixes = dict[str, set[str]]
 
-_LABEL = re.compile(r"""(?i)(?:charset|encoding)\s*=\s*["']?([\w.:-]+)""")
+_LABEL = re.compile(r"""(?i)encoding\s*=\s*["']?([\w.:-]+)""")
 _FORBIDDEN_CHARACTER = re.compile("[\x00-\x08\x0b\x0c\x0e-\x1f\ud800-\udfff\ufffe\uffff]")
 _CDATA_OR_ENTITY = re.compile(
     r"(?s)(<!\[CDATA\[.*?(?:]]>|\Z)|<!--.*?(?:-->|\Z))|&(?!#\d+;|#x[\da-fA-F]+;)(\w+;)?"
@@ -27,11 +27,11 @@ _LOCAL_NAME = (
 )
 
 
-def decode_xml(body: bytes, content_type: str) -> str:
+def decode_xml(body: bytes, charset: str) -> str:
     """Decode by the byte order mark, the header or the declaration, or else as UTF-8 (RFC 7303)."""
     declaration = body[:200].partition(b">")[0].decode("latin-1")
-    label = _LABEL.search(content_type) or _LABEL.search(declaration)
-    text: str = webencodings.decode(body, (label and webencodings.lookup(label[1])) or "utf-8")[0]
+    label = charset or ((declared := _LABEL.search(declaration)) and declared[1])
+    text: str = webencodings.decode(body, (label and webencodings.lookup(label)) or "utf-8")[0]
     return text
 
 

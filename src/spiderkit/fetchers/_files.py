@@ -12,7 +12,8 @@ from attrs import evolve
 from spiderkit import FetchContext, Fetcher, HttpxFetcher, Request, Response, UsageError, Wrapper
 from spiderkit._options import check_count, check_seconds
 from spiderkit._politeness.robots_request import RobotsRequest
-from spiderkit.fetchers._files_folder import FileEntry, file_name, is_attachment
+from spiderkit._records.header_values import is_attachment
+from spiderkit.fetchers._files_folder import FileEntry, file_name
 from spiderkit.fetchers._files_transfer import Limits, Transfer
 
 _DEFAULT_CONTEXT = FetchContext()
@@ -89,7 +90,7 @@ def _is_file(head: Response) -> bool:
     name = file_name(head).lower()
     if name.endswith(".xml.gz") or ("sitemap" in name and name.endswith((".xml", ".gz", ".txt"))):
         return False  # The crawl needs a sitemap's links.
-    if is_attachment(head) or head.mime == "image/svg+xml":
+    if is_attachment(head.headers) or head.mime == "image/svg+xml":
         return True
     return not any(fnmatchcase(head.mime, each) for each in _PAGE_TYPES)
 

@@ -8,8 +8,6 @@ import json
 import os
 from collections.abc import Iterator
 from contextlib import contextmanager, suppress
-from email.message import Message
-from email.utils import collapse_rfc2231_value
 from pathlib import Path
 from typing import Any, NamedTuple
 from urllib.parse import unquote, urlsplit
@@ -24,10 +22,10 @@ from spiderkit._file_names import (
     split_extension,
 )
 from spiderkit._files import replacing
+from spiderkit._records.header_values import suggested_name
 
 FORMAT = 1
 MAX_NAME = 150  # bytes
-_MAX_DISPOSITION = 2048  # Parsing it takes quadratic time.
 _KEPT_HEADERS = {
     b"content-disposition",
     b"content-length",
@@ -35,18 +33,14 @@ _KEPT_HEADERS = {
     b"date",
     b"etag",
     b"last-modified",
+    b"link",
     b"x-robots-tag",
 }
 
 
-def is_attachment(head: Response) -> bool:
-    disposition: str = head.headers.get("content-disposition", "")
-    return disposition.lower().startswith("attachment")
-
-
 def file_name(head: Response) -> str:
     """A safe name, from Content-Disposition (RFC 6266) or else from the URL."""
-    suggested = _suggested_name(head).replace("\\", "/").rpartition("/")[2].strip()
+    suggested = suggested_name(head.headers).replace("\\", "/").rpartition("/")[2].strip()
     last = unquote(urlsplit(head.url).path.rstrip("/").rpartition("/")[2])
     stem, extension = split_extension(suggested or last or "index")
     if needed := missing_extension(extension.lower(), head.mime):
@@ -54,20 +48,6 @@ def file_name(head: Response) -> str:
     if stem.startswith("-"):  # A command would take it for an option.
         stem = "_" + stem[1:]
     return safe_name(stem, extension, MAX_NAME)
-
-
-def _suggested_name(head: Response) -> str:
-    for disposition in head.headers.get_all("content-disposition")[:1]:
-        with suppress(UnicodeError):  # Many servers send UTF-8 as it is.
-            disposition = disposition.encode("latin-1").decode()
-        message = Message()
-        message.set_raw("content-disposition", disposition[:_MAX_DISPOSITION])
-        with suppress(ValueError, TypeError):  # for malformed parameters
-            parameters = message.get_params([], "content-disposition")
-            names = [value for key, value in parameters if key.lower() == "filename"]
-            if names:  # `filename*` is put last.
-                return collapse_rfc2231_value(names[-1]).encode(errors="replace").decode()
-    return ""
 
 
 class Saved(NamedTuple):

@@ -18,11 +18,12 @@ from spiderkit._fetch.failure import FetchError
 from spiderkit._fetch.message import Destination
 from spiderkit._protocols import BodyWriter
 from spiderkit._records import Failure, Headers, Request, Response, SavedFile
+from spiderkit._records.header_values import is_attachment
 from spiderkit._records.headers import validators_of
 from spiderkit._records.http import Interrupted
 from spiderkit._records.page import GONE_STATUSES
 from spiderkit._records.transient import TRANSIENT_KINDS
-from spiderkit.fetchers._files_folder import FileEntry, Saved, file_name, is_attachment
+from spiderkit.fetchers._files_folder import FileEntry, Saved, file_name
 
 MAX_DECLARED = 64 * 2**30
 MAX_UNDECLARED = 4 * 2**30
@@ -87,7 +88,9 @@ class Transfer:
     def begin(self, head: Response) -> BodyWriter | None:
         """Open the part if this response is a file. A wrapped fetcher may ask more than once."""
         # A web page stays in memory: it may be a login form, and the crawl needs its links.
-        is_page = head.mime in ("text/html", "application/xhtml+xml") and not is_attachment(head)
+        is_page = head.mime in ("text/html", "application/xhtml+xml") and not is_attachment(
+            head.headers
+        )
         if is_page and head.status != 206:
             return None
         if head.url != Destination(self._request.url).url:  # one of its own, as for a login
