@@ -1,10 +1,10 @@
-"""Keep a site as Markdown files in corpus/, one a page. Needs the `css` extra and PyYAML.
+"""Keep a site as Markdown files in corpus/, one a page. Needs the `css` extra.
 
 Run it each night with a URL. It keeps corpus.db in the current folder. With no arguments it reads a
 demo site for two nights.
 """
 
-import math
+import json
 import re
 import sys
 import tempfile
@@ -12,8 +12,6 @@ from collections import Counter
 from hashlib import sha256
 from pathlib import Path
 from urllib.parse import unquote
-
-import yaml
 
 import spiderkit
 from spiderkit.testing import Site
@@ -25,61 +23,64 @@ def file_name(url: str) -> str:
     return f"{'-'.join(words)[:80] or 'index'}-{sha256(url.encode()).hexdigest()[:16]}.md"
 
 
-def front_matter(page: spiderkit.Page) -> str:
+def quoted(text: str) -> str:
+    """A YAML string: a JSON one, with escapes for what YAML forbids or takes for a line break."""
+    special = r"[\x7f-\x9f\u2028\u2029\ud800-\udfff\ufeff\ufffe\uffff]"
+    return re.sub(special, lambda m: f"\\u{ord(m[0]):04x}", json.dumps(text, ensure_ascii=False))
+
+
+def with_front_matter(page: spiderkit.Page) -> bytes:
     fields = {"url": page.url, "title": page.title, "language": page.language}
-    # Always quoted, so that no reader takes a title such as "no" or "1e3" for anything but text.
-    style = {"default_style": '"', "allow_unicode": True, "width": math.inf}
-    lines = [f"{name}: {yaml.safe_dump(text, **style)}" for name, text in fields.items() if text]
-    return f"---\n{''.join(lines)}---\n\n"
+    front = "".join(f"{name}: {quoted(text)}\n" for name, text in fields.items() if text)
+    return f"---\n{front}---\n\n{page.markdown}\n".encode(errors="replace")
 
 
-def reason_to_leave_out(page: spiderkit.Page, seen: set[bytes]) -> str | None:
+def reason_to_leave_out(page: spiderkit.Page) -> str | None:
+    if page.redirect_to:
+        return "redirect"
+    if page.status in (404, 410):
+        return "missing"
+    if page.error and page.error.kind == "robots":
+        return "robots.txt"
     if not page.ok:
-        return page.error.kind if page.error else f"status {page.status}"
+        return None
     if page.html is None:
         return "not HTML"
     if page.noindex:
         return "noindex"
-    if not page.markdown:
-        return "empty"
-    content = page.markdown.replace(f"{page.url}#", "#")  # each copy links to its own headings
-    digest = sha256(f"{page.title}\n{content}".encode()).digest()
-    if digest in seen:
+    if page.duplicate_of:
         return "duplicate"
-    seen.add(digest)
-    return None
+    return None if page.markdown else "empty"
 
 
-def write_files(collection: spiderkit.Collection, folder: Path) -> Counter[str]:
-    """Make the folder agree with the stored crawl, however the last attempt ended."""
-    folder.mkdir(parents=True, exist_ok=True)
-    counts, seen = Counter(), set()
-    # Of pages that are the same, the one with the shortest URL is kept, night after night.
-    for url in sorted((page.url for page in collection), key=lambda url: (len(url), url)):
-        page, file = collection.get(url), folder / file_name(url)
-        if reason := reason_to_leave_out(page, seen):
-            counts["removed" if file.exists() else f"left out ({reason})"] += 1
-            file.unlink(missing_ok=True)
-            continue
-        content = f"{front_matter(page)}{page.markdown}\n".encode()
-        if file.exists() and file.read_bytes() == content:
-            counts["unchanged"] += 1
-        else:
-            partial = folder / ".partial"  # a kill must not leave half a page under its name
-            partial.write_bytes(content)
-            partial.replace(file)
-            counts["written"] += 1
-    return counts
+def update_file(page: spiderkit.Page, file: Path) -> str:
+    """Write, keep or remove the page's file, and say which."""
+    if reason := reason_to_leave_out(page):
+        if not file.exists():
+            return f"left out ({reason})"
+        file.unlink()
+        return "removed"
+    if not page.ok:
+        return "failed"  # it may be back tomorrow, so any file stays
+    # `page.change` would count a new menu, and miss a new title or link target.
+    content = with_front_matter(page)
+    if file.exists() and file.read_bytes() == content:
+        return "unchanged"
+    partial = file.with_name(".partial")  # a kill must not leave half a page under its name
+    partial.write_bytes(content)
+    partial.replace(file)
+    return "written"
 
 
 def update(url: str, folder: Path, state: Path, **options) -> bool:
-    """Crawl, write the files, and say whether the whole site could be read."""
-    stats = spiderkit.crawl(url, state=state, refresh=True, **options).run()
-    with spiderkit.open(state) as collection:
-        counts = write_files(collection, folder)
+    """Bring the folder up to date, and say whether the whole site could be read."""
+    folder.mkdir(parents=True, exist_ok=True)
+    crawl = spiderkit.crawl(url, state=state, refresh=True, duplicates="exact", **options)
+    # A page is done only once the loop asks for the next, so after a kill it comes again.
+    counts = Counter(update_file(page, folder / file_name(page.url)) for page in crawl)
     print(", ".join(f"{count} {outcome}" for outcome, count in sorted(counts.items())))
-    if not stats.complete or not stats.ok:
-        print(f"Pages that could not be read keep their files.\n{stats}")
+    if not crawl.stats.complete or not crawl.stats.ok:
+        print(crawl.stats)
         return False
     return True
 

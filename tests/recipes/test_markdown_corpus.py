@@ -46,7 +46,7 @@ def test_demo(output_of):
 
 
 def test_the_next_night_writes_what_changed_and_removes_what_has_gone(tmp_path):
-    names = ["menu", "text", "title", "link", "gone", "moved", "noindex", "failing"]
+    names = ["menu", "text", "title", "link", "gone", "moved", "noindex", "refused", "failing"]
     pages = {f"/{name}": f"<title>T</title><p><a href=/>{name}</a> page" for name in names}
     corpus = Corpus(tmp_path, pages)
     assert corpus.update()
@@ -61,6 +61,7 @@ def test_the_next_night_writes_what_changed_and_removes_what_has_gone(tmp_path):
     corpus.site["/moved"] = Reply(status=301, headers={"Location": "/new"})
     corpus.site["/new"] = pages["/moved"]
     corpus.site["/noindex"] = Reply(pages["/noindex"], headers={"X-Robots-Tag": "noindex"})
+    corpus.site["/robots.txt"] = "User-agent: *\nDisallow: /refused"
     corpus.site["/failing"] = Reply(status=503)
     assert not corpus.update()
 
@@ -103,13 +104,14 @@ def test_a_change_outlives_a_run_that_dies_while_writing_it(tmp_path, monkeypatc
 
 
 def test_a_copy_is_written_only_once_its_original_has_gone(tmp_path):
-    page = '<h1 id="top">Tea</h1><p>Go to the <a href="#top">top</a> of this page.'
-    corpus = Corpus(tmp_path, {"/a?copy": page, "/a": page})
+    corpus = Corpus(tmp_path, {"/a": "<p>Tea", "/b": "<p>Tea"})
     corpus.update()
-    assert set(corpus.read()) == {"/", "/a"}
-    corpus.site["/a"] = None
+    (original,) = set(corpus.read()) - {"/"}
     corpus.update()
-    assert set(corpus.read()) == {"/", "/a?copy"}
+    assert set(corpus.read()) == {"/", original}
+    corpus.site[original] = None
+    corpus.update()
+    assert set(corpus.read()) == {"/", "/a", "/b"} - {original}
 
 
 def test_text_from_the_web_stays_text(tmp_path):
