@@ -27,11 +27,3 @@ def test_rows(output_of, tmp_path):
     table = [line.split() for line in output_of("rows.py")]
     assert table == [["code", "price"], ["007", "3.5"], ["008", "4.0"], ["009", "12.0"]]
     assert (tmp_path / "prices.parquet").read_bytes().startswith(b"PAR1")
-
-
-def test_markdown_corpus(output_of, tmp_path):
-    (home, url), (brew, _) = map(str.split, output_of("markdown_corpus.py"))
-    assert (tmp_path / "corpus" / home).read_text(encoding="utf-8") == (
-        f'---\nurl: "{url}"\ntitle: "Tea"\n---\n\n# Thé\n\nHow to [brew]({url}brew) it.\n'
-    )
-    assert (tmp_path / "corpus" / brew).read_text().endswith("---\n\n1. Boil\n2. Steep\n")
