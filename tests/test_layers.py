@@ -30,6 +30,7 @@ SHARED_WITH_TOP |= {("fetchers", "_cache")}  # which the crawler knows too
 SHARED_WITH_TOP |= {("fetchers", name) for name in ("_fetch", "_files", "_options", "_protocols")}
 SHARED_WITH_TOP |= {("fetchers", "_file_names"), ("export", "_file_names")}
 SHARED_WITH_TOP |= {(name, "_subresponses") for name in ("audit", "browser", "export")}
+SHARED_WITH_TOP |= {(name, "_urls") for name in ("audit", "browser", "export")}  # hash routes
 MODULES = sorted(path for path in ROOT.rglob("*.py") if path != ROOT / "__init__.py")
 
 

@@ -104,6 +104,8 @@ class FetchContext:
         stream_to: Is shown a wanted response without its body, and may return a function. That
             gets the raw body piece by piece, with no size limit, and the response is marked
             `declined`. A fetcher that cannot stream may ignore it.
+        hash_route: For a browser, what follows `#` in the page's URL. The request does not have it.
+        default_encoding: For a browser, that of the crawl's `MimeParser`.
     """
 
     allow_private: bool = False
@@ -111,6 +113,8 @@ class FetchContext:
     wants_body: Callable[[Response], bool] | None = None
     subfetch: Subfetch | None = None
     stream_to: Callable[[Response], BodyWriter | None] | None = None
+    hash_route: str = ""
+    default_encoding: str | Callable[[bytes], str | None] = "utf-8"
 
 
 @runtime_checkable

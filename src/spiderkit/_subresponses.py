@@ -9,8 +9,9 @@ from attrs import evolve
 
 from spiderkit._errors import InvalidURL
 from spiderkit._parse import reparse
-from spiderkit._records import Document, Link, Page, Request, Response
+from spiderkit._records import Document, Failure, Link, Page, Request, Response
 from spiderkit._records.links import request_suffix
+from spiderkit._records.transient import is_transient
 from spiderkit._urls import normalize_url, url_key
 
 NOT_CAPTURED = "not_captured"
@@ -24,6 +25,7 @@ def without_content(response: Response) -> Response:
     return Response(
         request=Request(asked.url, method=asked.method, body=asked.body),
         status=response.status,
+        headers={"Location": response.location} if response.location else {},
         error=response.error,
         declined=response.status is not None,
     )
@@ -76,6 +78,23 @@ def with_subresponses(pages: Iterable[Page], skipped: Counter[str]) -> Iterator[
         skipped[NOT_CAPTURED] += lacking
 
 
+def unless_part_failed(response: Response, before: Response) -> Response:
+    """A failure, if the rendering has changed while something that it had loaded fails for now."""
+    if response.error or response.rendered == before.rendered:
+        return response
+    answered = {_key(each) for each in before.subresponses if each.status and not _failed(each)}
+    for loaded in response.subresponses:
+        if _failed(loaded) and _key(loaded) in answered:
+            outcome = loaded.error or f"status {loaded.status}"
+            message = f"it needs {loaded.url[:200]}, which has failed: {outcome}"
+            return evolve(response, error=Failure(kind="browser", message=message))
+    return response
+
+
+def _failed(response: Response) -> bool:
+    return is_transient(response.error.kind if response.error else None, response.status)
+
+
 def as_page(loaded: Response, page: Page) -> Page:
     """One of a page's subresponses, as if it had been crawled as an asset."""
     link = Link(
@@ -99,7 +118,10 @@ def as_page(loaded: Response, page: Page) -> Page:
 
 
 def _key(response: Response) -> str:
-    return url_key(response.url) + request_suffix(response.request)
+    url = response.url
+    with suppress(InvalidURL):
+        url = url_key(url)
+    return url + request_suffix(response.request)
 
 
 def _identity(response: Response) -> bytes:

@@ -38,7 +38,7 @@ class Crawl:
     ) -> None:
         self._run = run
         self._parts = parts
-        self._channel = CallerChannel(read_seeds(seeds))
+        self._channel = CallerChannel(read_seeds(seeds, hash_routes=parts.hash_routes))
         self._counter = StatsCounter()
         self._tqdm = MissingExtra.load("tqdm.auto", "progress").tqdm if progress else None
         self._bar: Any = None
@@ -63,7 +63,7 @@ class Crawl:
         Raises:
             UsageError: The crawl has ended.
         """
-        self._channel.add(read_seeds(seeds), force=force)
+        self._channel.add(read_seeds(seeds, hash_routes=self._parts.hash_routes), force=force)
 
     def follow(
         self,

@@ -40,6 +40,7 @@ from spiderkit._store import MemoryStore
 from spiderkit._store.session_keys import with_stored_keys
 from spiderkit._urls import Traps, key_of
 from spiderkit._urls import url_key as default_url_key
+from spiderkit._urls.hash_routes import keeping_routes
 from spiderkit._version import __version__
 from spiderkit.prioritizers import BreadthFirst
 
@@ -146,7 +147,7 @@ class Crawler:
             allow_private=allow_private,
             concurrency=concurrency or _DEFAULT_CONCURRENCY,
             max_silent=0 if concurrency else _MAX_SILENT,
-            url_key=key_of if url_key is default_url_key else url_key,
+            url_key=key_of if url_key is default_url_key else keeping_routes(url_key),
             wants_body=wants_body,
             duplicates=duplicates,
             fingerprint=fingerprint,

@@ -3,7 +3,7 @@
 import logging
 from collections.abc import Callable
 from inspect import isabstract, iscoroutinefunction
-from typing import Literal, TypeVar
+from typing import Any, Literal, TypeVar
 
 from attrs import field, frozen
 
@@ -12,6 +12,7 @@ from spiderkit._clock import Clock
 from spiderkit._crawler.visit.retry import Retry
 from spiderkit._errors import UsageError
 from spiderkit._explain import History
+from spiderkit._parse.encoding import DefaultEncoding
 from spiderkit._protocols import (
     Fetcher,
     Frontier,
@@ -40,6 +41,12 @@ _PROTOCOLS = {
 }
 
 
+def _option_of(part: object, name: str) -> Any:
+    """An option of a built-in part, however that is wrapped. None if there is no such part."""
+    held = (getattr(each, name, None) for each in hooks.with_inner_parts(part))
+    return next((value for value in held if value is not None), None)
+
+
 @frozen(kw_only=True)
 class Parts:
     """The arguments of a `Crawler`, and the history that its runs share."""
@@ -65,6 +72,21 @@ class Parts:
     duplicates: Literal["exact", "near"] | None
     fingerprint: Callable[[Page], str | bytes] | None
     history: History = field(factory=History)
+    renders: bool = field(init=False)
+    hash_routes: bool = field(init=False)
+    default_encoding: DefaultEncoding = field(init=False)
+
+    @renders.default
+    def _has_browser(self) -> bool:
+        return _option_of(self.fetcher, "_hash_routes") is not None
+
+    @hash_routes.default
+    def _follows_routes(self) -> bool:
+        return bool(_option_of(self.fetcher, "_hash_routes"))
+
+    @default_encoding.default
+    def _parsers_encoding(self) -> DefaultEncoding:
+        return _option_of(self.parser, "_default_encoding") or "utf-8"
 
     def replaceable(self) -> list[object]:
         """The parts, in the order in which they are entered."""

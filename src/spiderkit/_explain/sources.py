@@ -14,6 +14,7 @@ from spiderkit._explain.wording import Explanation, KnownEntry, Outcome
 from spiderkit._records import Link, Page
 from spiderkit._scope import LinkRules
 from spiderkit._urls import key_of, normalize_url, split_userinfo
+from spiderkit._urls.hash_routes import normalize_with_route
 
 
 @frozen(kw_only=True)
@@ -39,7 +40,8 @@ class Source:
 
 
 def explain(url: str, source: Source) -> Explanation:
-    url = split_userinfo(normalize_url(url))[0]
+    normalize = normalize_with_route if source.rules.settings.hash_routes else normalize_url
+    url = split_userinfo(normalize(url))[0]
     key = source.url_key(url)
     if found := _accepted(url, key, source) or _accepted_as_post(url, key, source):
         return found if found.url == url else wording.folded(url, found)

@@ -114,7 +114,9 @@ def _scan(response: Response, default_encoding: DefaultEncoding) -> tuple[Scan, 
     if response.rendered is not None:
         scan = Scan(response.rendered)
         declared = header_encoding(response) or declared_encoding(scan)
-        return scan, Decoded(response.rendered, declared or "utf-8")
+        # The encoding in which the browser was given the body, and so the one for links' queries.
+        label = declared or fallback_encoding(default_encoding, response.body)
+        return scan, Decoded(response.rendered, decode(response.body[:3], label).encoding)
     body, encoding = response.body, header_encoding(response)
     if encoding is None and not body.isascii():
         encoding = body_encoding(Scan(body[:_PRESCAN_SIZE].decode("latin-1")).charsets)

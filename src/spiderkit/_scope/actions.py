@@ -68,7 +68,13 @@ def _is_asked_for(link: Link) -> bool:
 
 
 def _split(url: str) -> tuple[str, _Query]:
-    path, _, query = path_and_query(url).partition("?")
+    address, _, route = url.partition("#")
+    path, _, query = path_and_query(address).partition("?")
+    if route := route.lstrip("!/"):  # It goes on from the path, and may have a query or be one.
+        more, _, asked = route.partition("?")
+        if "=" in more:
+            more, asked = "", route
+        path, query = f"{path.rstrip('/')}/{more}", f"{query}&{asked}"
     return unquote(path), parse_qsl(query.replace(";", "&"), keep_blank_values=True)
 
 

@@ -37,6 +37,7 @@ class Settings:
     has_gate: bool = False  # a revisit policy with `admit`
     has_own_key: bool = False
     is_logged_in: bool = False
+    hash_routes: bool = False
 
     def to_json(self) -> str:
         return json.dumps(asdict(self, filter=lambda each, _: each.name in _STORED))

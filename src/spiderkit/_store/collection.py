@@ -15,6 +15,7 @@ from spiderkit._scope import LinkRules, Scope, Settings, scope_from_json
 from spiderkit._store.codec import decode_entry, dumps
 from spiderkit._store.search import Query, SearchResults, filters_of, parse_query
 from spiderkit._urls import key_of, normalize_url
+from spiderkit._urls.hash_routes import normalize_with_route
 
 
 class Collection(ABC):
@@ -34,7 +35,8 @@ class Collection(ABC):
         Raises:
             InvalidURL: `url` is not an absolute http or https URL.
         """
-        url = normalize_url(url)
+        has_routes = "#" in url and self._settings().hash_routes
+        url = normalize_with_route(url) if has_routes else normalize_url(url)
         return self._page(key_of(url), url)
 
     def explain(self, url: str) -> Explanation:
@@ -48,7 +50,7 @@ class Collection(ABC):
         notes = self._notes()
         scope = scope_from_json(notes["scope"]) if "scope" in notes else Scope()
         source = Source(
-            rules=LinkRules(scope, Settings.from_json(notes.get("settings", "{}")), notes),
+            rules=LinkRules(scope, self._settings(), notes),
             pending=self.pending > 0,
             page=self._page,
             entry=self._entry,
@@ -148,6 +150,9 @@ class Collection(ABC):
     def _pending_entry(self, url: str) -> KnownEntry | None:
         entries = (_decoded(row, url) for row in self._pending_entries_with(dumps(url)))
         return next((each for each in entries if each.entry.link.url == url), None)
+
+    def _settings(self) -> Settings:
+        return Settings.from_json(self._notes().get("settings", "{}"))
 
     def _notes(self) -> Mapping[str, str]:
         return {}

@@ -7,6 +7,7 @@ from typing_extensions import override
 from spiderkit._protocols import Store
 from spiderkit._records import Page
 from spiderkit._urls import url_key
+from spiderkit._urls.hash_routes import page_key
 
 
 class MemoryStore(Store):
@@ -38,7 +39,10 @@ class MemoryStore(Store):
             yield page
 
     def __contains__(self, url: str) -> bool:
-        return url in self._pages or url_key(url) in self._pages
+        if url in self._pages:
+            return True
+        has_routes = "#" in url and any("#" in key for key in self._pages)
+        return (page_key(url) if has_routes else url_key(url)) in self._pages
 
     def __iter__(self) -> Iterator[Page]:
         # A copy, so that a crawl can go on meanwhile.

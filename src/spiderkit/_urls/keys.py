@@ -71,6 +71,9 @@ def key_of(url: str) -> str:
         or "ID/" in url
     ):
         return url
+    if "#" in url:  # a hash route, which may have a query of its own
+        address, _, route = url.partition("#")
+        return f"{key_of(address)}#{_TWO_SPELLINGS.sub(canonical_escape, route)}"
     path, _, query = _TWO_SPELLINGS.sub(canonical_escape, path_and_query(url)).partition("?")
     key = origin_of(url) + path
     path, sessions = _PATH_SESSION.subn("", path)

@@ -37,6 +37,7 @@ if TYPE_CHECKING:
 
 _MAYBE_HTML = frozenset({"text/html", "application/xhtml+xml", ""})
 _MAX_EMPTY_TEXT = 200  # characters: room for a heading, "Loading" and "Please enable JavaScript"
+_MAX_SCROLLS = 20
 _SCRIPT = re.compile(r"<script[\s>]", re.IGNORECASE)
 
 
@@ -57,6 +58,9 @@ class BrowserFetcher(Composite, Fetcher):
             text; or those for whose plain response a function returns true.
         interact: An async function that is given Playwright's page once it has settled, to wait,
             scroll or click. What it raises stops the crawl.
+        max_scrolls: The most times to scroll to the end of a page or click "load more", while
+            that brings more. By default 20, or 0 if there is an `interact`.
+        hash_routes: Crawl each `#/route` and `#!route` as a page, whose URL ends in the route.
         screenshot: Set `Response.screenshot` too, and so load images, fonts and media.
         capture: Keep the content of all that a page loads, images, fonts and media too, in
             `Response.subresponses`, so that an archive or a mirror has it.
@@ -75,6 +79,8 @@ class BrowserFetcher(Composite, Fetcher):
         *,
         render: Literal["all", "empty"] | Callable[[Response], bool] = "all",
         interact: Callable[[Page], Awaitable[object]] | None = None,
+        max_scrolls: int | None = None,
+        hash_routes: bool = False,
         screenshot: bool = False,
         capture: bool = False,
         third_party: bool = False,
@@ -95,6 +101,7 @@ class BrowserFetcher(Composite, Fetcher):
         flags = {
             "screenshot": screenshot,
             "capture": capture,
+            "hash_routes": hash_routes,
             "third_party": third_party,
             "sandbox": sandbox,
         }
@@ -102,6 +109,10 @@ class BrowserFetcher(Composite, Fetcher):
             _check(name, flag, isinstance(flag, bool), "True or False")
         for name, count in {"tabs": tabs, "max_requests": max_requests}.items():
             _check(name, count, type(count) is int and count > 0, "a whole number of at least 1")
+        if max_scrolls is None:
+            max_scrolls = 0 if interact else _MAX_SCROLLS
+        is_count = type(max_scrolls) is int and max_scrolls >= 0
+        _check("max_scrolls", max_scrolls, is_count, "a whole number of at least 0")
         is_duration = type(timeout) in (int, float) and 0 < timeout < 1e18
         _check("timeout", timeout, is_duration, "a number of seconds, more than zero")
         program = shutil.which(executable) if isinstance(executable, str | os.PathLike) else None
@@ -114,12 +125,14 @@ class BrowserFetcher(Composite, Fetcher):
             interact=interact,
             screenshot=screenshot,
             capture=capture,
+            max_scrolls=max_scrolls,
             third_party=third_party,
             timeout=timeout,
             max_requests=max_requests,
         )
         # A cache around it keeps its responses apart from plain ones.
         self._cache_variant = "captured" if capture else "rendered"
+        self._hash_routes = hash_routes  # The crawl looks for this.
         self._render = render
         self._tabs = tabs
         self._executable = program and os.fspath(program)
@@ -164,7 +177,10 @@ class BrowserFetcher(Composite, Fetcher):
             async with self:
                 return await self.fetch(request, context)
         response = await self._settings.fetcher.fetch(request, context)
-        if context.subfetch is None or (document := await self._to_render(response)) is None:
+        if (
+            context.subfetch is None
+            or (document := await self._to_render(response, context)) is None
+        ):
             return response
         try:
             async with self._chromium.profile(request.headers.get("user-agent")) as profile:
@@ -175,7 +191,7 @@ class BrowserFetcher(Composite, Fetcher):
             failure = Failure(kind="browser", message=f"the browser failed: {error}")
             return evolve(response, error=failure)
 
-    async def _to_render(self, response: Response) -> Document | None:
+    async def _to_render(self, response: Response, context: FetchContext) -> Document | None:
         """The plain page, if it is one to render."""
         whole = response.status in (200, 201, 202, 203) and response.body and not response.error
         if not whole or response.mime not in _MAYBE_HTML:
@@ -185,10 +201,13 @@ class BrowserFetcher(Composite, Fetcher):
             response.body,
             url=response.url,
             content_type=response.headers.get("content-type", ""),
+            default_encoding=context.default_encoding,
         )
         if document.html is None:
             return None
-        if self._render == "empty":
+        if self._render == "empty" and context.hash_route:
+            wanted = True  # The body is the same for every route.
+        elif self._render == "empty":
             wanted = await asyncio.to_thread(_is_empty, document)
         else:
             wanted = not callable(self._render) or self._render(response)

@@ -36,6 +36,7 @@ _SET_BY_THE_FETCHER = frozenset(
 )
 _NOT_FOR_THE_BROWSER = frozenset(
     {"content-disposition", "content-encoding", "content-length", "link", "transfer-encoding"}
+    | {"accept-ch", "critical-ch"}  # Chromium would start the navigation again
 )
 _KEPT_ACROSS_ORIGINS = frozenset({"accept", "accept-language", "origin", "range"})
 # A script can put a credential in any other.

@@ -1,6 +1,8 @@
 """One page in one tab: load it, let it settle, run the user's hook, and read what it became."""
 
 import asyncio
+import re
+from contextlib import suppress
 from html import escape
 from urllib.parse import unquote, urlsplit
 
@@ -8,6 +10,7 @@ from attrs import evolve
 from playwright import async_api as playwright
 
 from spiderkit import Document, Failure, FetchContext, Response
+from spiderkit._urls.hash_routes import is_route
 from spiderkit.browser import _scripts
 from spiderkit.browser._cache import Cache
 from spiderkit.browser._chromium import VIEWPORT, BrowserDied, first_line
@@ -43,6 +46,8 @@ class Rendering:
         self._warnings: list[str] = []
         self._events: set[str] = set()  # of the tab
         self._interacted = False
+        self._url = f"{response.url}#{context.hash_route}" if context.hash_route else response.url
+        self._markup: str | None = None  # from before a scroll or click that left the page
         # Left to itself, Chromium would guess an encoding that the crawler's parser does not.
         content_type = f"{response.mime or 'text/html'}; charset={document.encoding}"
         self._loader = Loader(settings, cache, self._deadline, response, context, profile)
@@ -88,10 +93,13 @@ class Rendering:
         tab.on("crash", lambda _: self._events.add("crashed"))
         tab.on("domcontentloaded", lambda _: self._events.add("parsed"))
         tab.on("framenavigated", lambda _: self._traffic.note_destination(tab.url))
+        tab.on("pageerror", lambda error: self._traffic.warn(_script_failure(error)))
         await self._profile.route("**/*", self._traffic.answer)
-        await tab.goto(self._response.url, wait_until="commit")
+        await tab.goto(self._url, wait_until="commit")
         await self._settle()
-        if self._settings.interact and "parsed" in self._events and not self._has_left():
+        if "parsed" not in self._events or self._has_left():
+            return
+        if self._settings.interact:
             self._interacted = True
             try:
                 await self._settings.interact(tab)
@@ -99,8 +107,39 @@ class Rendering:
                 if await self._is_dead():
                     raise BrowserDied(first_line(error)) from error
                 self._traffic.error = self._traffic.error or error
-            else:
+                return
+            await self._settle()
+        if self._settings.max_scrolls:
+            with suppress(playwright.Error):  # `_read` finds out what has become of the tab
+                await self._load_more()
+
+    async def _load_more(self) -> None:
+        """Scroll to the end, or else click "load more", for as long as that adds content."""
+        tab, limit, place = self._tab, self._settings.max_scrolls, _place_of(self._tab.url)
+        has_scrolled = False
+        for _ in range(limit):
+            content, markup = await tab.evaluate(_scripts.CONTENT), await self._serialize()
+            for action in (_scripts.SCROLL_TO_END, _scripts.CLICK_LOAD_MORE):
+                if not await tab.evaluate(action):
+                    continue
+                has_scrolled = True
                 await self._settle()
+                if _place_of(tab.url) != place:  # What came is another page, and gets a link.
+                    self._markup = markup
+                    return
+                if await tab.evaluate(_scripts.CONTENT) != content:
+                    break
+            else:
+                break
+        else:
+            self._warnings.append(f"the page was still growing after max_scrolls={limit}")
+        if has_scrolled:
+            await tab.evaluate(_scripts.SCROLL_TO_TOP)
+
+    async def _serialize(self) -> str | None:
+        """None if the markup is too long."""
+        markup = await self._tab.evaluate(_scripts.MARKUP, [_MAX_MARKUP, self._response.url])
+        return markup if isinstance(markup, str) else None
 
     async def _settle(self) -> None:
         while True:
@@ -120,14 +159,14 @@ class Rendering:
     async def _read(self) -> Response:
         tab = self._tab
         async with asyncio.timeout(_READ_SECONDS):
-            markup = await tab.evaluate(_scripts.MARKUP, [_MAX_MARKUP, self._response.url])
-        if self._has_left():
+            markup = self._markup or await self._serialize()
+        if self._has_left() and not self._markup:
             if not (self._interacted and tab.url.startswith("http")):
                 return self._as_served(f"a script went on to {tab.url[:200]}")
             self._warnings.append(f"after interact, the page's URL was {tab.url[:200]}")
         if "parsed" not in self._events:
             return self._as_served("the browser stopped before the end of its markup")
-        if not isinstance(markup, str):
+        if markup is None:
             return self._failed("too_large", f"it renders to over {_MAX_MARKUP:,} characters")
         markup = markup.encode(errors="replace").decode()  # scripts can write lone surrogates
         screenshot = await self._screenshot() if self._settings.screenshot else None
@@ -142,8 +181,9 @@ class Rendering:
             )
 
     def _has_left(self) -> bool:
-        """Whether the tab shows another page. A new query or fragment does not count."""
-        return _scheme_and_path(self._tab.url) != _scheme_and_path(self._response.url)
+        """Whether the tab shows another page. A page with no route may choose any."""
+        parts = 3 if self._url != self._response.url else 2
+        return _place_of(self._tab.url)[:parts] != _place_of(self._url)[:parts]
 
     def _as_served(self, reason: str) -> Response:
         self._warnings.append(f"the page is as it was served: {reason}")
@@ -153,7 +193,7 @@ class Rendering:
         links = "".join(
             f'<a href="{escape(url)}" data-spiderkit="navigation"></a>'
             for url in self._traffic.destinations
-            if url != self._response.url
+            if url not in (self._response.url, self._url)
         )
         before, end, after = markup.rpartition("</body>")
         return before + links + end + after if end else markup + links
@@ -170,6 +210,13 @@ class Rendering:
         return "crashed" in self._events
 
 
-def _scheme_and_path(url: str) -> tuple[str, str]:
+def _place_of(url: str) -> tuple[str, str, str]:
+    """The scheme, the path, and the path of any route. Queries and anchors do not count."""
     parts = urlsplit(url)
-    return parts.scheme, unquote(parts.path).rstrip("/")
+    route = re.split("[?#]", parts.fragment)[0] if is_route(parts.fragment) else ""
+    return parts.scheme, unquote(parts.path).rstrip("/"), unquote(route).strip("!/")
+
+
+def _script_failure(error: playwright.Error) -> str:
+    message = first_line(error)[:200].encode(errors="replace").decode()
+    return f"a script failed: {message}"

@@ -21,6 +21,7 @@ class Settings:
     interact: Callable[[Page], Awaitable[object]] | None
     screenshot: bool
     capture: bool
+    max_scrolls: int
     third_party: bool
     timeout: float
     max_requests: int

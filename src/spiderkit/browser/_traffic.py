@@ -7,13 +7,16 @@ from contextlib import suppress
 
 from playwright import async_api as playwright
 
-from spiderkit import InvalidURL, Response, normalize_url
+from spiderkit import InvalidURL, Response
+from spiderkit._urls.hash_routes import normalize_with_route
 from spiderkit.browser._loader import Loader, NotLoaded
 
 _NEEDED = frozenset({"document", "script", "stylesheet", "xhr", "fetch", "other"})
 _VISIBLE = frozenset({"image", "font", "media"})
+_NEVER_HTML = frozenset({"script", "stylesheet"})
 _MAX_DESTINATIONS = 1000
 _MAX_WARNINGS = 10
+_MAX_COUNTED_WARNINGS = 10_000
 _POLLING_AFTER = 2  # a request that is made more often than this is polling, and not waited for
 
 
@@ -45,7 +48,7 @@ class Traffic:
         self._times_asked: Counter[int] = Counter()
         self._stopped = False
         self.destinations: dict[str, None] = {}
-        self.warnings: dict[str, None] = {}
+        self._warnings: dict[str, None] = {}
         self.activity = 0
         self.error: Exception | None = None
 
@@ -68,7 +71,7 @@ class Traffic:
     def note_destination(self, url: str) -> None:
         if len(self.destinations) < _MAX_DESTINATIONS:
             with suppress(InvalidURL):
-                self.destinations[normalize_url(url)] = None
+                self.destinations[normalize_with_route(url)] = None
 
     async def idle(self) -> None:
         while pending := [task for task in self._awaited if not task.done()]:
@@ -112,7 +115,12 @@ class Traffic:
 
     async def _load(self, route: playwright.Route) -> bool:
         try:
-            await self._loader.fulfil(route, await self._loader.load(route.request))
+            response = await self._loader.load(route.request)
+            if (response.status or 0) >= 400:
+                self._warn(route.request.url, f"status {response.status}")
+            elif response.mime == "text/html" and route.request.resource_type in _NEVER_HTML:
+                self._warn(route.request.url, "the server sent HTML in its place")
+            await self._loader.fulfil(route, response)
             return True
         except NotLoaded as reason:
             self._warn(route.request.url, str(reason))
@@ -124,5 +132,14 @@ class Traffic:
         return False
 
     def _warn(self, url: str, reason: str) -> None:
-        if len(self.warnings) < _MAX_WARNINGS:
-            self.warnings[f"{url[:200]} was not loaded: {reason}"] = None
+        self.warn(f"{url[:200]} was not loaded: {reason}")
+
+    def warn(self, warning: str) -> None:
+        if len(self._warnings) < _MAX_COUNTED_WARNINGS:
+            self._warnings[warning] = None
+
+    @property
+    def warnings(self) -> list[str]:
+        shown = list(self._warnings)[:_MAX_WARNINGS]
+        more = len(self._warnings) - len(shown)
+        return [*shown, f"{more:,} more requests or scripts failed"] if more else shown

@@ -9,7 +9,7 @@ from spiderkit._models import from_strings, pack, to_array, to_strings, unpack
 from spiderkit._records import Link, Page
 from spiderkit._records.links import is_seed, is_sitemap_file
 from spiderkit._records.page import GONE_STATUSES
-from spiderkit._urls import url_key
+from spiderkit._urls.hash_routes import page_key
 
 FIRST = 1e12
 
@@ -87,6 +87,6 @@ class Nodes:
 def _key(target: str) -> str:
     url, space, request = target.partition(" ")
     try:
-        return url_key(url) + space + request
+        return page_key(url) + space + request
     except InvalidURL:  # from a user's observer; the crawler ignores it too
         return target

@@ -15,6 +15,7 @@ from spiderkit._crawler.visit.credentials import SeedCredentials
 from spiderkit._explain.history import Recent
 from spiderkit._log import logger
 from spiderkit._records import Entry, Link, Request, Status
+from spiderkit._urls.hash_routes import with_route
 
 _SEEDS_PER_COMMIT = 2_000
 
@@ -86,6 +87,9 @@ class CallerRequests:
             for link, reason in refused:
                 self._dropped.drop(link, reason)
             for whole in links:
+                if self._parts.hash_routes:
+                    url, anchor = with_route(whole.url, whole.fragment)
+                    whole = evolve(whole, url=url, fragment=anchor)
                 link = self._credentials.storable_follow(whole, page)
                 if self._queuer.accepts(link, fruitful=True):
                     self._offer(link, whole.request or Request(link.url), force=force)

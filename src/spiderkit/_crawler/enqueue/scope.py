@@ -38,6 +38,7 @@ class ScopeState(LinkRules):
             traps=parts.traps,
             has_filter=parts.link_filter is not None,
             has_gate=hooks.has(parts.revisit, "admit"),
+            hash_routes=parts.hash_routes,
             has_own_key=parts.url_key is not key_of,
             is_logged_in=any(
                 getattr(each, "_is_logged_in", False)

@@ -11,6 +11,7 @@ from attrs import evolve
 from spiderkit._errors import InvalidURL, UsageError
 from spiderkit._records import Request
 from spiderkit._urls import hostname_of, normalize_url
+from spiderkit._urls.hash_routes import normalize_with_route
 
 Seeds: TypeAlias = str | Request | Iterable[str | Request]
 
@@ -27,17 +28,17 @@ _FILE_NAME = re.compile(r"[^:]*\.(?:txt|csv|tsv|lst)", re.IGNORECASE)
 _USERINFO = re.compile(r"[^/]*@")
 
 
-def read_seeds(seeds: Seeds) -> Iterator[Request]:
+def read_seeds(seeds: Seeds, *, hash_routes: bool = False) -> Iterator[Request]:
     """Check the seeds. Blank lines and comments in an iterable are passed over."""
     if isinstance(seeds, str | Request):
-        return iter([_request(seeds, "the seed")])
+        return iter([_request(seeds, "the seed", hash_routes)])
     if isinstance(seeds, bytes) or not isinstance(seeds, Iterable):
         raise UsageError(
             f"seeds must be a URL, a Request, or an iterable of them such as an open text file, "
             f"not {type(seeds).__name__}"
         )
     requests = (
-        _request(seed, f"seed {number}")
+        _request(seed, f"seed {number}", hash_routes)
         for number, seed in enumerate(seeds, 1)
         if not isinstance(seed, str) or _tidy(seed)
     )
@@ -48,19 +49,19 @@ def _tidy(line: str) -> str:
     return _COMMENT.sub("", line.lstrip("\ufeff")).strip()
 
 
-def _request(seed: object, label: str) -> Request:
+def _request(seed: object, label: str, hash_routes: bool) -> Request:
     if isinstance(seed, str):
-        return Request(_url(seed, label))
+        return Request(_url(seed, label, hash_routes))
     if not isinstance(seed, Request) or not isinstance(seed.url, str):
         raise UsageError(f"{label} must be a URL as str or a Request, not {type(seed).__name__}")
     try:
         data = json.loads(json.dumps(seed.data))  # as it would come back after a restart
     except (TypeError, ValueError) as error:
         raise UsageError(f"the data of {label} is not JSON: {error}") from None
-    return evolve(seed, url=_url(seed.url, label), data=data)
+    return evolve(seed, url=_url(seed.url, label, hash_routes), data=data)
 
 
-def _url(typed: str, label: str) -> str:
+def _url(typed: str, label: str, hash_routes: bool) -> str:
     text = _tidy(typed)
     try:
         if "\n" in text:
@@ -71,7 +72,7 @@ def _url(typed: str, label: str) -> str:
         local = bare and _LOCAL.match(text)
         if bare:
             text = ("http://" if local else "https://") + text.removeprefix("//")
-        url = normalize_url(text)
+        url = normalize_with_route(text) if hash_routes else normalize_url(text)
         hostname = hostname_of(url)
         if bare and _FILE_NAME.fullmatch(hostname):
             raise InvalidURL("it looks like a file's name; to read seeds from it, pass open(path)")

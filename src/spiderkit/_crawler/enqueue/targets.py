@@ -50,7 +50,7 @@ def read_targets(
             evolve(
                 link,
                 url=url,
-                fragment=link.fragment or link.url.partition("#")[2],
+                fragment=link.url.partition("#")[2] or link.fragment,
                 source=page.url,
                 depth=page.depth + 1,
                 request=link.request and evolve(link.request, url=url),

@@ -8,6 +8,7 @@ from spiderkit import _hooks as hooks
 from spiderkit._crawler.options import Parts
 from spiderkit._crawler.visit.changes import judge
 from spiderkit._crawler.visit.differences import with_differences
+from spiderkit._crawler.visit.hash_routes import route_links, warn_of_routes
 from spiderkit._crawler.visit.redirects import read_redirect
 from spiderkit._errors import InvalidURL, UsageError
 from spiderkit._politeness import directives
@@ -38,6 +39,10 @@ async def read_page(
             document = _resolved(document, link)
     else:
         document = NO_DOCUMENT
+    if parts.hash_routes:
+        document = route_links(document, response, link)
+    elif response.rendered and response.status != 304:
+        document = warn_of_routes(document, response)
     noindex, nofollow = directives(response, document.meta, parts.user_agent)
     if is_large and (parts.fingerprint or hooks.has(parts.prioritizer, "observe")):
         await asyncio.to_thread(lambda: document.text)  # They may read it on the event loop.
@@ -83,6 +88,7 @@ def _with_stored_body(response: Response, stored: Response) -> Response:
         raw=stored.raw,
         rendered=stored.rendered,
         screenshot=stored.screenshot,
+        subresponses=stored.subresponses,
         declined=False,
     )
 

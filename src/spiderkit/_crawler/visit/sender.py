@@ -99,6 +99,8 @@ class Sender:
             send_credentials=self._scope.trusts(request.url),
             wants_body=wants_body,
             subfetch=subfetch,
+            hash_route=entry.link.url.partition("#")[2] if entry else "",
+            default_encoding=parts.default_encoding,
         )
         self._counter.requests += 1
         started = parts.clock.now()

@@ -24,6 +24,7 @@ from spiderkit._log import logger
 from spiderkit._politeness.robots_request import RobotsRequest
 from spiderkit._records import Done, Entry, Failure, Pace, Page, Request, Response, Verdict
 from spiderkit._records.http import Interrupted
+from spiderkit._subresponses import unless_part_failed
 
 _NOT_GIVEN_AGAIN = "the seed's {} are never stored, and this run was not given the seed again"
 _NO_CREDENTIALS = Verdict(
@@ -183,10 +184,10 @@ class Visitor:
 
     def _request(self, entry: Entry) -> Request:
         """The request as it may be shown and stored."""
-        link = entry.link
+        link, url = entry.link, entry.link.url.partition("#")[0]
         if link.request is None:
-            return Request(link.url, headers=self._sender.headers)
-        return self._sender.with_user_agent(evolve(link.request, url=link.url))
+            return Request(url, headers=self._sender.headers)
+        return self._sender.with_user_agent(evolve(link.request, url=url))
 
     async def _refuse(
         self, entry: Entry, request: Request, verdict: Verdict, external: bool
@@ -216,14 +217,20 @@ class Visitor:
         self._batch.release(entry, pace)
         self._batch.put_back(entry)
 
+    def _may_answer_304(self, stored: Page) -> bool:
+        response = stored.response
+        if self._parts.renders and (response.subresponses or response.rendered is not None):
+            return False  # The data behind an unchanged body may have changed.
+        # After a 304, a page that was stored without its body would give the loop nothing to read.
+        return not self._reads_every_page or bool(stored.body)
+
     async def _fetch(
         self, entry: Entry, request: Request, stored: Page | None, external: bool
     ) -> Response:
         if entry.key in self._handed_back:
             self._handed_back.remove(entry.key)
             request = evolve(request, headers=request.headers.updated(_NO_CACHE))
-        # After a 304, a page that was stored without its body would give the loop nothing to read.
-        elif stored and request.method == "GET" and (not self._reads_every_page or stored.body):
+        elif stored and request.method == "GET" and self._may_answer_304(stored):
             request = evolve(request, headers=request.headers.updated(validators(stored)))
         subfetch = Subrequests(self._parts, self._scope, self._sender, entry.host)
         await self._sender.take_turn(entry.host)
@@ -238,6 +245,8 @@ class Visitor:
         self._servers.release(entry, response)
         self._batch.release(entry, subfetch.pace_after(pace))
         self._channel.wake_engine()  # the host is free now, however long parsing takes
+        if stored and response.subresponses:
+            response = unless_part_failed(response, stored.response)
         if self._credentials.missing(entry):
             return evolve(
                 response, warnings=(*response.warnings, _NOT_GIVEN_AGAIN.format("headers"))
