@@ -6,6 +6,7 @@ current folder. With no arguments it watches a demo site for four nights.
 
 import sys
 import tempfile
+from collections import Counter
 from collections.abc import Iterator
 from pathlib import Path
 
@@ -16,6 +17,8 @@ from spiderkit.testing import Reply, Site
 def watch(url: str, keyword: str, state: Path, delay: float = 1.0) -> None:
     crawl = spiderkit.crawl(url, state=state, refresh=True, delay=delay)
     for page in crawl:
+        if page.link.kind in ("link", "header") and page.ok and not page.text:
+            continue  # a feed, or a page's JSON twin
         lines = list(details(page, keyword.casefold()))
         if event := event_of(page) or (lines and "modified"):
             print(event, page.url)
@@ -28,13 +31,13 @@ def watch(url: str, keyword: str, state: Path, delay: float = 1.0) -> None:
 def event_of(page: spiderkit.Page) -> str | None:
     if page.change == "gone":
         return "gone"
-    if page.redirect_to:
+    if page.redirect_to and page.change != "same":
         return "moved" if page.change == "modified" else None
-    if not page.ok:
+    if not (page.ok or page.redirect_to):
         return "failing" if "status" in page.differences else None
     if page.change == "new":
         return "new"
-    if "status" in page.differences:
+    if page.previous.get("status") not in (None, *range(200, 400)):
         return "recovered"
     # A file without text, such as an image, is compared byte for byte.
     return "modified" if page.change == "modified" and "text" not in page.differences else None
@@ -54,17 +57,26 @@ def details(page: spiderkit.Page, keyword: str) -> Iterator[str]:
     if page.redirect_to and page.change == "modified":
         yield f"redirects to {page.redirect_to}"
     if "links" in before:
-        # Old words with a new target. New words are in the diff, or belong to a menu.
-        old = {(link.text, link.url) for link in before["links"]}
-        old_text = before.get("main_text", page.main_text)
-        for text, url in sorted({(link.text, link.url) for link in page.links} - old):
-            if text and text in page.main_text and text in old_text:
-                yield f"link: {text} -> {url}"
+        for link in retargeted(page):
+            yield f"link: {link.text} -> {link.url}"
     yield from page.diff().splitlines()
     if keyword and page.ok and (page.change == "new" or "main_text" in before):
         old_text = before.get("main_text", "")
         if keyword in page.main_text.casefold() and keyword not in old_text.casefold():
             yield f"now mentions {keyword}"
+
+
+def retargeted(page: spiderkit.Page) -> Iterator[spiderkit.Link]:
+    """The links of the main text that have old words and a new target."""
+    old = {(link.text, link.url) for link in page.previous["links"]}
+    old_text = page.previous.get("main_text", page.main_text)
+    links = {(link.text, link.url): link for link in page.links if link.text and not link.asset}
+    uses = Counter(text for text, _ in links)
+    for (text, url), link in links.items():
+        if uses[text] > 1 and "main_text" in page.differences:
+            continue  # such as "Read more", in a list whose new entries are in the diff
+        if (text, url) not in old and text in page.main_text and text in old_text:
+            yield link
 
 
 def demo() -> None:
