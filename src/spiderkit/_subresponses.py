@@ -15,6 +15,7 @@ from spiderkit._records.transient import is_transient
 from spiderkit._urls import normalize_url, url_key
 
 NOT_CAPTURED = "not_captured"
+SUBREQUEST = "subrequest"  # a link's kind
 
 _WITH_LINKS = frozenset({"text/html", "application/xhtml+xml", "text/css"})
 
@@ -99,7 +100,7 @@ def as_page(loaded: Response, page: Page) -> Page:
     """One of a page's subresponses, as if it had been crawled as an asset."""
     link = Link(
         url=loaded.url,
-        kind="subrequest",
+        kind=SUBREQUEST,
         asset=True,
         source=page.url,
         depth=page.depth + 1,

@@ -61,8 +61,8 @@ class LinkTable:
         self._names: _Numbering[tuple[str, bool]] = _Numbering()
         self._sources: list[Source] = []
 
-    def add(self, page: Page) -> None:
-        """Take a page's links, instead of those of an earlier visit to it."""
+    def add(self, page: Page, loaded: Sequence[Page] = ()) -> None:
+        """Take a page's links and subrequests, instead of those of an earlier visit to it."""
         link = page.link
         named_by_robots = link.kind == "sitemap" and (link.source or "").endswith("/robots.txt")
         if link.kind == "seed" or named_by_robots:  # no page holds this link
@@ -71,6 +71,9 @@ class LinkTable:
         links = page.links if exists(page) and not page.external else Links()
         if links.invalid:
             self.invalid[page.key] = page.url, tuple(links.invalid)
+        if loaded:
+            known = {*links.targets(assets=True, nofollow=True), *(p.redirect_to for p in loaded)}
+            links = Links([*links, *(each.link for each in loaded if each.url not in known)])
         # A feed's entries have the kind "sitemap" too, but only a feed has a title.
         is_feed = page.title is not None
         self._put((page.key, False), Source(page.url, is_feed, self._pack(links, page.nofollow)))

@@ -7,6 +7,7 @@ from functools import cache
 from attrs import frozen
 
 from spiderkit import Failure, Link, Page
+from spiderkit._subresponses import as_page, without_content
 from spiderkit.audit._link_table import LinkList, LinkTable, LinkTraits
 from spiderkit.audit._pages import each_page, host_of
 from spiderkit.audit._routes import Route, Routes, anchor_name
@@ -91,8 +92,12 @@ class LinkChecker:
         self._route = cache(self._routes.follow)
 
     def add(self, page: Page) -> None:
-        self._table.add(page)
+        asked = (each for each in page.response.subresponses if each.request.method == "GET")
+        loaded = [as_page(without_content(each), page) for each in asked]
+        self._table.add(page, loaded)
         self._routes.add(page)
+        for each in loaded:
+            self._routes.add_subrequest(each)
 
     def result(self) -> LinkAudit:
         broken, anchors, unchecked, redirected = (

@@ -7,7 +7,8 @@ from string import punctuation
 from typing import Literal, NamedTuple
 from urllib.parse import quote, unquote
 
-from spiderkit import Failure, InvalidURL, Page, url_key
+from spiderkit import Failure, InvalidURL, Page
+from spiderkit._urls.hash_routes import page_key
 from spiderkit.audit._pages import HTML_TYPES, exists, host_of, is_own_html
 
 MAX_HOPS = 20  # where browsers give up
@@ -78,12 +79,21 @@ class Routes:
         self._by_url: dict[str, Outcome] = {}
         self._by_key: dict[str, Outcome] = {}
         self._hosts: set[str] = set()
+        self._only_loaded: set[str] = set()
 
     def add(self, page: Page) -> None:
         if not page.external:
             self._hosts.add(host_of(page.url))
         if page.link.request is None or page.link.request.method in ("GET", "HEAD"):
             self._by_url[page.url] = self._by_key[key_of(page.url)] = _outcome(page)
+            self._only_loaded.discard(key_of(page.url))
+
+    def add_subrequest(self, page: Page) -> None:
+        """Note what a browser got, unless the crawl has visited the URL itself."""
+        key = key_of(page.url)
+        if key not in self._by_key or key in self._only_loaded:
+            self._only_loaded.add(key)
+            self._by_key[key] = _outcome(page)
 
     def is_crawled_host(self, url: str) -> bool:
         return host_of(url) in self._hosts
@@ -109,7 +119,7 @@ class Routes:
 
 def key_of(url: str) -> str:
     try:
-        key = url_key(url)
+        key = page_key(url)
     except InvalidURL:  # the page was made by hand
         return url
     return url if key == url else key

@@ -11,7 +11,9 @@ from pathlib import Path
 from posixpath import dirname, relpath
 from urllib.parse import quote
 
-from spiderkit import Page, UsageError, url_key
+from spiderkit import Page, UsageError
+from spiderkit._subresponses import SUBREQUEST, with_subresponses
+from spiderkit._urls.hash_routes import page_key, with_route
 from spiderkit.export._files import PathLike, as_path
 from spiderkit.export._folder import Folder
 from spiderkit.export._manifest import MAX_CONTENT, Content, Manifest, Row, open_manifest
@@ -37,7 +39,8 @@ _PERMANENT_REDIRECTS = (301, 308)
 def mirror(pages: Iterable[Page], path: PathLike, *, prune: bool = False) -> Summary:
     """Save a copy that browses offline, or bring an earlier copy up to date.
 
-    Crawl with `Scope(assets=True)` to get images, scripts and style sheets. Links in HTML and CSS
+    Crawl with `Scope(assets=True)` to get images, scripts and style sheets. A rendered page is
+    saved as it was shown, without scripts, and with what was captured. Links in HTML and CSS
     lead to the saved files, also through redirects; all others become absolute URLs. A file is
     written only if it would differ, and files that the mirror did not write are never touched.
     The files appear once the pages have ended, even if they end in an exception.
@@ -61,8 +64,7 @@ def mirror(pages: Iterable[Page], path: PathLike, *, prune: bool = False) -> Sum
         with open_manifest(root) as manifest:
             writer = _MirrorWriter(root, manifest)
             try:
-                for page in source:
-                    writer.add(page)
+                writer.add_all(source)
             finally:
                 summary = writer.finish(prune)
     if NOT_STORED in summary.skipped and not summary.written + summary.unchanged:
@@ -79,8 +81,17 @@ class _MirrorWriter:
         self._manifest = manifest
         self._skipped = Counter[str]()
 
-    def add(self, page: Page) -> None:
-        key = url_key(page.url)
+    def add_all(self, pages: Iterable[Page]) -> None:
+        crawled = set()
+        for page in with_subresponses(pages, self._skipped):
+            key = page_key(page.url)
+            if page.link.kind != SUBREQUEST:
+                crawled.add(key)
+            elif key in crawled:  # A script may fetch a page, which is already here as rendered.
+                continue
+            self._add(key, page)
+
+    def _add(self, key: str, page: Page) -> None:
         reason = why_no_content(page) or why_no_body(page)
         if reason is None and len(page.body) > MAX_CONTENT:
             reason = "too_large"
@@ -92,7 +103,7 @@ class _MirrorWriter:
             return
         if page.status in GONE_STATUSES:
             self._manifest.put_gone(key)
-        elif page.redirect_to and (target := url_key(page.redirect_to)) != key:
+        elif page.redirect_to and (target := page_key(page.redirect_to)) != key:
             if fragment := page.links[0].fragment:
                 target += "#" + quote(fragment, safe="%/:=")
             gone = page.status in _PERMANENT_REDIRECTS
@@ -194,5 +205,7 @@ class _LocalUrls:
             if row.name:
                 found = (row.name, fragment)
             key, _mark, newer = (row.redirect or "").partition("#")
+            if (routed := with_route(key, newer))[0] in self._rows:
+                key, newer = routed
             fragment = newer or fragment
         return found

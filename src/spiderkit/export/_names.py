@@ -71,6 +71,7 @@ class _Names:
 
 
 def _natural_name(key: str, mime: str) -> list[str]:
+    key, _, route = key.partition("#")
     address, _, query = key.partition("://")[2].partition("?")
     host, *folders, last = address.split("/")
     stem, extension = split_extension(unquote(last) or "index")
@@ -78,6 +79,8 @@ def _natural_name(key: str, mime: str) -> list[str]:
         stem, extension = stem + extension, needed
     if query:
         stem += "@" + unquote(query)
+    if route:
+        stem += "@" + unquote(route).strip("!/")
     host, file = safe_name(host, "", MAX_HOST), safe_name(stem, extension, MAX_PART)
     parts = [host, *(safe_name(unquote(name), "", MAX_PART) for name in folders), file]
     if len("/".join(parts).encode()) > MAX_PATH:

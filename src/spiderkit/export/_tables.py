@@ -9,7 +9,8 @@ from csv import writer as csv_writer
 from io import TextIOWrapper
 from pathlib import Path
 
-from spiderkit import Page, url_key
+from spiderkit import Page
+from spiderkit._urls.hash_routes import page_key
 from spiderkit.export._fields import COLUMNS, Fields, getters
 from spiderkit.export._files import PathLike, creating, file_path, is_gzip
 from spiderkit.export._pages import check_flag, reading, why_no_content
@@ -90,11 +91,11 @@ def _edges_of(page: Page, assets: bool, skipped: Counter[str]) -> Iterator[Row]:
     if reason and reason not in ("redirect", "method"):
         skipped[reason] += 1
         return
-    source = url_key(page.url)
+    source = page_key(page.url)
     seen = {source}
     for index in page.links.targets(assets=assets, nofollow=True).values():
         link = page.links[index]
-        if (target := url_key(link.url)) not in seen:
+        if (target := page_key(link.url)) not in seen:
             seen.add(target)
             yield source, target, link.kind, link.nofollow or page.nofollow, link.text
 

@@ -7,7 +7,9 @@ from collections.abc import Callable
 from functools import cache
 from typing import NamedTuple, Self
 
-from spiderkit import Link, Page, rewrite_links, url_key
+from spiderkit import Link, Page, rewrite_links
+from spiderkit._urls.hash_routes import link_router, page_key
+from spiderkit.export._rendered import without_scripts
 
 
 class Template(NamedTuple):
@@ -22,13 +24,16 @@ class Template(NamedTuple):
 
     @classmethod
     def of(cls, page: Page) -> Self:
-        own_key, key_of = url_key(page.url), cache(url_key)
+        own_key, key_of = page_key(page.url), cache(page_key)
+        has_routes = any("#" in url for url in (page.url, *page.links.targets(nofollow=True)))
+        routed = link_router(page.url, page.body) if has_routes else None
         marker = secrets.token_hex(12)  # No page contains it, and it needs no escaping.
         keys: list[str] = []
 
         def mark(link: Link) -> str:
             if link.kind == "form":  # Only the live site can answer it.
                 return link.url
+            link = routed(link) if routed else link
             key = key_of(link.url)
             if key == own_key and link.kind in ("a", "area"):
                 return f"#{link.fragment}"  # Scripts look for links that start so.
@@ -36,7 +41,7 @@ class Template(NamedTuple):
             fragment = f"#{link.fragment}" if link.fragment else ""
             return f"{marker}{len(keys) - 1}-{link.url}{marker}{fragment}"
 
-        pieces = rewrite_links(page, mark).split(marker.encode())
+        pieces = rewrite_links(without_scripts(page), mark).split(marker.encode())
         body, slots = bytearray(pieces[0]), []
         for marked, following in zip(pieces[1::2], pieces[2::2], strict=True):
             number, _, url = marked.partition(b"-")
