@@ -23,14 +23,13 @@ def _set(words: str) -> frozenset[str]:
 
 _TAGS = {
     **dict.fromkeys(
-        _set("aside datalist dialog footer iframe nav search select svg template title"),
-        Kind.BOILERPLATE,
+        _set("aside datalist dialog footer nav search select svg template"), Kind.BOILERPLATE
     ),
     **dict.fromkeys(_set("button form noscript"), Kind.SUSPECT),
-    "pre": Kind.CODE,
     "header": Kind.HEADER,
     "main": Kind.MAIN,
     "menu": Kind.MENU,
+    "pre": Kind.CODE,
 }
 _ROLES = _set("""
     alertdialog banner complementary contentinfo dialog menu menubar navigation search toolbar
@@ -65,7 +64,15 @@ _HIDING_STYLE = re.compile(r"display\s*:\s*none|visibility\s*:\s*hidden", re.IGN
 # A class that gives a topic, a state or a style, and does not say what the element is.
 _NOT_A_NAME = re.compile(r"(?:category|has|is|no|tag|with|without)[-_]|[^:\[]*[:\[]")
 _WORD = re.compile(r"[A-Z]?[a-z]+|[A-Z]+(?![a-z])")
-_MAY_MATTER = re.compile(r"class|id|role|style", re.IGNORECASE)  # "id" is in "hidden" too.
+# An element with none of these in its attributes is judged by its tag alone, which is faster.
+_TELLING_WORDS = frozenset(
+    word.encode()
+    for word in (
+        *(word for word, sign in _SIGNS.items() if sign in ("menu", "suspect", "header")),
+        *("headerlink", "hidden", "id", "navheader", "role", "style"),
+    )
+)
+_TO_WORDS = bytes(code if chr(code).islower() and code < 128 else 32 for code in range(256))
 _MAX_CACHED = 300
 
 
@@ -76,9 +83,18 @@ def first_class(attributes: str) -> str:
 
 def kind_of(name: str, attributes: str) -> Kind | None:
     """The kind of an element, given the source of its attributes."""
-    if not _MAY_MATTER.search(attributes):
+    if not attributes or (name not in _TAGS and _says_nothing(attributes)):
         return _TAGS.get(name)
     return (_cached_kind if len(attributes) < _MAX_CACHED else _kind)(name, attributes)
+
+
+def _says_nothing(attributes: str) -> bool:
+    words = attributes.encode("ascii", "replace").translate(_TO_WORDS).split()
+    return (
+        attributes.islower()
+        and _TELLING_WORDS.isdisjoint(words)
+        and not ("menu" in attributes or "footer" in attributes or "sidebar" in attributes)
+    )
 
 
 def _kind(name: str, attributes: str) -> Kind | None:
@@ -93,7 +109,7 @@ def _kind(name: str, attributes: str) -> Kind | None:
     hidden = found.get("hidden", "until-found") != "until-found"
     if (hidden or _HIDING_STYLE.search(found.get("style", ""))) and "folded" not in signs:
         return Kind.BOILERPLATE
-    if role == "main":
+    if "main" in (name, role):
         return Kind.MAIN
     if role in _ROLES or not _BOILERPLATE_NAMES.isdisjoint(names):
         return Kind.BOILERPLATE

@@ -6,44 +6,56 @@ whose attributes hint that they are boilerplate.
 """
 
 import re
+from bisect import bisect
 from collections import defaultdict
-from itertools import accumulate, chain, compress
+from dataclasses import dataclass
+from itertools import accumulate, chain, compress, count
+from operator import add
 
-from spiderkit._parse.markup import ATTRIBUTES, COMMENT, FLAGS, TAG_NAME
-from spiderkit._parse.scanner import LITERAL_LESS_THAN, Scan
+from spiderkit._parse.markup import ATTRIBUTES, COMMENT, FLAGS, TAG_NAME, repeat
+from spiderkit._parse.scanner import LITERAL_LESS_THAN
 from spiderkit._parse.text import TagText, lines_of, split_at_tags
 
 _TAG = re.compile(rf"<(?: (/?+{TAG_NAME}) (?:>|({ATTRIBUTES})>?+) | {COMMENT} )", FLAGS)
+_MASKED = re.compile("\0\0*+")  # Faster than str.replace, which takes them one by one.
+# Icons are a large part of many pages. Any <svg> that this misses is removed as an element.
+_ICON = re.compile(r"<svg\s[^<>]*+(?<!/)>[^<]*+" + repeat(r"<(?!/?svg|!)[^<]*+") + "</svg>")
 _BLOCKS = """
     article aside center dialog div dl footer form h1 header main menu nav ol pre search section
     table td template ul
 """
 _CONTAINERS = frozenset(f"{_BLOCKS} button datalist noscript select svg".split())
 _READ = frozenset(end + name for name in ("a", *_CONTAINERS) for end in ("", "/"))
-_HINTS = ("crumb", "editsection", "footer", "headerlink", "hidden", "jump", "none", "share", "skip")
+_HINT_WORDS = (
+    "crumb editsection footer headerlink hidden(?<!-hidden) jump share skip display:.?none"
+)
+_HINTS = list(map(re.compile, _HINT_WORDS.split()))
 _MAX_SMALL_TAGS = 200
 
 
+@dataclass(slots=True)
 class Element:
     """An element of a list in document order, in which its descendants follow it.
 
     Attributes:
         attributes: The source of its attributes.
         start: The index of its start tag.
-        end: That of its end tag or, if it is not `closed`, of the first tag after it.
+        linked_before: How many characters of linked text come before it.
+        end: The index of its end tag or, if it is not `closed`, of the first tag after it.
         after: The index of the first element that is not inside it.
-        text: About how many characters of text it holds.
+        text: About how many characters of text it holds. An image counts as one.
         prose: How many of those are outside links.
     """
 
-    __slots__ = ("after", "attributes", "closed", "end", "name", "prose", "start", "text")
-    end: int
-    after: int
-    text: int
-    prose: int
-
-    def __init__(self, name: str, attributes: str, start: int) -> None:
-        self.name, self.attributes, self.start, self.closed = name, attributes, start, False
+    name: str
+    attributes: str
+    start: int
+    linked_before: int
+    closed: bool = False
+    end: int = 0
+    after: int = 0
+    text: int = 0
+    prose: int = 0
 
 
 class _LowerCase(dict[str | None, str]):
@@ -55,8 +67,8 @@ class _LowerCase(dict[str | None, str]):
 class Tags:
     """Each tag's name, its attributes and the text after it. The first stands for no tag."""
 
-    def __init__(self, scan: Scan) -> None:
-        pieces = ["", "", *split_at_tags(_TAG, scan.markup.replace("\0", ""))]
+    def __init__(self, markup: str) -> None:
+        pieces = ["", "", *split_at_tags(_TAG, _ICON.sub(" ", _MASKED.sub("", markup)))]
         self.names = list(map(_LowerCase().__getitem__, pieces[::3]))
         self.attributes, self.texts = pieces[1::3], pieces[2::3]
 
@@ -87,17 +99,18 @@ class Tags:
     def elements(self) -> list[Element]:
         """The containers and the hinted elements. The first stands for the whole page."""
         names, attributes = self.names, self.attributes
-        text_before = [0, *accumulate(map(len, map(str.strip, self.texts)))]
-        elements = [Element("", "", 0)]
-        stack = [(elements[0], 0)]  # With how much linked text came before each.
+        sizes = map(add, map(len, map(str.strip, self.texts)), map("img".__eq__, names))
+        text_before = [0, *accumulate(sizes)]
+        elements = [Element("", "", 0, 0)]
+        stack = elements.copy()
         open_count: defaultdict[str, int] = defaultdict(int)
         linked = link_start = 0
 
         def close(end: int) -> Element:
-            element, linked_before = stack.pop()
+            element = stack.pop()
             element.end, element.after = end, len(elements)
             element.text = text = text_before[end] - text_before[element.start]
-            element.prose = max(0, text - linked + linked_before)
+            element.prose = max(0, text - linked + element.linked_before)
             open_count[element.name] -= 1
             return element
 
@@ -121,11 +134,11 @@ class Tags:
                         pass
                     element.closed = True
             else:
-                if name == "td" == stack[-1][0].name:
+                if name == "td" == stack[-1].name:
                     close(index)
-                element = Element(name, attributes[index] or "", index)
+                element = Element(name, attributes[index] or "", index, linked)
                 elements.append(element)
-                stack.append((element, linked))
+                stack.append(element)
                 open_count[name] += 1
                 if name == "svg" and element.attributes.endswith("/"):
                     close(index).closed = True
@@ -136,16 +149,18 @@ class Tags:
     def _hinted(self) -> set[int]:
         """Both tags of each short element that is no container, but may be boilerplate."""
         names = self.names
-        minor = [
-            (index, source)
-            for index, source in compress(enumerate(self.attributes), self.attributes)
-            if names[index] not in _CONTAINERS
-        ]
+        # A search of all the attributes at once is much faster than one of each.
+        sources = list(filter(None, self.attributes))
+        indexes = list(compress(count(), self.attributes))
+        ends, joined = list(accumulate(map(len, sources))), "".join(sources)
+        places = (hit.start() for hint in _HINTS for hit in hint.finditer(joined))
         found: set[int] = set()
-        for start in {index for hint in _HINTS for index, source in minor if hint in source}:
+        for start in {indexes[bisect(ends, place)] for place in places}:
+            if names[start] in _CONTAINERS or names[start] in ("img", "input", "link", "meta"):
+                continue
             name, depth = names[start], 0
-            following, end_tag = names[start : start + _MAX_SMALL_TAGS], f"/{name}"
-            for end, other in enumerate(following if end_tag in following else (), start):
+            end_tag = f"/{name}"
+            for end, other in enumerate(names[start : start + _MAX_SMALL_TAGS], start):
                 if not (depth := depth + (other == name) - (other == end_tag)):
                     found |= {start, end}
                     break

@@ -10,7 +10,8 @@ _FIRST_HTML_TAG = next_tag(rf"(?i:html){NAME_END}")
 _TAG = re.compile(r"[a-z]{2,3}(?:-[a-z0-9]{1,8}){0,8}")
 _HEAD_SIZE = 65_536
 _SAMPLE_SIZE = 5_000
-_MIN_CONFIDENCE = 0.9
+_MIN_BYTES = 120  # On less the detector is often sure and wrong.
+_MIN_CONFIDENCE = 0.5
 
 # The detector gives ISO 639-3 codes, and BCP 47 asks for the two-letter code where there is one.
 _CODES = """
@@ -48,5 +49,8 @@ def detected_language(text: str) -> str | None:
         from turbohtml.detect import detect_language
     except ImportError:
         return None
-    match = detect_language(text[:_SAMPLE_SIZE])
+    sample = text[:_SAMPLE_SIZE].encode(errors="replace")
+    if len(sample) < _MIN_BYTES:
+        return None
+    match = detect_language(sample.decode())
     return language_tag(match.language) if match.confidence >= _MIN_CONFIDENCE else None

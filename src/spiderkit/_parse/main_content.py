@@ -5,6 +5,7 @@ boilerplate, and less the lists of links around an article. Losing content is wo
 menu, so a name alone never removes most of a page's prose.
 """
 
+import re
 from collections import Counter
 from collections.abc import Callable, Iterator
 
@@ -17,26 +18,45 @@ _LINK_SHARES = {Kind.SUSPECT: 0.0, Kind.HEADER: 0.3, Kind.MENU: 0.5}
 _TEASER_LINK_SHARE = 0.4
 _ARTICLE_PROSE_SHARE = 0.6
 _MIN_ARTICLE_PROSE = 800
+_MAIN = re.compile(r"<main[\s>]")
+_NOT_SHOWN = (("<", ">"), ("<!--", "-->"), ("<template", "</template>"))
 _GROUPS = frozenset({"article", "center", "div", "dl", "ol", "section", "table", "td", "ul"})
 
 
 def main_text(scan: Scan) -> str:
-    tags = Tags(scan)
-    return tags.text(_remove_boilerplate(tags))
+    tags, root = _main_content(scan)
+    return tags.text(root)
 
 
 def main_html(scan: Scan) -> str:
-    tags = Tags(scan)
-    return tags.html(_remove_boilerplate(tags))
+    tags, root = _main_content(scan)
+    return tags.html(root)
 
 
-def _remove_boilerplate(tags: Tags) -> Element:
-    """Return the element that holds the main content. A page of only boilerplate is kept whole."""
-    root, boilerplate = _Outline(tags.elements()).main_content()
-    if root.text > sum(element.text for element in boilerplate):
-        for element in boilerplate:
-            tags.remove(element)
-    return root
+def _main_content(scan: Scan) -> tuple[Tags, Element]:
+    """The page's tags without the boilerplate, and the element that holds what is left."""
+    is_article = "article" in scan.meta.get("og:type", ())
+    for markup in _likely_parts(scan.markup):
+        tags = Tags(markup)
+        root, boilerplate = _Outline(tags.elements()).main_content(is_article)
+        if root.text > sum(element.text for element in boilerplate):
+            for element in boilerplate:
+                tags.remove(element)
+            break
+    return tags, root
+
+
+def _likely_parts(markup: str) -> Iterator[str]:
+    """The one `<main>` first, which saves reading the rest. Then the whole page."""
+    start, end = markup.find("<main"), markup.rfind("</main>")
+    if (
+        start < end
+        and _MAIN.match(markup, max(start, 0))
+        and markup.count("<main", start, end) == 1
+        and all(markup.rfind(a, 0, start) <= markup.rfind(b, 0, start) for a, b in _NOT_SHOWN)
+    ):
+        yield markup[start : end + len("</main>")]
+    yield markup
 
 
 class _Outline:
@@ -48,13 +68,13 @@ class _Outline:
         self.removed: set[int] = set()
         self.kinds: dict[int, Kind | None] = {}
 
-    def main_content(self) -> tuple[Element, list[Element]]:
+    def main_content(self, is_article: bool) -> tuple[Element, list[Element]]:
         """The element that holds it, and the elements to remove from that, in order."""
         elements = self.elements
         self.root = max(self._mains(), key=lambda index: elements[index].text, default=0)
         self._remove_declared()
         self._remove_named()
-        self._remove_teasers()
+        self._remove_teasers(is_article)
         return elements[self.root], [
             elements[i] for i in self._outermost(self.removed.__contains__)
         ]
@@ -101,17 +121,25 @@ class _Outline:
             return _link_share(element) >= _LINK_SHARES[kind]
 
         found = set(self._outermost(is_named))
-        # Like elements that together hold most of the prose are the items of a listing.
+        # Like elements that together hold most of the prose are the items of a listing, and so
+        # are headers that repeat.
         prose: Counter[str] = Counter()
         likeness = {index: _likeness(elements[index]) for index in found - self.removed}
         for index, like in likeness.items():
             prose[like] += elements[index].prose
-        self.removed |= {index for index, like in likeness.items() if prose[like] <= half}
+        counts = Counter(likeness.values())
+        self.removed |= {
+            index
+            for index, like in likeness.items()
+            if prose[like] <= half and (counts[like] < 3 or self.kinds[index] is not Kind.HEADER)
+        }
 
-    def _remove_teasers(self) -> None:
+    def _remove_teasers(self, is_article: bool) -> None:
         elements = self.elements
         path = self._path_to_prose()
-        if not path or (self.root and all(elements[index].name != "article" for index in path)):
+        is_article = is_article or any(elements[index].name == "article" for index in path)
+        # Whatever else a page declares to be its main content may well be links.
+        if not path or (self.root and not is_article):
             return
         article, around = path[-1], set(path)
         # One long section is no reason to lose the sections beside it.
@@ -152,11 +180,13 @@ class _Outline:
         return self.elements[self.root].prose - sum(self.elements[i].prose for i in removed)
 
     def _outermost(self, wanted: Callable[[int], bool]) -> Iterator[int]:
-        """The wanted elements under the root, without looking inside them or inside code."""
+        """The wanted elements under the root that are not empty, in code or in one another."""
         elements, kinds = self.elements, self.kinds
         index, end = self.root + 1, elements[self.root].after
         while index < end:
-            if wanted(index):
+            if not elements[index].text:
+                pass
+            elif wanted(index):
                 yield index
             elif kinds.get(index) is not Kind.CODE:
                 index += 1

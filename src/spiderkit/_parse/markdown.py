@@ -89,6 +89,6 @@ def _flatten_layout_tables(root: Element) -> None:
                 pending += (c for c in part if getattr(c, "tag", "") in _TABLE_PARTS)  # type: ignore[misc]
         tags = [part.tag for part in parts]
         blocks = "table, h1, h2, h3" + ", pre, p" * (tags.count("tr") == 1)
-        if "th" not in tags and table.select_one(blocks) is not None:
+        if "th" not in tags and (table.select_one(blocks) is not None or not table.text.strip()):
             for part in parts:
                 part.tag = "div"
