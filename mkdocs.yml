@@ -54,6 +54,7 @@ nav:
       - Scripts and browsers: browser.md
       - Many workers: scaling.md
   - Using the pages:
+      - Reading the content: content.md
       - Selectors: selectors.md
       - Downloading files: files.md
       - Documents: documents.md
