@@ -1,7 +1,7 @@
 """The Markdown corpus recipe beside Crawl4AI: the CPU time of each whole process.
 
-Each crawls one site of the docs load and writes a Markdown file for every page. The recipe then
-runs again, as it would on a night when nothing has changed.
+Each crawls one site of the docs load and writes a Markdown file for every page. The recipe runs
+again, as on a night when nothing has changed. Crawl4AI runs without and with its content filter.
 """
 
 import argparse
@@ -15,26 +15,29 @@ from loads import Load, serve
 import spiderkit
 
 SITES = ["python", "postgresql", "sqlite", "git"]  # in the order of the docs load's seeds
+RUNS = {
+    "The recipe": ["corpus_recipe"],
+    "The recipe, next night": ["corpus_recipe"],
+    "Crawl4AI, whole pages": ["crawl4ai"],
+    "Crawl4AI, pruned": ["crawl4ai", "--prune"],
+}
 
 
 def compare(site: str, load: Load) -> None:
-    with tempfile.TemporaryDirectory() as ours, tempfile.TemporaryDirectory() as theirs:
-        runs = {
-            "Crawl4AI": (measure("crawl4ai", load, theirs), theirs),
-            "The recipe": (measure("corpus_recipe", load, ours), ours),
-            "The recipe, next night": (measure("corpus_recipe", load, ours), ours),
-        }
-        peer, first, again = (run for run, _ in runs.values())
-        print(f"\n{site}\n\n| Run | CPU s | Crawl4AI's CPU / this | Peak MB | Files | Their MB |")
-        print("|" + "---|" * 6)
-        for name, (run, folder) in runs.items():
-            sizes = [file.stat().st_size for file in Path(folder).glob("*.md")]
-            ratio = peer.cpu / run.cpu
-            figures = f"{run.megabytes:.0f} | {len(sizes)} | {sum(sizes) / 1e6:.1f}"
-            print(f"| {name} | {run.cpu:.2f} | {ratio:.1f} | {figures} |")
-    different = sorted(peer.pages ^ first.pages)
-    print(f"\n{len(different)} pages were fetched by only one of them", *different[:5], sep="\n  ")
-    print(f"First night: {first.items}Next night: {again.items}", end="", flush=True)
+    print(f"\n{site}\n\n| Run | CPU s | Times the recipe's | Peak MB | Files | Their MB | Pages |")
+    print("|" + "---|" * 7)
+    with tempfile.TemporaryDirectory() as temporary:
+        first = None
+        for name, (crawler, *options) in RUNS.items():
+            folder = Path(temporary, "".join([crawler, *options]))
+            folder.mkdir(exist_ok=True)
+            run = measure(crawler, load, str(folder), *options)
+            first = first or run
+            sizes = [file.stat().st_size for file in folder.glob("*.md")]
+            different = sorted(run.pages ^ first.pages)
+            pages = f"{len(different)} differ: {different[:3]}" if different else "same"
+            cost = f"{run.cpu:.2f} | {run.cpu / first.cpu:.1f} | {run.megabytes:.0f}"
+            print(f"| {name} | {cost} | {len(sizes)} | {sum(sizes) / 1e6:.1f} | {pages} |")
 
 
 if __name__ == "__main__":

@@ -1,7 +1,8 @@
-"""Usage: with_crawl4ai.py SEEDS_FILE [FOLDER]
+"""Usage: with_crawl4ai.py SEEDS_FILE [FOLDER [--prune]]
 
 It crawls by Crawl4AI's HTTP strategy, with no browser. Given a folder, it writes each page's
-Markdown there. Otherwise it makes none, as the other crawlers make none.
+Markdown there, and with --prune it first removes boilerplate. Otherwise it makes no Markdown, as
+the other crawlers make none.
 """
 
 import asyncio
@@ -22,6 +23,7 @@ from crawl4ai.async_crawler_strategy import AsyncHTTPCrawlerStrategy
 
 seeds = Path(sys.argv[1]).read_text().split()
 folder = Path(sys.argv[2]) if len(sys.argv) > 2 else None
+prune = "--prune" in sys.argv
 hosts = {urlsplit(seed).netloc for seed in seeds}
 
 
@@ -47,6 +49,8 @@ class NoMarkdown(crawl4ai.DefaultMarkdownGenerator):
 async def main():
     # A deep crawl takes one seed, but resumes from any number of URLs.
     start = {"visited": seeds, "pending": [{"url": seed, "parent_url": None} for seed in seeds]}
+    content_filter = crawl4ai.PruningContentFilter() if prune else None
+    generator = crawl4ai.DefaultMarkdownGenerator(content_filter) if folder else NoMarkdown()
     config = crawl4ai.CrawlerRunConfig(
         deep_crawl_strategy=crawl4ai.BFSDeepCrawlStrategy(
             max_depth=sys.maxsize,
@@ -55,7 +59,7 @@ async def main():
             resume_state=start,
         ),
         scraping_strategy=WithoutXmlDeclaration(),
-        markdown_generator=crawl4ai.DefaultMarkdownGenerator() if folder else NoMarkdown(),
+        markdown_generator=generator,
         cache_mode=crawl4ai.CacheMode.DISABLED,
         check_robots_txt=True,
         semaphore_count=64,
@@ -75,7 +79,8 @@ async def main():
                 titles += bool(result.metadata.get("title"))
                 if folder:
                     name = f"{sha256(result.url.encode()).hexdigest()[:16]}.md"
-                    (folder / name).write_text(result.markdown, encoding="utf-8")
+                    text = result.markdown.fit_markdown if prune else result.markdown
+                    (folder / name).write_text(text, encoding="utf-8")
     print(titles)
 
 

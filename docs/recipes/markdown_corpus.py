@@ -30,7 +30,7 @@ def quoted(text: str) -> str:
 
 
 def with_front_matter(page: spiderkit.Page) -> bytes:
-    fields = {"url": page.url, "title": page.title, "language": page.language}
+    fields = {"url": page.url, "title": page.title}
     front = "".join(f"{name}: {quoted(text)}\n" for name, text in fields.items() if text)
     return f"---\n{front}---\n\n{page.markdown}\n".encode(errors="replace")
 
@@ -86,7 +86,7 @@ def update(url: str, folder: Path, state: Path, **options) -> bool:
 
 
 def demo() -> None:
-    menu = '<html lang="en"><nav><a href="/brew">Brewing</a> <a href="/sale">Sale</a></nav>'
+    menu = '<nav><a href="/brew">Brewing</a> <a href="/sale">Sale</a></nav>'
     site = Site(
         {
             "/": f'{menu}<title>Tea</title><h1>Thé</h1><p>How to <a href="brew">brew</a> it.',

@@ -40,7 +40,7 @@ def test_demo(output_of):
     url = yaml.safe_load(lines[3])["url"]
     assert lines == [
         *("3 written", "1 removed, 1 unchanged, 1 written"),
-        *("---", f'url: "{url}"', 'title: "Tea"', 'language: "en"', "---", ""),
+        *("---", f'url: "{url}"', 'title: "Tea"', "---", ""),
         *("# Thé", "", f"How to [brew]({url}brew) it."),
     ]
 
