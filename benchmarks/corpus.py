@@ -36,6 +36,7 @@ def compare(site: str, load: Load) -> None:
             sizes = [file.stat().st_size for file in folder.glob("*.md")]
             different = sorted(run.pages ^ first.pages)
             pages = f"{len(different)} differ: {different[:3]}" if different else "same"
+            pages = pages if run.pages else "none sent"
             cost = f"{run.cpu:.2f} | {run.cpu / first.cpu:.1f} | {run.megabytes:.0f}"
             print(f"| {name} | {cost} | {len(sizes)} | {sum(sizes) / 1e6:.1f} | {pages} |")
 

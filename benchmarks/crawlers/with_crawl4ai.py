@@ -49,7 +49,7 @@ class NoMarkdown(crawl4ai.DefaultMarkdownGenerator):
 async def main():
     # A deep crawl takes one seed, but resumes from any number of URLs.
     start = {"visited": seeds, "pending": [{"url": seed, "parent_url": None} for seed in seeds]}
-    content_filter = crawl4ai.PruningContentFilter() if prune else None
+    content_filter = crawl4ai.PruningContentFilterLXML() if prune else None
     generator = crawl4ai.DefaultMarkdownGenerator(content_filter) if folder else NoMarkdown()
     config = crawl4ai.CrawlerRunConfig(
         deep_crawl_strategy=crawl4ai.BFSDeepCrawlStrategy(
