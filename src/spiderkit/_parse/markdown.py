@@ -27,6 +27,9 @@ def markdown(html: str, url: str | None, encoding: str | None) -> str:
     """Without a `url`, relative links stay as they are."""
     for module in ("turbohtml", "cssselect"):
         MissingExtra.load(module, "markdown")
+    from turbohtml import Markdown
+
+    from spiderkit._parse.table_grid import make_rectangular
     from spiderkit._select.dom import parse_html
 
     scan = Scan(html)
@@ -39,7 +42,10 @@ def markdown(html: str, url: str | None, encoding: str | None) -> str:
             url = normalize_url(scan.base, url)
     _resolve_links(root, resolver(url, encoding or "utf-8") if url else _unless_scheme)
     _flatten_layout_tables(root)
-    return root.to_markdown()
+    make_rectangular(root)
+    _use_plain_spaces(root)
+    # By default a list in a cell stays as the page's own HTML, with its event handlers.
+    return root.to_markdown(Markdown(tables=Markdown.Tables(cell_blocks="text")))
 
 
 def paragraphs(text: str) -> str:
@@ -77,6 +83,16 @@ def _resolve_links(root: Element, resolve: Callable[[str], str]) -> None:
             image.attrs["src"] = src
         else:
             image.tag, image.text = "span", image.attr("alt") or ""
+
+
+def _use_plain_spaces(root: Element) -> None:
+    """In a heading, a no-break space would be written as `&#160;`."""
+    from turbohtml import Text
+
+    for heading in root.select("h1, h2, h3, h4, h5, h6"):
+        for node in heading.descendants:
+            if isinstance(node, Text) and "\xa0" in node.data:
+                node.data = node.data.replace("\xa0", " ")
 
 
 def _flatten_layout_tables(root: Element) -> None:
