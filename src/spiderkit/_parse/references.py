@@ -52,7 +52,6 @@ _BY_TAG = {
     "audio": "src",
     "embed": "src",
     "frame": "src longdesc",
-    "html": "manifest",
     "iframe": "src longdesc",
     "image": f"src srcset {_SVG_HREF}",
     "img": "src srcset lowsrc dynsrc longdesc",
@@ -73,6 +72,7 @@ _BY_ATTRIBUTE = {
     "src": "input bgsound layer ilayer mglyph amp-img amp-anim amp-audio amp-video amp-iframe",
     "srcset": "amp-img amp-anim",
     "poster": "amp-video",
+    "manifest": "html",
     _SVG_HREF: """animate animatemotion animatetransform cursor feimage filter font-face-uri
         lineargradient mpath pattern radialgradient set textpath tref""",
 }
@@ -88,11 +88,11 @@ _URL_ATTRIBUTES = {
 # Where lazy-loading scripts, and CDNs that add them, keep a URL until it is needed.
 _LAZY_NAMES = "src|bg|background|original|lazy|lazyload|echo|poster|splide-lazy|flickity-lazyload"
 LAZY_ATTRIBUTE = rf"(?:data|lazy|nitro)-(?:{_LAZY_NAMES}|[a-z-]*+(?:(?<=src)|(?<=srcset)))"
-TELLING_ATTRIBUTE = rf"background|cite|href|xlink:href|src|{LAZY_ATTRIBUTE}"
+TELLING_ATTRIBUTE = rf"background|cite|href|manifest|xlink:href|src|{LAZY_ATTRIBUTE}"
 _LAZY = re.compile(rf"{LAZY_ATTRIBUTE}(?:-?set|-(?:image|hidpi|multi|retina|webp|url|2x))?")
 
 _PAGE_TAGS = frozenset({"a", "area", "frame", "iframe", "amp-iframe", "layer", "ilayer", "link"})
-_LOADING_TAGS = LINKING_TAGS - {"a", "area", "html"}
+_LOADING_TAGS = LINKING_TAGS - {"a", "area"}
 # These hold other things as often as URLs: a speaker's name, a colour, a template.
 _LOOSE_ATTRIBUTES = frozenset({"cite", "longdesc", "value", "icon"})
 _PARAMS = frozenset({"movie", "src", "url", "filename", "data", "href"})
@@ -100,9 +100,11 @@ _LIKE_URL = re.compile(
     r"(?![^{}<>]*+[{}<>])\s*+(?:[^\s#/]*+/|[^#?]*\.[a-z][a-z0-9]{1,4}(?:[?#]|\s*+\Z))", re.I
 )
 _MEDIA_FILE = re.compile(r"[^#?]*\.(?:avif|gif|jpe?g|png|svg|webp|mp4|webm)(?:[?#]|\Z)", re.I)
-_META_ASSETS = re.compile(
-    r"og:(?:image|audio)(?::url|:secure_url)?|twitter:image(?::src)?"
-    r"|msapplication-(?:tileimage|\w+logo)"
+_META_ASSETS = frozenset(
+    """
+    og:image og:image:url og:image:secure_url og:audio twitter:image twitter:image:src
+    msapplication-tileimage
+    """.split()  # noqa: SIM905
 )
 
 # A URL runs to white space, less trailing commas. Without one, descriptors follow up to a comma.
@@ -126,7 +128,9 @@ def tag_references(tag: str, attributes: Mapping[str, str], offset: int) -> Iter
     text = None if tag == "a" else attributes.get("alt", "")
     if text:
         text = " ".join(text.split())
-    for name in filter(attributes.__contains__, _URL_ATTRIBUTES.get(tag, ())):
+    for name in _URL_ATTRIBUTES.get(tag, ()):
+        if name not in attributes:
+            continue
         value = attributes[name]
         if name in ("href", "src", "xlink:href"):
             if tag in ("a", "area") or value.strip()[:1] not in ("", "#"):
@@ -199,9 +203,9 @@ def joined(base: str, href: str) -> str:
 
 def meta_reference(names: list[str], content: str, offset: int) -> Reference | None:
     """The picture that a `<meta>` gives to social sites or to a start screen."""
-    if any(map(_META_ASSETS.fullmatch, names)) and _LIKE_URL.match(content):
-        return Reference(content, "meta", offset, True, "content")
-    return None
+    if _META_ASSETS.isdisjoint(names) or not _LIKE_URL.match(content):
+        return None
+    return Reference(content, "meta", offset, True, "content")
 
 
 def refresh_reference(content: str, offset: int) -> Reference | None:

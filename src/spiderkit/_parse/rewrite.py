@@ -107,11 +107,17 @@ def _link_edits(page: Page, scan: Scan, exact: Scan, replace: _Replace) -> Itera
         if (reference := in_exact.get(reference_at(place))) is None:
             continue
         url = replace(link)
-        if url is None and (links.base != page.url or reference.inner):
+        if url is None and (links.base != page.url or _has_own_base(reference)):
             url = _absolute(link)
         if url is not None:
             changes.append((reference, url))
     return _edits(exact, changes)
+
+
+def _has_own_base(reference: Reference) -> bool:
+    """Whether it relies on the `<base>` of a `srcdoc`."""
+    inner = reference.inner
+    return inner is not None and (inner.href != reference.href or _has_own_base(inner))
 
 
 def _references_of(scan: Scan) -> Iterator[Reference]:

@@ -44,6 +44,8 @@ _RAW_TEXT_END = {
 } | {"plaintext": re.compile(r"\Z")}
 _SCRIPT_EVENT = re.compile(r"<!(?=--)|-->|</?(?i:script)[\t\n\f\r />]", re.ASCII)
 _SVG_END = re.compile(rf"</(?i:svg){NAME_END}", re.ASCII)
+# Spares reading the attributes of the many inline scripts and styles.
+_MAY_HOLD_URL = re.compile("src|href|longdesc|data-")
 _META_NAMES = ("name", "property", "http-equiv", "itemprop")
 
 _NAMES = sorted({*LINKING_TAGS, *_RAW_TEXT_END, "base", "meta", "svg"})
@@ -59,7 +61,7 @@ _OTHER_ATTRIBUTES = repeat(
 )
 # All the attributes of a tag, unless one may hold a URL. The first form is a short cut.
 _PLAIN_ATTRIBUTES = repeat(
-    rf"""\x20(?:class|(?!{TELLING_ATTRIBUTE})[a-z0-9-]++)=(?:"[^"]*+"|'[^']*+')
+    rf"""\x20(?:class|id|style|type|(?!{TELLING_ATTRIBUTE})[a-z0-9-]++)=(?:"[^"]*+"|'[^']*+')
        | (?!>|[\t\n\f\r\x20/]*+(?i:{TELLING_ATTRIBUTE})){ATTRIBUTE}"""
 )
 # A tag or comment, less its "<", that holds nothing of interest; or nothing, if the "<" is text.
@@ -72,7 +74,7 @@ _OTHER_MARKUP = rf"""
 # start with a literal are ruled out at almost no cost.
 _COMMON_TAGS = r"""
     /[a-z0-9]++> | span\x20class="[^"]*+"> | p> | li> | td> | tr> | b> | i> | br> | em> | code>
-  | (?:div|p|li|td|tr|code|em|dd|dt|ul|span|strong)(?:>|\x20class="[^"]*+">)
+  | (?:div|p|li|td|tr|code|em|dd|dt|ul|span|strong|h[1-6])(?:>|\x20class="[^"]*+">)
 """
 # Most links are an <a> with a quoted href and no rel, which needs no more parsing than this.
 # The href is cut at its fragment, unless "&" or white space before the "#" would change its sense.
@@ -173,7 +175,7 @@ class Scan:
         name, source = match["name"].lower(), match["attributes"]
         if name == "svg":
             self._svg_depth = self._open_svgs(match.end()) + (not source.endswith("/"))
-        elif source:
+        elif source and (name not in _RAW_TEXT_END or _MAY_HOLD_URL.search(source.lower())):
             self._read_attributes(name, source, match.start("start"))
         if name not in _RAW_TEXT_END:
             return None
@@ -200,6 +202,8 @@ class Scan:
             attributes = parse_attributes(source)
             for reference in tag_references(name, attributes, offset):
                 self.add(reference)
+                if self.too_many_links:
+                    break
             if name == "iframe" and "srcdoc" in attributes:
                 self.srcdocs[offset] = attributes["srcdoc"]
 
@@ -229,7 +233,7 @@ class Scan:
             return
         self.places.append(reference)
         self.hrefs.append(reference.href.replace("&", "&amp;"))
-        if self.canonical is None and reference.kind == "link" and "canonical" in reference.rel:
+        if "canonical" in reference.rel and reference.kind == "link" and self.canonical is None:
             self.canonical = reference.href
 
     def _open_svgs(self, position: int) -> int:
