@@ -135,7 +135,9 @@ def tag_references(tag: str, attributes: Mapping[str, str], offset: int) -> Iter
         if name in ("href", "src", "xlink:href"):
             if tag in ("a", "area") or value.strip()[:1] not in ("", "#"):
                 language = attributes.get("hreflang")
-                yield Reference(value, tag, offset, asset, name, None, rel, text, language)
+                # Most references are made here, and this is cheaper than calling the class.
+                fields = value, tag, offset, asset, name, None, rel, text, language, None
+                yield tuple.__new__(Reference, fields)
             continue
         is_asset = name not in ("cite", "longdesc")
         for href, span in _urls_in(name, value):
