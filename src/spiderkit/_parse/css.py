@@ -36,7 +36,7 @@ _MAY_HOLD_URL = re.compile(r"\((?:(?<=url\()|(?<=-set\())", re.IGNORECASE)
 _UP_TO_BRACKET = r"""(?:"[^"(]*+|'[^'(]*+|[^\s>(]*+)\("""
 # SVG also has these properties as attributes.
 _STYLES = "style|fill|stroke|filter|mask|clip-path|cursor|marker-start|marker-mid|marker-end"
-_STYLED_TAG = tag_with(rf"(?i:{_STYLES}){SPACE}*+={SPACE}*+{_UP_TO_BRACKET}")
+_STYLED_TAG = tag_with(rf"(?=[cfmsCFMS])(?i:{_STYLES}){SPACE}*+={SPACE}*+{_UP_TO_BRACKET}")
 _NEXT_STYLED_TAG = re.compile(next_tag(_STYLED_TAG), FLAGS)
 
 

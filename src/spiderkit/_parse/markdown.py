@@ -9,8 +9,8 @@ from typing import TYPE_CHECKING
 
 from spiderkit._errors import InvalidURL, MissingExtra
 from spiderkit._log import logger
-from spiderkit._parse.links import MAX_BASE_LENGTH
 from spiderkit._parse.main_content import main_html, main_text
+from spiderkit._parse.references import MAX_BASE_LENGTH
 from spiderkit._parse.scanner import Scan
 from spiderkit._urls import normalize_url, resolver
 
