@@ -1,10 +1,17 @@
 """File names, made from text from the web, that are valid on Linux, macOS and Windows."""
 
+import mimetypes
 import re
 import unicodedata
 from collections.abc import Iterator
+from functools import cache
 from hashlib import blake2b
 from itertools import count
+
+from spiderkit._parse.documents import DOCUMENT_TYPES
+from spiderkit._parse.sniff import type_of
+from spiderkit._records import Response
+from spiderkit._records.header_values import suggested_name
 
 # From disk a browser goes by the extension, so these types need one of theirs.
 _EXTENSIONS = {
@@ -26,6 +33,27 @@ _EXTENSIONS = {
     "video/mp4": (".mp4", ".m4v"),
     "video/webm": (".webm",),
 }
+_OOXML = "application/vnd.openxmlformats-officedocument."
+_ODF = "application/vnd.oasis.opendocument."
+# Formats share these types, as APK does ZIP's, so they only stand in for a missing extension.
+_USUAL_EXTENSIONS = {
+    _OOXML + "wordprocessingml.document": ".docx",
+    _OOXML + "spreadsheetml.sheet": ".xlsx",
+    _OOXML + "presentationml.presentation": ".pptx",
+    _ODF + "text": ".odt",
+    _ODF + "spreadsheet": ".ods",
+    _ODF + "presentation": ".odp",
+    _ODF + "graphics": ".odg",
+    "application/epub+zip": ".epub",
+    "application/gzip": ".gz",
+    "application/x-gzip": ".gz",
+    "application/rtf": ".rtf",
+    "application/x-7z-compressed": ".7z",
+    "application/x-zip-compressed": ".zip",
+    "text/calendar": ".ics",
+}
+_UNTELLING_TYPES = ("application/octet-stream", "text/plain")
+_SERVER_SCRIPT = re.compile(r"\.(?:php\d?|as[phm]x?|axd|jspx?|jsf|cfm|cgi|pl|do|action)|")
 _RUN_AS_MARKUP = (".html", ".htm", ".shtml", ".xhtml", ".xht", ".svg", ".mht", ".mhtml")
 _EXTENSION = re.compile(r"(?<=.)\.[A-Za-z0-9]{1,11}\Z")
 # A leading dot would let a site plant .git or .htaccess; "~1" can be another file's short name.
@@ -40,6 +68,34 @@ def missing_extension(extension: str, mime: str) -> str | None:
     if extension in _RUN_AS_MARKUP or (not extension and (is_xml or mime == "text/plain")):
         return ".xml" if is_xml else ".txt"
     return None
+
+
+def usual_extension(extension: str, mime: str) -> str | None:
+    """The type's extension, for a URL that has none or that of the script that sent the file."""
+    if mime in _UNTELLING_TYPES or not _SERVER_SCRIPT.fullmatch(extension):
+        return None
+    if mime.endswith(("/xml", "+xml")):
+        return ".xml"
+    usual = _USUAL_EXTENSIONS.get(mime) or _types().guess_extension(mime)
+    return None if usual == extension or usual in _RUN_AS_MARKUP else usual
+
+
+def saved_type(response: Response) -> str:
+    """The type by which to name a file: the declared one, unless it is plainly a document."""
+    found = type_of(response)
+    return found if found in DOCUMENT_TYPES else response.mime
+
+
+def suggested_extension(response: Response) -> str:
+    """That of the name in Content-Disposition, in lower case, or an empty string."""
+    name = suggested_name(response.headers).strip().lower()
+    stem, extension = split_extension(name)
+    return ".tar" + extension if extension and stem.endswith(".tar") else extension
+
+
+@cache
+def _types() -> mimetypes.MimeTypes:
+    return mimetypes.MimeTypes()  # Python's own list, which is the same on every machine
 
 
 def split_extension(name: str) -> tuple[str, str]:

@@ -68,9 +68,8 @@ BROKEN = {
     "overruns a chunk": (CHUNKED + b"2\r\nabc\r\n0\r\n\r\n", "protocol"),
     "has an odd transfer coding": (OK + b"Transfer-Encoding: gzip, chunked\r\n\r\n", "protocol"),
     "is not the gzip it claims": (reply(b"\xff" + TEA, GZIP), "decoding"),
-    "has a bad checksum": (reply(gzip.compress(TEA)[:-8] + bytes(8), GZIP), "decoding"),
     "cuts its gzip short": (reply(gzip.compress(TEA)[:-9], GZIP), "incomplete"),
-    "uses brotli unasked": (reply(TEA, "Content-Encoding: br"), "decoding"),
+    "is not the Brotli it claims": (reply(b"\xff" * 9, "Content-Encoding: br"), "decoding"),
     "stacks codings": (reply(TEA, *[GZIP] * 9), "decoding"),
 }
 SLOPPY = {

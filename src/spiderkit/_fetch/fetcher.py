@@ -291,10 +291,11 @@ async def _build_response(
         return Response(request=request, error=failure, elapsed=elapsed, peer=download.peer)
     body = raw = download.raw
     if raw and (coding := head.headers.get("content-encoding")):
-        if len(raw) < _DECODE_IN_THREAD:
-            body, undecoded = decode(raw, coding, download.limit)
+        arguments = (raw, coding, download.limit, download.warnings)
+        if len(raw) < _DECODE_IN_THREAD and coding in ("gzip", "deflate"):
+            body, undecoded = decode(*arguments)
         else:
-            body, undecoded = await asyncio.to_thread(decode, raw, coding, download.limit)
+            body, undecoded = await asyncio.to_thread(decode, *arguments)
         if undecoded and (failure is None or undecoded.kind == "too_large"):
             failure = undecoded
     return Response(

@@ -17,6 +17,8 @@ DefaultEncoding: TypeAlias = str | Callable[[bytes], str | None]
 _CHARSET = re.compile(r"""charset\s*+=\s*+["']?+([^"';,\s]*+)""", re.IGNORECASE | re.ASCII)
 # A label that was readable as ASCII cannot be one of these (WHATWG HTML 13.2.3.2).
 _IN_BODY = {"utf-16le": "utf-8", "utf-16be": "utf-8", "x-user-defined": "windows-1252"}
+# Browsers know more characters than Python's codecs of these names. These come closest.
+_WIDER_CODECS = {"euc-jp": "euc_jis_2004", "iso-2022-jp": "iso2022_jp_ext"}
 
 
 class Decoded(NamedTuple):
@@ -25,9 +27,9 @@ class Decoded(NamedTuple):
     warnings: tuple[str, ...] = ()
 
 
-def decode(body: bytes, encoding: str, errors: str = "replace") -> Decoded:
+def decode(body: bytes, encoding: str) -> Decoded:
     """Decode the body. A byte order mark overrides `encoding`."""
-    text, used = webencodings.decode(body, codec_of(encoding), errors)
+    text, used = webencodings.decode(body, widest_codec_of(encoding), "replace")
     if "\ufffd" in text and text.count("\ufffd") > body.count("\ufffd".encode()):
         warning = (
             f"some bytes are not valid {used.name} and were replaced: the declared encoding is "
@@ -35,6 +37,13 @@ def decode(body: bytes, encoding: str, errors: str = "replace") -> Decoded:
         )
         return Decoded(text, used.name, (warning,))
     return Decoded(text, used.name)
+
+
+def widest_codec_of(encoding: str) -> webencodings.Encoding:
+    """For reading only: a wider codec writes some characters in bytes that browsers do not know."""
+    if encoding in _WIDER_CODECS:
+        return webencodings.Encoding(encoding, codecs.lookup(_WIDER_CODECS[encoding]))
+    return codec_of(encoding)
 
 
 def codec_of(encoding: str) -> webencodings.Encoding:

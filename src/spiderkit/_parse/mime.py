@@ -1,9 +1,10 @@
-"""The default parser: the MIME type chooses how a body is read, and the URL never does."""
+"""The default parser: the type of a body chooses how it is read, and the URL never does."""
 
 import asyncio
 import re
 from collections.abc import Mapping
 
+from attrs import evolve
 from typing_extensions import override
 
 from spiderkit import _hooks as hooks
@@ -15,6 +16,7 @@ from spiderkit._parse.documents import (
     parse_document,
 )
 from spiderkit._parse.encoding import DefaultEncoding, check_default_encoding
+from spiderkit._parse.sniff import PDF, XHTML, is_binary, type_of
 from spiderkit._parse.url_cache import URLCache
 from spiderkit._parse.web import read_css, read_html, read_text
 from spiderkit._protocols import Parser
@@ -23,31 +25,11 @@ from spiderkit._records.page import HTML_TYPES
 from spiderkit._urls import normalize_url
 from spiderkit._wrappers import Composite
 
-_TEXT_TYPES = frozenset({"text/plain", "text/markdown", "text/csv"})
-_SITEMAP_TYPES = frozenset(
-    {
-        "application/atom+xml",
-        "application/gzip",
-        "application/octet-stream",
-        "application/rdf+xml",
-        "application/rss+xml",
-        "application/x-gzip",
-        "application/xml",
-        "binary/octet-stream",
-        "text/plain",
-        "text/xml",
-    }
+# Media, fonts, scripts and JSON: a caller expects no text or links of these.
+_DATA_TYPE = re.compile(
+    r"(?:image|audio|video|font|model)/|.*(?:javascript|ecmascript|json|font|wasm)"
 )
 _TYPE_PATTERN = re.compile(r"\*/\*|[\w.+-]+/(?:[\w.+-]+|\*)")
-
-# WHATWG MIME Sniffing 7.1, for a response that declares no type.
-_UNKNOWN_TYPES = frozenset({"", "*/*", "application/unknown", "unknown/unknown"})
-_HTML_START = re.compile(
-    rb"(?:\xef\xbb\xbf)?\s*<(?:!--|(?:!doctype html|html|head|script|iframe|h1|div|font|table|a"
-    rb"|style|title|b|body|br|p)[\s>])",
-    re.IGNORECASE,
-)
-_BINARY_BYTE = re.compile(rb"[\x00-\x08\x0b\x0e-\x1a\x1c-\x1f]")
 
 # Scripts that make sitemaps and feeds often leave their server's default type, text/html.
 _SITEMAP_ROOT = re.compile(rb"<(?:urlset|sitemapindex|rss|feed)[\s>]")
@@ -94,11 +76,12 @@ class MimeParser(Composite, Parser):
         """Read the body with the parser for its type."""
         mime = type_of(response)
         if self._parsers:
-            for pattern in (mime, mime.partition("/")[0] + "/*", "*/*"):
+            types = (mime, response.mime)
+            for pattern in (*types, *(each.partition("/")[0] + "/*" for each in types), "*/*"):
                 if pattern in self._parsers:
                     return await self._parsers[pattern].parse(response, link)
         if mime in DOCUMENT_TYPES and self._documents:
-            return await self._documents.parse(response, link)
+            return _excused(await self._documents.parse(response, link), response, mime)
         arguments = (response, link, mime, self._default_encoding, self._scripts, self._cache)
         if _is_heavy(response):
             return await asyncio.to_thread(_read, *arguments)
@@ -146,23 +129,6 @@ def reparse(response: Response, link: Link, encoding: str | None) -> Document:
     return _read(response, link, type_of(response), encoding or "utf-8")
 
 
-def type_of(response: Response) -> str:
-    """The declared MIME type or, without one, what a browser would take the body for."""
-    if response.rendered is not None:
-        return "text/html"
-    mime = response.mime
-    if mime == "application/octet-stream" and response.body.startswith(b"%PDF-"):
-        return "application/pdf"
-    if mime not in _UNKNOWN_TYPES:
-        return mime
-    start = response.body[:1445]
-    if _HTML_START.match(start):
-        return "text/html"
-    if start.startswith(b"%PDF-"):
-        return "application/pdf"
-    return "application/octet-stream" if _BINARY_BYTE.search(start) else "text/plain"
-
-
 def _is_heavy(response: Response) -> bool:
     """Whether reading it on the event loop would hold up other hosts' responses."""
     return len(response.rendered or response.body) > 2**18 or response.body.startswith(b"\x1f\x8b")
@@ -176,26 +142,43 @@ def _read(
     scripts: bool = False,
     cache: URLCache | None = None,
 ) -> Document:
-    if (
-        mime in _SITEMAP_TYPES
-        or "sitemap" in link.rel
-        or (mime == "text/html" and _SITEMAP_ROOT.search(response.body, 0, 1024))
-    ):
+    if mime in DOCUMENT_TYPES:
+        if not documents_available():
+            return Document(warnings=(_NO_EXTRA,))
+        return _excused(parse_document(response, link), response, mime)
+    if "sitemap" in link.rel or _may_be_sitemap(response, mime):
         from spiderkit._parse.sitemap import parse_sitemap
 
         if (sitemap := parse_sitemap(response, link)) is not None:
             return sitemap
     if mime in HTML_TYPES:
-        return read_html(response, link, default_encoding, scripts, cache)
-    if mime == "text/css":
-        return read_css(response, link, default_encoding)
-    if mime in _TEXT_TYPES:
-        return read_text(response, default_encoding)
-    if mime not in DOCUMENT_TYPES:
+        document = read_html(response, link, default_encoding, scripts, cache, xml=mime == XHTML)
+    elif mime == "text/css":
+        document = read_css(response, link, default_encoding)
+    elif _DATA_TYPE.match(mime):
         return Document()
-    if documents_available():
-        return parse_document(response, link)
-    return Document(warnings=(_NO_EXTRA,))
+    elif mime.startswith("text/") and not mime.endswith("xml"):
+        document = read_text(response, default_encoding)
+    elif link.asset or not response.body:
+        return Document()
+    else:
+        return Document(warnings=(f"the body was not read: no parser knows this {mime[:100]}",))
+    if is_binary(response.body) and not (document.encoding or "").startswith("utf-16"):
+        return evolve(document, warnings=(f"the body is binary, not {mime}", *document.warnings))
+    return document
+
+
+def _may_be_sitemap(response: Response, mime: str) -> bool:
+    if mime in HTML_TYPES:
+        return bool(_SITEMAP_ROOT.search(response.body, 0, 1024))
+    return mime not in ("text/css", "text/csv", "text/markdown") and not _DATA_TYPE.match(mime)
+
+
+def _excused(document: Document, response: Response, mime: str) -> Document:
+    """Other files use Office's containers too, so one that only looks like it has not failed."""
+    if document.error is None or mime in (PDF, response.mime):
+        return document
+    return Document(warnings=(f"the body was not read: {document.error.message}",))
 
 
 def _checked(parsers: Mapping[str, Parser]) -> dict[str, Parser]:

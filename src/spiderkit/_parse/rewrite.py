@@ -22,10 +22,11 @@ from spiderkit._parse.markup import (
     repeat,
     splice,
 )
-from spiderkit._parse.mime import type_of
 from spiderkit._parse.references import Reference
 from spiderkit._parse.scanner import Scan, reference_at
+from spiderkit._parse.sniff import XHTML, type_of
 from spiderkit._parse.web import declared_encoding
+from spiderkit._parse.xhtml import as_html
 from spiderkit._records import Link, Page
 from spiderkit._records.header_links import is_refresh
 from spiderkit._records.page import HTML_TYPES
@@ -68,6 +69,8 @@ def rewrite_links(page: Page, replace: Callable[[Link], str | None]) -> bytes:
         mark, written_in = b"", "utf-8"
     else:
         text, exact, mark, written_in = _decode_exactly(page.body, page.document.encoding)
+    if mime == XHTML:
+        text, exact = as_html(text), as_html(exact)
 
     # A byte order mark declares the encoding, and ASCII reads the same in any.
     undeclared = None if mark or text.isascii() else written_in
@@ -92,7 +95,8 @@ def _decode_exactly(body: bytes, encoding: str | None) -> tuple[str, str, bytes,
         return text, text, codecs.BOM_UTF8, "utf-8"  # These cannot carry bad bytes through.
     mark = codecs.BOM_UTF8 if body.startswith(codecs.BOM_UTF8) else b""
     try:
-        return text, decode(body, encoding, "surrogateescape").text, mark, encoding
+        exact = codec_of(encoding).codec_info.decode(body[len(mark) :], "surrogateescape")[0]
+        return text, exact, mark, encoding
     except UnicodeError:
         return text, text, codecs.BOM_UTF8, "utf-8"
 

@@ -15,7 +15,7 @@ from typing import NamedTuple
 import webencodings
 
 from spiderkit._parse.dates import parse_date
-from spiderkit._parse.encoding import body_encoding, codec_of, header_encoding
+from spiderkit._parse.encoding import body_encoding, header_encoding, widest_codec_of
 from spiderkit._parse.sitemap_xml import Damaged, XmlEntries, find_root
 from spiderkit._parse.url_cache import web_url
 from spiderkit._records import Document, Failure, Link, Links, Response
@@ -100,6 +100,14 @@ def parse_sitemap(response: Response, link: Link) -> Document | None:
         )
         links = _SitemapLinks(response, link, index=root == "sitemapindex")
         warnings, error = _collect(xml, links)
+        if xml.fault:
+            again = chain([head[start:]], islice(_decoded(response), 1, None))
+            lenient = XmlEntries(root, again, url=response.url, first_line=first_line)
+            more = _SitemapLinks(response, link, index=root == "sitemapindex")
+            later_warnings, _ = _collect(lenient.leniently(), more)
+            if len(more) > len(links):
+                warnings = (f"{xml.fault}; it was read as far as it makes sense", *later_warnings)
+                xml, links, error = lenient, more, None
         return Document(links=links, title=xml.title or None, warnings=warnings, error=error)
     if _is_list_of_urls(head, expected):
         links = _SitemapLinks(response, link, index=False)
@@ -151,8 +159,7 @@ def _row(url: str, fragment: str, entry: dict[str, str]) -> _Row:
             priority = number if 0 <= number <= 1 else None
     frequency = entry.get("changefreq", "").lower()
     changefreq = sys.intern(frequency) if frequency in _FREQUENCIES else None
-    text = " ".join(entry.get("title", "").split())
-    return _Row(url, fragment, text, lastmod, changefreq, priority)
+    return _Row(url, fragment, entry.get("title", ""), lastmod, changefreq, priority)
 
 
 def _is_list_of_urls(head: str, expected: bool) -> bool:
@@ -185,7 +192,9 @@ def _decoded(response: Response) -> Iterator[str]:
     encoding = None if response.body.startswith(_GZIP) else header_encoding(response)
     if encoding is None and (declared := _XML_ENCODING.match(first)):
         encoding = body_encoding([declared[1].decode()])
-    decoder = webencodings.IncrementalDecoder(codec_of(encoding or "utf-8"), errors="replace")
+    decoder = webencodings.IncrementalDecoder(
+        widest_codec_of(encoding or "utf-8"), errors="replace"
+    )
     for piece in chain([first], pieces):
         yield decoder.decode(piece)
     yield decoder.decode(b"", final=True)

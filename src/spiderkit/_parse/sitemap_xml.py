@@ -10,8 +10,11 @@ from contextlib import suppress
 from xml.parsers import expat
 
 from spiderkit._errors import InvalidURL
-from spiderkit._parse.markup import repeat
+from spiderkit._parse.lenient_xml import read_leniently
+from spiderkit._parse.markup import repeat, unescape_attribute
 from spiderkit._parse.references import MAX_BASE_LENGTH
+from spiderkit._parse.text import visible_text
+from spiderkit._parse.words import without_break_hints
 from spiderkit._urls import normalize_url
 
 MAX_DEPTH = 100
@@ -42,6 +45,7 @@ _AMPERSAND_MASK = "\ufdd0"
 _BARE_AMPERSAND = re.compile(r"&(?!(?:amp|lt|gt|quot|apos|#[0-9]{1,8}|#x[0-9a-fA-F]{1,8});)")
 _LONGEST_REFERENCE = len("&#x12345678;")
 _FORBIDDEN = re.compile(r"[\x00-\x08\x0b\x0c\x0e-\x1f\ufffe\uffff]")
+_HTML_TAG = re.compile(r"</[a-z]\w*+>|<(?:br|img)\b", re.IGNORECASE)
 
 
 class Damaged(Exception):
@@ -67,10 +71,14 @@ class XmlEntries:
 
     Attributes:
         title: The feed's title, once it has been read.
+        fault: What made the XML malformed, if that ended the reading.
     """
 
     def __init__(self, root: str, pieces: Iterable[str], *, url: str, first_line: int) -> None:
         self.title: str | None = None
+        self.fault: str | None = None
+        self._title_type = ""
+        self._default_title_type = "text" if root == "feed" else ""
         self._entry_tags = ENTRY_TAGS[root]
         self._pieces = pieces
         self._first_line = first_line
@@ -89,8 +97,8 @@ class XmlEntries:
         names: dict[str, str] = {}
         parser = expat.ParserCreate(intern=names)
         parser.buffer_text = True
-        parser.StartElementHandler = self._start
-        parser.EndElementHandler = self._end
+        parser.StartElementHandler = self.start
+        parser.EndElementHandler = self.end
         parser.CharacterDataHandler = self._text.append
         stalled = position = 0
         try:
@@ -116,13 +124,29 @@ class XmlEntries:
             yield from self._ready
             if not self._closed:  # caches append their own notes after the root element
                 line = error.lineno + self._first_line - 1
-                message = f"the XML is damaged at line {line}: {expat.ErrorString(error.code)}"
-                raise Damaged("corrupt", message) from None
+                self.fault = f"the XML is damaged at line {line}: {expat.ErrorString(error.code)}"
+                raise Damaged("corrupt", self.fault) from None
         except Damaged:
             yield from self._ready
             raise
 
-    def _start(self, name: str, attributes: dict[str, str]) -> None:
+    def leniently(self) -> Iterator[dict[str, str]]:
+        """The entries, as far as they can be made out in XML that is not well-formed."""
+        pieces: list[str] = []
+        with suppress(Damaged):
+            pieces.extend(self._pieces)
+        text = _FORBIDDEN.sub("", "".join(pieces))
+        for _ in read_leniently(text, self, self._entry_tags, _FIELDS):
+            yield from self._ready
+            self._ready.clear()
+            if self._closed:
+                return
+        raise Damaged("corrupt", "the XML ends too soon")
+
+    def data(self, text: str) -> None:
+        self._text.append(text)
+
+    def start(self, name: str, attributes: dict[str, str]) -> None:
         self._depth = depth = self._depth + 1
         if depth > MAX_DEPTH:
             raise Damaged("too_large", f"elements are nested over {MAX_DEPTH} deep")
@@ -135,6 +159,8 @@ class XmlEntries:
         if depth == 1:
             self._prefix = name[: name.find(":") + 1]
         name = name.removeprefix(self._prefix)
+        if name == "title":
+            self._title_type = attributes.get("type", self._default_title_type)
         if not self._entry_depth:
             if name in self._entry_tags:
                 self._entry, self._entry_depth = {}, depth
@@ -147,14 +173,15 @@ class XmlEntries:
             else:
                 self._field, self._field_depth = name, depth
 
-    def _end(self, name: str) -> None:
+    def end(self, name: str) -> None:
         depth = self._depth
         self._depth = depth - 1
         if depth == self._field_depth:
             self._field_depth = 0
-            value = _restored("".join(self._text))
+            value = "".join(self._text)
+            value = _title(value, self._title_type) if self._field == "title" else _restored(value)
             if not self._entry_depth:
-                self.title = " ".join(value.split())
+                self.title = value
             elif value:
                 self._keep(self._field, value)
         elif self._field_depth:
@@ -189,6 +216,16 @@ def _repaired(pieces: Iterable[str]) -> Iterator[str]:
         piece, held = (piece, "") if cut < 0 else (piece[:cut], piece[cut:])
         yield _FORBIDDEN.sub("", _BARE_AMPERSAND.sub(_AMPERSAND_MASK, piece))
     yield _BARE_AMPERSAND.sub(_AMPERSAND_MASK, held)
+
+
+def _title(written: str, kind: str) -> str:
+    """A title as plain text. Atom says whether it holds HTML; in RSS it may."""
+    if kind in ("text", "xhtml"):
+        written = written.replace("&", "&amp;")  # Only HTML's own entities are left to replace.
+    text = _restored(written)
+    if kind in ("html", "text/html") or (not kind and _HTML_TAG.search(text)):
+        return " ".join(visible_text(text).split())
+    return " ".join(without_break_hints(unescape_attribute(text)).split())
 
 
 def _restored(text: str) -> str:

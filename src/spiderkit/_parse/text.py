@@ -16,6 +16,7 @@ from spiderkit._parse.markup import (
     unescape,
 )
 from spiderkit._parse.scanner import LITERAL_LESS_THAN
+from spiderkit._parse.words import without_break_hints
 from spiderkit._records import Heading
 
 MAX_ANCHOR_TEXT = 1000
@@ -100,7 +101,7 @@ def anchor_text_from(markup: str, start: int) -> str:
         text = plain[1]
         if "&" in text or "\0" in text:
             text = unescape(text.replace("\0", ""))
-        return " ".join(text.split())[:MAX_ANCHOR_TEXT]
+        return " ".join(without_break_hints(text).split())[:MAX_ANCHOR_TEXT]
     content = _ANCHOR_CONTENT.match(markup, start)
     return _words(content[0], " ")[:MAX_ANCHOR_TEXT] if content else ""
 
@@ -135,7 +136,7 @@ def _without_tags(markup: str) -> str:
 
 
 def _collapse(text: str, between_blocks: str) -> str:
-    text = unescape(text).replace(LITERAL_LESS_THAN, "<")
+    text = without_break_hints(unescape(text)).replace(LITERAL_LESS_THAN, "<")
     return " ".join(text.replace(_BREAK, between_blocks).split())
 
 

@@ -22,6 +22,8 @@ from spiderkit._parse.references import MAX_BASE_LENGTH, MAX_LINKS, Reference
 from spiderkit._parse.scanner import Scan
 from spiderkit._parse.text import anchors, headings, visible_text
 from spiderkit._parse.url_cache import URLCache
+from spiderkit._parse.words import without_break_hints
+from spiderkit._parse.xhtml import as_html
 from spiderkit._records import Deferred, Document, Link, Response
 from spiderkit._records.http import parser_input
 from spiderkit._urls import resolver
@@ -47,8 +49,12 @@ def read_html(
     default_encoding: DefaultEncoding,
     scripts: bool,
     cache: URLCache | None,
+    *,
+    xml: bool,
 ) -> Document:
     scan, decoded = _scan(response, default_encoding)
+    if xml and (respelled := as_html(scan.source)) != scan.source:
+        scan = Scan(respelled)
     source, url = parser_input(response), response.url
     if scripts:
         from spiderkit._parse.scripts import script_links
@@ -68,7 +74,7 @@ def read_html(
     return Document(
         url=url,
         links=links,
-        title=scan.title,
+        title=scan.title and without_break_hints(scan.title),
         meta={name: ", ".join(values) for name, values in scan.meta.items()},
         canonical=canonical,
         modified=_modified(scan.meta),

@@ -17,7 +17,7 @@ from spiderkit._urls.hash_routes import page_key, with_route
 from spiderkit.export._files import PathLike, as_path
 from spiderkit.export._folder import Folder
 from spiderkit.export._manifest import MAX_CONTENT, Content, Manifest, Row, open_manifest
-from spiderkit.export._names import choose_names
+from spiderkit.export._names import choose_names, content_as_named, file_type
 from spiderkit.export._pages import (
     GONE_STATUSES,
     NO_BODIES,
@@ -126,15 +126,14 @@ class _MirrorWriter:
         )
 
     def _add_content(self, key: str, page: Page) -> None:
-        mime = page.mime
+        mime = file_type(page)
         if page.response.rendered is not None or (mime not in _HTML_TYPES and page.html):
             mime = "text/html"
         if mime in _HTML_TYPES or mime == "text/css":
             content = Content(True, Template.of(page).pack())
-        elif (name := self._manifest.name_of(key, mime)) and self._folder.equals(name, page.body):
-            content = None
         else:
-            content = Content(False, page.body)
+            body, name = content_as_named(page, mime), self._manifest.name_of(key, mime)
+            content = None if name and self._folder.equals(name, body) else Content(False, body)
         self._manifest.put_content(key, mime, page.depth, content)
 
     def _remove_stale_files(self, prune: bool) -> int:

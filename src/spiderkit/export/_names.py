@@ -4,16 +4,21 @@ Names are relative, with `/` between their parts. No two differ only in case or 
 none is both a file and a folder. Those that are chosen together do not depend on their order.
 """
 
+import gzip
 from collections.abc import Iterable, Iterator, Mapping
 from urllib.parse import unquote
 
+from spiderkit import Page
 from spiderkit._file_names import (
     fold_name,
     missing_extension,
     name_variants,
     safe_name,
+    saved_type,
     short_digest,
     split_extension,
+    suggested_extension,
+    usual_extension,
 )
 from spiderkit.export._folder import Folder
 
@@ -21,6 +26,28 @@ from spiderkit.export._folder import Folder
 MAX_HOST = 64
 MAX_PART = 100
 MAX_PATH = 185
+
+_GZIP_MAGIC = b"\x1f\x8b"
+
+
+def file_type(page: Page) -> str:
+    """Its MIME type and, after a ";", any extension that only Content-Disposition gives."""
+    mime, extension = saved_type(page.response), suggested_extension(page.response)
+    if not extension or mime == "text/css" or page.html is not None:
+        return mime
+    name = _natural_name(page.url, mime)[-1].lower()
+    return mime if name.endswith(extension) else f"{mime};{extension}"
+
+
+def content_as_named(page: Page, file_type: str) -> bytes:
+    """The body. Servers declare a .gz file's own compression as a coding, which is put back."""
+    if "gzip" not in page.headers.get("content-encoding", "").lower():
+        return page.body
+    name = _natural_name(page.url, file_type)[-1].lower()
+    if not name.endswith((".gz", ".tgz")) or page.body.startswith(_GZIP_MAGIC):
+        return page.body
+    raw = page.response.raw
+    return raw if raw.startswith(_GZIP_MAGIC) else gzip.compress(page.body, mtime=0)
 
 
 def choose_names(
@@ -70,12 +97,16 @@ class _Names:
         return not (folded in self._files or folded in self._folders or self._folder.has(name))
 
 
-def _natural_name(key: str, mime: str) -> list[str]:
+def _natural_name(key: str, file_type: str) -> list[str]:
+    mime, _, suggested = file_type.partition(";")
     key, _, route = key.partition("#")
     address, _, query = key.partition("://")[2].partition("?")
     host, *folders, last = address.split("/")
     stem, extension = split_extension(unquote(last) or "index")
-    if needed := missing_extension(extension.lower(), mime):
+    if suggested:
+        stem, extension = stem + extension, suggested
+    given = extension.lower()
+    if needed := missing_extension(given, mime) or usual_extension(given, mime):
         stem, extension = stem + extension, needed
     if query:
         stem += "@" + unquote(query)

@@ -110,13 +110,14 @@ class FileEntry:
         self._part_record.unlink(missing_ok=True)
         self.part.unlink(missing_ok=True)
 
-    def inflate_part(self, limit: int) -> None:
+    def inflate_part(self, coding: str, limit: int) -> list[str]:
         self._part_record.unlink(missing_ok=True)  # It would no longer describe the part.
         inflated = self.part.with_suffix(".inflated")
         try:
             with self.part.open("rb") as source, inflated.open("wb") as target:
-                inflate(source, target, limit)
+                warnings = inflate(coding, source, target, limit)
             inflated.replace(self.part)
+            return warnings
         finally:
             inflated.unlink(missing_ok=True)
 

@@ -13,7 +13,7 @@ from typing import BinaryIO, NamedTuple
 
 from attrs import evolve
 
-from spiderkit._fetch.decoding import count_codings
+from spiderkit._fetch.decoding import codings_of
 from spiderkit._fetch.failure import FetchError
 from spiderkit._fetch.message import Destination
 from spiderkit._protocols import BodyWriter
@@ -59,7 +59,7 @@ class Transfer:
         self._size = 0
         self._max_size = 0
         self._ends_at: float | None = None
-        self._codings = 0
+        self._codings: list[str] = []
 
     async def prepare(self) -> Request:
         """The request to send, given what is on disk."""
@@ -133,9 +133,11 @@ class Transfer:
             raise FetchError("incomplete", "the server sent only a part of the file")
         if response.status == 206 and self._size != self._head.content_length:
             raise FetchError("protocol", "the server sent more than its Content-Range declares")
-        for _ in range(self._codings if self._size else 0):
+        for coding in self._codings if self._size else ():
             try:
-                await asyncio.to_thread(self._entry.inflate_part, self._limit(MAX_UNDECLARED))
+                limit = self._limit(MAX_UNDECLARED)
+                found = await asyncio.to_thread(self._entry.inflate_part, coding, limit)
+                response = evolve(response, warnings=(*response.warnings, *found))
             except FetchError as error:
                 if error.failure.kind == "too_large":
                     raise _too_large(self._limit(MAX_UNDECLARED)) from None
@@ -158,11 +160,12 @@ class Transfer:
         self._ends_at = monotonic() + self._limits.seconds if length is None else None
         if (length or 0) > self._max_size:
             raise _too_large(self._max_size)
-        self._codings = count_codings(head.headers.get("content-encoding", ""))
+        self._codings = codings_of(head.headers.get("content-encoding", ""))
         # Compressed bytes may differ from one response to the next, so they are not resumed.
         headers = _without(head.headers, *_VALIDATORS) if self._codings else head.headers
-        if self._codings and file_name(head).lower().endswith((".gz", ".tgz")):
-            self._codings -= 1  # Servers declare such a file's own compression.
+        is_gzip = self._codings[-1:] in (["gzip"], ["x-gzip"])
+        if is_gzip and file_name(head).lower().endswith((".gz", ".tgz")):
+            self._codings.pop()  # Servers declare such a file's own compression.
         with self._entry.disk_errors():
             if not start:
                 self._entry.begin_part(headers)
@@ -183,7 +186,7 @@ class Transfer:
                 for name in (*_VALIDATORS, "content-length")
                 if name in begun and name in news
             )
-            is_plain = not count_codings(news.get("content-encoding", ""))
+            is_plain = not codings_of(news.get("content-encoding", ""))
             if start == 0:
                 return 0, evolve(head, headers=news)
             if self._resumed and start <= self._had <= total and same and is_plain:

@@ -17,6 +17,7 @@ from attrs import evolve
 from spiderkit._errors import UsageError
 from spiderkit._parse import reparse
 from spiderkit._parse.dates import parse_date
+from spiderkit._parse.words import same_words
 from spiderkit._records import Change, Document, Link, Observation, Page, Response, Visit
 from spiderkit._records.headers import validators_of
 from spiderkit._records.http import REDIRECT_STATUSES
@@ -190,6 +191,11 @@ def _matches_store(
     if _holds_unreported_change(stored, last):
         return fingerprint is None and _digest_text(stored.previous_text or "") == digest
     if _fingerprint(stored, fingerprint) == digest:
+        return True
+    # What is left is a page that an earlier parser read otherwise.
+    if checksum == last.checksum:
+        return _fingerprint(evolve(stored, document=page.document), fingerprint) == digest
+    if fingerprint is None and page.text and same_words(stored.text, page.text):
         return True
     if not stored.body or page.document.encoding == stored.document.encoding:
         return False

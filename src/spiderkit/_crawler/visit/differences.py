@@ -13,6 +13,7 @@ from attrs import evolve
 
 from spiderkit._crawler.visit.changes import is_unreported, mark_of
 from spiderkit._parse import reparse
+from spiderkit._parse.words import same_words
 from spiderkit._politeness import directives
 from spiderkit._records import Link, Page, Visit
 from spiderkit._records.page import COMPARED_WITH
@@ -79,7 +80,8 @@ def _previous_content(page: Page, stored: Page, last: Visit, user_agent: str) ->
     else:
         names = list(_VALUES)
         readings = [stored]
-        if stored.body and page.html is not None:
+        is_feed = bool(page.links) and page.links[0].kind == "sitemap"
+        if stored.body and (page.html is not None or is_feed):
             document = reparse(stored.response, stored.link, page.document.encoding)
             readings.append(evolve(stored, document=document))
     noindex, nofollow = directives(stored.response, readings[-1].meta, user_agent)
@@ -125,7 +127,9 @@ _VALUES: dict[str, Callable[[Page], Any]] = {
 def _is_same(name: str, before: Any, now: Any) -> bool:
     if name == "links":
         return _same_links(before, now)
-    return bool(before.split() == now.split() if name.endswith("text") else before == now)
+    if name.endswith("text") or (name == "title" and before and now):
+        return same_words(before, now)
+    return bool(before == now)
 
 
 def _same_links(before: Iterable[Link], now: Iterable[Link]) -> bool:

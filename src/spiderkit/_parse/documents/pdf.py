@@ -9,6 +9,7 @@ from pypdf import PasswordType, PdfReader
 from pypdf.errors import LimitReachedError
 
 from spiderkit._parse.documents.content import Content, Unreadable, collecting_errors
+from spiderkit._parse.words import from_typeset
 
 
 def read_pdf(body: bytes) -> Content:
@@ -37,7 +38,10 @@ def read_pdf(body: bytes) -> Content:
         raise errors[-1]
     if errors:
         content.warnings.append(f"parts of the document cannot be read: {errors[0]!r:.200}")
-    content.text = "\n".join(texts)
+    lines = (" ".join(line.split()) for text in texts for line in text.splitlines())
+    content.text = from_typeset("\n".join(filter(None, lines)))
+    if not content.text and not errors:
+        content.warnings.append("the PDF has no text: its pages may be scanned images")
     content.meta["pages"] = str(len(reader.pages))
     return content
 

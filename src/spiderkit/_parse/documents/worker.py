@@ -16,6 +16,7 @@ from attrs import asdict
 from spiderkit._parse.documents.content import Content, Unreadable, receive, send
 from spiderkit._parse.documents.office import read_office
 from spiderkit._parse.documents.pdf import read_pdf
+from spiderkit._parse.words import without_break_hints
 
 MAX_TEXT = 10_000_000
 MAX_LINKS = 50_000
@@ -104,7 +105,7 @@ def _normalized(content: Content) -> Content:
 
 
 def _collapse(text: str) -> str:
-    return " ".join(text.replace("\0", "").split())
+    return " ".join(without_break_hints(text).replace("\0", "").split())
 
 
 def _web_href(href: str) -> str | None:
