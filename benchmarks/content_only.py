@@ -63,10 +63,11 @@ def docs():
         with subprocess.Popen(command, cwd=f"/usr/share/doc/{name}", text=True, **pipes) as server:
             try:
                 url = re.search(r"http://[^)]+", server.stdout.readline())[0]
-                list(spiderkit.crawl(url, max_pages=1))  # so that neither pays for the imports
-                (every, cpu), (kept, its_cpu) = html_pages(url, False), html_pages(url, True)
+                runs = [[html_pages(url, flag) for flag in (False, True)] for _ in range(3)]
             finally:
                 server.terminate()
+        (every, _), (kept, _) = runs[0]
+        cpu, its_cpu = (min(run[at][1] for run in runs) for at in (0, 1))
         print(f"{name:25}{len(every):10}{len(kept & every):6}{its_cpu / cpu:6.2f}")
 
 

@@ -51,6 +51,10 @@ class Family:
     probes: int = 0
     dropped: bool = False
 
+    @property
+    def is_barren(self) -> bool:
+        return self.dropped or (self.waste > 0 and not self.fruitful)
+
 
 def is_exempt(link: Link) -> bool:
     """Whether the caller or the site's sitemap asks for this URL, or it is part of a page."""
@@ -99,7 +103,7 @@ class HostFamilies:
         if family := self._families.get(pattern.text):
             return family.dropped
         # Facets combine into more families than could be tried.
-        return self._barren_parents(pattern) >= 2
+        return len(pattern.names) > 2 and self._barren_parents(pattern) > 1
 
     def doubt(self, pattern: Pattern) -> int:
         """2 for a family that has only wasted fetches, 1 for one that is likely to, or else 0."""
@@ -120,7 +124,7 @@ class HostFamilies:
     def add_fruitful(self, pattern: Pattern) -> None:
         family = self.family(pattern)
         if family.waste or family.fruitful < _MAX_FRUITFUL:
-            self.reopened |= self.is_dropped(pattern)
+            self.reopened |= self.is_dropped(pattern) or (family.is_barren and bool(pattern.names))
             self._save(pattern, Family(family.shape, min(family.fruitful + 1, _MAX_FRUITFUL)))
 
     def add_waste(self, pattern: Pattern, waste: int) -> None:
@@ -149,7 +153,7 @@ class HostFamilies:
 
     def _barren_parents(self, pattern: Pattern) -> int:
         parents = self._parents(pattern).values() if len(pattern.names) > 1 else ()
-        return sum(all(self._families[text].dropped for text in texts) for texts in parents)
+        return sum(all(self._families[text].is_barren for text in texts) for texts in parents)
 
     def _put(self, text: str, family: Family) -> None:
         is_new = text not in self._families

@@ -44,16 +44,20 @@ class Novelty:
     Attributes:
         ranks: For each line and name, the rank of the simplest URL that showed it.
         counts: For a line in a family, how many of its pages showed it. The empty line counts all.
+        has_indexable: Some page lacks `noindex`, which says nothing on a site where all have it.
     """
 
     ranks: dict[int, int] = Factory(dict)
     counts: dict[int, int] = Factory(dict)
+    has_indexable: bool = False
 
     def waste_of(self, page: Page, pattern: Pattern, *, is_variant: bool) -> int:
         """Remember a page. Returns 0 if it brings content."""
         if not page.ok:
             return GUESSED if pattern.path else DECLARED
-        if page.noindex or _has_other_canonical(page):
+        if page.html is not None and not page.noindex:
+            self.has_indexable = True
+        if (page.noindex and self.has_indexable) or _has_other_canonical(page):
             return DECLARED
         if page.html is not None:
             return 0 if self._has_news(page, pattern, is_variant) else GUESSED
@@ -98,10 +102,18 @@ class Novelty:
         if new >= max(_NEW_LENGTH, _NEW_SHARE * own) and pages:
             return True
         if has_title_of_simpler:
-            return bool(new) and not pattern.names
-        if is_variant:
-            return bool(pages) and (has_new_word or (has_new_anchor and new > _NEW_SHARE * own))
-        return bool(unrepeated) or has_new_title or self._has_new_asset(page)
+            return bool(new) and (has_new_anchor or not is_variant)
+        if not is_variant:
+            return bool(unrepeated) or has_new_title or self._has_new_asset(page)
+        if len(pattern.names) == len(pattern.varying) == 1 and (
+            new > _NEW_SHARE * own or self._has_new_asset(page)
+        ):
+            return bool(pages)  # Its one parameter may name an item.
+        return bool(pages and (has_new_word or (has_new_anchor and unrepeated)))
+
+    def is_new_in(self, pattern: Pattern, url: str) -> bool:
+        """Whether this is the first time that a page of the family is seen to link there."""
+        return self._is_new(f"\3{pattern.text} {url}".encode(), 0)
 
     def _is_new(self, text: bytes, rank: int) -> bool:
         trim(self.ranks, _MAX_LINES)
@@ -128,20 +140,18 @@ def _lines(page: Page) -> Iterable[bytes]:
 
 
 def _has_other_canonical(page: Page) -> bool:
-    """Sites often name the wrong host or scheme, or the home page on every page."""
-    if page.canonical is None:
+    """Sites often name the wrong host, or one page on all, so it counts only against a query."""
+    if page.canonical is None or "?" not in page.url:
         return False
     canonical, own = (path_and_query(key_of(url)) for url in (page.canonical, page.url))
-    if "?" in own:
-        return canonical != own and (canonical != "/" or own.startswith("/?"))
-    return False
+    return canonical != own and (canonical != "/" or own.startswith("/?"))
 
 
 def _is_other_format(page: Page) -> bool:
     """Whether it is a feed, or data that is named after the page that links to it."""
     if _FEED_TYPE.search(page.mime):
         return True
-    if page.referrer is None or not _DATA_TYPE.search(page.mime):
+    if page.referrer is None or "next" in page.link.rel or not _DATA_TYPE.search(page.mime):
         return False
     (name, values), (its_name, its_values) = map(_name_and_values, (page.url, page.referrer))
     return name == its_name or not values.isdisjoint(its_values)

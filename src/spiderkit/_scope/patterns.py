@@ -23,7 +23,8 @@ _DIGIT = re.compile(r"\d")
 _WORD = re.compile(r"[A-Za-z_-]+")
 _EXTENSION = re.compile(r"\.[A-Za-z][A-Za-z0-9]{0,4}$")
 _PARAMETER = re.compile(r"([^&;=]+)(?:=([^&;]*))?")
-_FORMAT = re.compile(r"(?<![a-z])(?:api|atom|feed|json|oembed|rdf|rsd|rss|xml)(?![a-z])")
+_FORMAT = re.compile(r"(?<![a-z])(?:atom|feed|json|oembed|rdf|rsd|rss|xml)(?![a-z])")
+_NAVIGATION = frozenset({"canonical", "first", "last", "next", "prev", "previous", "up"})
 
 
 class Pattern(NamedTuple):
@@ -58,10 +59,10 @@ class Patterns:
 
     def of(self, link: Link, *, learn: bool = False) -> Pattern:
         target = path_and_query(key_of(link.url))
-        if link.kind in ("link", "header") and "next" not in link.rel:
+        if link.kind in ("link", "header") and _NAVIGATION.isdisjoint(link.rel):
             if "shortlink" in link.rel:
                 return SHORT_LINKS
-            if _FORMAT.search(target):
+            if _FORMAT.search(target) and not target.endswith(".html"):
                 return OTHER_FORMATS
         path, _, query = target.partition("?")
         path = self._path(path, learn)

@@ -9,6 +9,7 @@ import asyncio
 import json
 from collections import Counter, defaultdict
 from collections.abc import Mapping
+from itertools import islice
 from typing import Any
 
 from attrs import Factory, define
@@ -21,6 +22,7 @@ from spiderkit._records.transient import is_transient
 from spiderkit._scope import LinkRules
 from spiderkit._scope.families import REASON, is_exempt
 from spiderkit._scope.novelty import Novelty, trim
+from spiderkit._scope.patterns import Pattern
 from spiderkit._urls import host_of
 
 _DEMOTION = 2.0**20  # Taken from a priority, so the prioritizer still orders what is demoted.
@@ -28,6 +30,7 @@ _FIRST_PROBE = 8
 _MAX_PROBE_GAP = 64
 _MAX_PROBE_GAP_FOR_FORMATS = 1024
 _MAX_BARREN_PAGES = 2_000
+_MAX_LIST_LINKS = 1_000
 _LARGE_BODY = 2**18
 
 
@@ -136,7 +139,20 @@ class ContentFilter:
         if waste:
             host.barren[page.url] = link.kind, link.rel, link.source
             trim(host.barren, _MAX_BARREN_PAGES)
-        return waste
+        return None if waste and self._is_next_of_list(page, pattern) else waste
+
+    def _is_next_of_list(self, page: Page, pattern: Pattern) -> bool:
+        """Whether the page carries on a list of content. Later pages may have what no other has."""
+        host = host_of(page.url)
+        families, novelty = self._rules.families(host), self._hosts[host].novelty
+        if not page.ok or (len(pattern.names) > 1 and families.is_variant(pattern)):
+            return False
+        if page.referrer is None or families.pattern(Link(url=page.referrer)) != pattern:
+            return False
+        urls = islice(page.links.targets(), _MAX_LIST_LINKS)
+        new = [url for url in urls if host_of(url) == host and novelty.is_new_in(pattern, url)]
+        others = (families.pattern(Link(url=url)) for url in new)
+        return any(each != pattern and families.family(each).fruitful for each in others)
 
     def _credit(self, url: str | None) -> None:
         """The barren pages by which content was reached were worth fetching after all."""
@@ -150,13 +166,18 @@ class ContentFilter:
         return {"version": 1}
 
     def save_model(self) -> bytes:
-        hosts = {
-            name: (list(host.novelty.ranks.items()), list(host.novelty.counts.items()), host.barren)
-            for name, host in self._hosts.items()
-        }
+        hosts = {}
+        for name, host in self._hosts.items():
+            seen = host.novelty
+            hosts[name] = (
+                [*seen.ranks.items()],
+                [*seen.counts.items()],
+                seen.has_indexable,
+                host.barren,
+            )
         return json.dumps(hosts).encode()
 
     def restore_model(self, model: bytes, /) -> None:
         self._hosts.clear()
-        for name, (ranks, counts, barren) in json.loads(model).items():
-            self._hosts[name] = _Host(Novelty(dict(ranks), dict(counts)), barren)
+        for name, (ranks, counts, has_indexable, barren) in json.loads(model).items():
+            self._hosts[name] = _Host(Novelty(dict(ranks), dict(counts), has_indexable), barren)

@@ -1,0 +1,171 @@
+"""`Scope(content_only=True)` on small sites that have the habits of real ones."""
+
+import json
+import random
+from zlib import crc32
+
+import pytest
+
+import spiderkit
+from spiderkit import Scope
+from spiderkit._scope import novelty, scope_from_json, scope_to_json
+from spiderkit.testing import Reply, Site
+from tests.crawler.sites import links, paths, redirect, start
+from tests.scope.cluttered import ARTICLES, NOINDEX, html, prose, wiki
+
+CONTENT_ONLY = Scope(content_only=True)
+HOME = "http://example.test"
+CANONICAL = '<link rel="canonical" href="/">'
+
+
+class Shuffled:
+    def score(self, link):
+        return crc32(link.url.encode()) / 2**32
+
+
+class Deepest:
+    def score(self, link):
+        return link.depth
+
+
+any_order = pytest.mark.parametrize(
+    "order",
+    [{}, {"prioritizer": Shuffled(), "per_host": 8}, {"prioritizer": Deepest()}],
+    ids=["breadth", "shuffled", "depth"],
+)
+
+
+def fetched(site, **options):
+    crawl = start(site, scope=CONTENT_ONLY, **options)
+    found = paths(crawl)
+    assert crawl.stats.complete
+    return found
+
+
+def test_clutter_is_counted_and_explained():
+    crawl = start(wiki(), scope=CONTENT_ONLY)
+    found = paths(crawl)
+    assert set(ARTICLES) <= set(found) and len(found) < 2 * len(ARTICLES)
+    assert crawl.stats.skipped["content_only"] == 1 + 5 * len(ARTICLES) - len(found)
+    assert crawl.stats.complete and crawl.stats.pending == 0
+    why = crawl.explain(HOME + "/w?title=39&action=edit")
+    assert (why.code, why.reason, why.rule) == ("refused", "content_only", "/w?action=edit&title=*")
+    assert "no new content" in str(why)
+
+
+def test_good_families_come_first_in_the_order_of_the_prioritizer():
+    found = fetched(wiki(), prioritizer=Shuffled())
+    articles = [path for path in found if path in ARTICLES]
+    assert articles == sorted(ARTICLES, key=lambda path: -crc32((HOME + path).encode()))
+    assert found.index(articles[-1]) < len(ARTICLES) + 15
+
+
+def test_a_resumed_crawl_remembers(tmp_path):
+    state, whole, found = tmp_path / "crawl.db", fetched(wiki()), []
+    for _ in range(3):
+        found += paths(start(wiki(), scope=CONTENT_ONLY, state=state, max_pages=20))
+    found += paths(start(wiki(), state=state))
+    assert set(ARTICLES) <= set(found) and len(found) <= len(whole) + 3
+    assert fetched(wiki(), state=state) == []
+    with spiderkit.open(state) as collection:
+        assert collection.explain(HOME + "/w?title=39&action=edit").reason == "content_only"
+    rest = paths(start(wiki(), scope=Scope(), state=state))
+    assert len(found + rest) == 1 + 5 * len(ARTICLES)
+
+
+def test_a_family_that_proves_fruitful_gets_its_urls_back():
+    items = [f"/item?id={n}" for n in range(60)]
+    routes = {path: html(path, prose(path)) for path in items[12:]}
+    site = Site({"/": links("/down", *items), "/down": Reply(status=503), **routes})
+    crawl = start(site, scope=CONTENT_ONLY, retry=spiderkit.Retry(attempts=1))
+    assert sorted(paths(crawl)) == sorted(["/", "/down", *items])
+    assert not crawl.stats.skipped and crawl.stats.pending == 1 and not crawl.stats.complete
+
+
+@any_order
+@pytest.mark.parametrize(
+    ("pager", "head"),
+    [("/page/{}", NOINDEX), ("/?page={}", CANONICAL), ("/list?view=all&from={}", NOINDEX)],
+)
+def test_a_paged_archive_is_whole_though_its_first_pages_lead_nowhere_new(order, pager, head):
+    posts = [f"/post/{n}" for n in range(32)]
+    routes = {path: html(path, prose(path)) for path in posts}
+    for n in range(16):
+        more = links(*posts[2 * n : 2 * n + 2], pager.format(min(n + 1, 15)))
+        routes[pager.format(n)] = html("Blog", more, head)
+    routes["/"] = html("Blog", links(*posts[:28], pager.format(0)))
+    assert set(posts) <= set(fetched(Site(routes), **order))
+
+
+@any_order
+@pytest.mark.parametrize("address", ["/post/{}", "/?p={}"])
+def test_posts_are_fetched_though_a_listing_shows_them_whole(order, address):
+    posts = {address.format(n): prose(n) for n in range(32)}
+    listing = "".join(f'{text}<a href="{path}">More</a>' for path, text in posts.items())
+    site = Site({"/": html("Blog", listing), **{p: html("Blog", t) for p, t in posts.items()}})
+    assert set(posts) <= set(fetched(site, **order))
+
+
+@pytest.mark.parametrize("address", ["/p/{}", "/shop?cat=1&item={}", "/c/1?item={}"])
+@pytest.mark.parametrize("difference", ["<p>No. {}", '<img src="/{}.jpg">'])
+def test_a_shop_of_near_identical_products_is_whole(address, difference):
+    shelves = ["/shop?cat=1", "/c/1"]
+    products = {address.format(n): html("Shop", prose(0) + difference.format(n)) for n in range(40)}
+    shelf = html("Shop", "".join(f'<a href="{path}">Details</a>' for path in products))
+    site = Site({"/": links(*shelves), **dict.fromkeys(shelves, shelf), **products})
+    assert set(products) <= set(fetched(site, prioritizer=Shuffled(), per_host=8))
+
+
+def test_facets_come_to_an_end():
+    names, rng = "abcdefg", random.Random(1)
+    products = [f"/p/{n}" for n in range(20)]
+
+    def shelf(hit):
+        chosen = "".join(f"{name}={value}&" for name, value in hit.query.items())
+        more = [f"/?{chosen}{n}={v}" for n in names if n not in hit.query for v in ("on", "off")]
+        rows = rng.sample(products, 5) if hit.query else products
+        listing = "".join(f"<p>{links(row)}" for row in rows)
+        return html("Shop", listing + "<p>" + "".join(f'<a href="{m}">Narrow</a>' for m in more))
+
+    site = Site({"/": shelf, **{path: html(path, prose(path)) for path in products}})
+    found = fetched(site, max_pages=1000)
+    assert set(products) <= set(found) and len(found) < 3 ** len(names) / 10
+
+
+def test_what_leads_to_content_is_kept():
+    routes = {"/": links(*(f"/hub?n={n}" for n in range(20)))}
+    for n in range(20):
+        routes[f"/hub?n={n}"] = html("Hub", links(f"/go?to={n}"), NOINDEX)
+        routes[f"/go?to={n}"] = redirect(f"/doc/{n}")
+        routes[f"/doc/{n}"] = html(n, prose(n))
+    assert sorted(fetched(Site(routes))) == sorted(routes)
+
+
+def test_noindex_on_every_page_says_nothing():
+    routes = {f"/?id={n}": html(n, prose(n), NOINDEX) for n in range(20)}
+    assert len(fetched(Site({"/": html("Home", links(*routes), NOINDEX), **routes}))) == 21
+
+
+def test_documents_and_the_pages_of_an_api_are_content():
+    routes = {f"/get?id={n}": Reply(prose(n), content_type="text/plain") for n in range(20)}
+    routes["/"] = links(*routes, "/api?page=0")
+    for n in range(20):
+        headers = {"Link": f"</api?page={min(n + 1, 19)}>; rel=next"}
+        routes[f"/api?page={n}"] = Reply(f"[{n}]", content_type="application/json", headers=headers)
+    assert sorted(fetched(Site(routes))) == sorted(routes)
+
+
+def test_what_is_remembered_of_a_host_is_bounded(monkeypatch):
+    monkeypatch.setattr(novelty, "_MAX_LINES", 50)
+    seen = novelty.Novelty()
+    for page in start(wiki()):
+        seen.waste_of(page, novelty.Pattern("/*", "/*"), is_variant=False)
+    assert len(seen.ranks) < 100 and len(seen.counts) < 100
+
+
+def test_a_scope_that_was_stored_without_the_option_loads():
+    stored = json.loads(scope_to_json(Scope(assets=True)))
+    del stored["content_only"]
+    assert scope_from_json(json.dumps(stored)) == Scope(assets=True)
+    with pytest.raises(spiderkit.UsageError, match="content_only"):
+        Scope(content_only="yes")
