@@ -139,8 +139,10 @@ class SearchSuite:
         texts = {"en": "Rotate a log", "de": "Das Haus", "ru": "Красный чай", "sk": "rotate Haus"}
         pages = {f"/{code}": f"<html lang={code}>{text}" for code, text in texts.items()}
         crawl(state, {**pages, "/exact": "Rotating logs"})
-        assert found(state, "rotating logs")[:2] == ["exact", "en"]
+        assert found(state, "rotating logs") == ["exact", "en"]
         assert found(state, '"rotating logs"') == ["exact"]
+        assert found(state, "Häusern") == ["de"]
+        assert found(state, "красного") == ["ru"]
 
     def test_the_nearest_pages_are_given_when_none_has_every_word(self, state):
         crawl(state, {"/1": "green oolong kettle", "/2": "green kettle", "/3": "green snake_case"})
@@ -191,6 +193,7 @@ class SearchSuite:
         crawl(state, pages)
         for filters, names in [
             ({"prefix": "http://EXAMPLE.test/é/"}, "12"),
+            ({"language": "EN", "mime": "text/html"}, "1"),
             ({"mime": "text/plain"}, "3"),
             ({"since": date(2021, 1, 1)}, "23"),
             ({"since": 0, "before": datetime(2021, 1, 1)}, "1"),

@@ -60,7 +60,7 @@ CREATE TABLE search_pages (
     words tsvector,
     folded text
 );
-CREATE INDEX search_words ON search_pages USING gin (words);
+CREATE INDEX search_words ON search_pages USING gin (words) WITH (gin_pending_list_limit = 512);
 CREATE INDEX ON search_pages (address);
 CREATE INDEX ON search_pages (digest) WHERE stale;
 CREATE TABLE search_links (source bigint NOT NULL, target bigint NOT NULL, text bytea NOT NULL);
@@ -182,7 +182,10 @@ def search(connection: Connection, query: Query) -> SearchResults:
     finally:
         if not connection.closed:
             connection.execute(f"SELECT pg_advisory_unlock({_LOCK_KEY})")
-    return answer(_Index(connection), query)
+    with connection.transaction():
+        # The planner does not count the cost of unpacking a vector, and would read them all.
+        connection.execute("SET LOCAL enable_seqscan = off; SET LOCAL jit = off")
+        return answer(_Index(connection), query)
 
 
 def _update(connection: Connection) -> None:

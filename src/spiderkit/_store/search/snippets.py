@@ -3,7 +3,6 @@
 from bisect import bisect_left
 from collections.abc import Sequence
 from functools import lru_cache
-from itertools import zip_longest
 from typing import NamedTuple
 
 from spiderkit._store.search.query import Clause, Phrase
@@ -12,7 +11,7 @@ from spiderkit._words import fold, words, written_words
 
 _SNIPPET = 200
 _LEAD = 50  # shown before the first match
-_CHUNK = 1_000
+_CHUNK = 400
 _CHUNKS_COMPARED = 5
 
 
@@ -31,6 +30,7 @@ class Highlighter:
         for number, clause in enumerate(clauses):
             for form in clause.forms:
                 self._by_first_word.setdefault(form[0], []).append((number, form))
+        self._initials = {word.rpartition(SEPARATOR)[2][:1] for word in self._by_first_word}
         self._beginnings = [{_beginning(form) for form in clause.forms} for clause in clauses]
 
     def highlights(self, text: str) -> tuple[tuple[int, int], ...]:
@@ -69,25 +69,23 @@ class Highlighter:
         return best
 
     def _places(self, text: str) -> list[Place]:
-        tokens = [
-            (forms, match)
-            for match in written_words(text)
-            for forms in _forms(match[0], self._stemmer)
-        ]
-        places = []
-        for at, (forms, match) in enumerate(tokens):
-            for kind, word in enumerate(forms):
+        tokens, places = list(written_words(text)), []
+        for at, token in enumerate(tokens):
+            # Stemming is slow, and keeps a word's first letter.
+            if token[0].isascii() and token[0][0].lower() not in self._initials:
+                continue
+            for kind, word in enumerate(_forms(token[0], self._stemmer)):
                 for clause, phrase in self._by_first_word.get(word, ()):
                     run = tokens[at : at + len(phrase)]
-                    if tuple(each[kind] for each, _ in run) == phrase:
-                        places.append(Place(match.start(), run[-1][1].end(), clause))
+                    if tuple(_forms(each[0], self._stemmer)[kind] for each in run) == phrase:
+                        places.append(Place(token.start(), run[-1].end(), clause))
         return places
 
 
 @lru_cache(maxsize=20_000)
-def _forms(written: str, stemmer: str) -> list[tuple[str, str]]:
-    """Each word with its stem. Folding can make several words of one, as of `½`."""
-    return list(zip_longest(words(written), stems(written, stemmer), fillvalue=""))
+def _forms(written: str, stemmer: str) -> tuple[str, str]:
+    """A word as folded, and its stem."""
+    return " ".join(words(written)), " ".join(stems(written, stemmer))
 
 
 def _beginning(form: Phrase) -> str:

@@ -96,15 +96,15 @@ def _url_address(url: str) -> int:
 
 
 def indexed_page(page: Page) -> IndexedPage:
-    language = (getattr(page, "language", None) or "").lower()
-    body = " ".join(page.main_text[:MAX_TEXT].split())
-    lines = set(page.main_text.splitlines())
+    language = (page.language or "").lower()
+    main_text = page.main_text[:MAX_TEXT]
+    lines = set(main_text.splitlines())  # A menu's heading is not among them.
     text = Text(
         title=(page.title or "")[:MAX_TEXT],
         headings=" ".join(each.text for each in page.headings if each.text in lines)[:MAX_TEXT],
         keywords=page.meta.get("keywords", "")[:MAX_TEXT],
         description=page.meta.get("description", "")[:MAX_TEXT],
-        body=body,
+        body=" ".join(main_text.split()),
         stemmer=stemmer_for(language),
     )
     original = _url_address(page.duplicate_of or page.canonical or page.url)
