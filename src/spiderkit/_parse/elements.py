@@ -9,7 +9,7 @@ import re
 from bisect import bisect
 from collections import defaultdict
 from dataclasses import dataclass
-from itertools import accumulate, chain, compress, count
+from itertools import accumulate, compress, count
 from operator import add
 
 from spiderkit._parse.markup import ATTRIBUTES, COMMENT, FLAGS, TAG_NAME, repeat
@@ -26,10 +26,8 @@ _BLOCKS = """
 """
 _CONTAINERS = frozenset(f"{_BLOCKS} button datalist noscript select svg".split())
 _READ = frozenset(end + name for name in ("a", *_CONTAINERS) for end in ("", "/"))
-_HINT_WORDS = (
-    "crumb editsection footer headerlink hidden(?<!-hidden) jump share skip display:.?none"
-)
-_HINTS = list(map(re.compile, _HINT_WORDS.split()))
+_HINTS = "crumb editsection footer headerlink hidden jump none share skip"
+_FALSE_HINTS = ("-hidden", "-none")  # As in aria-hidden, and in classes for styling.
 _MAX_SMALL_TAGS = 200
 
 
@@ -58,18 +56,14 @@ class Element:
     prose: int = 0
 
 
-class _LowerCase(dict[str | None, str]):
-    def __missing__(self, name: str | None) -> str:
-        lower = self[name] = (name or "").lower()
-        return lower
-
-
 class Tags:
     """Each tag's name, its attributes and the text after it. The first stands for no tag."""
 
     def __init__(self, markup: str) -> None:
         pieces = ["", "", *split_at_tags(_TAG, _ICON.sub(" ", _MASKED.sub("", markup)))]
-        self.names = list(map(_LowerCase().__getitem__, pieces[::3]))
+        spellings = pieces[::3]
+        lower = {name: (name or "").lower() for name in set(spellings)}
+        self.names = list(map(lower.__getitem__, spellings))
         self.attributes, self.texts = pieces[1::3], pieces[2::3]
 
     def text(self, element: Element) -> str:
@@ -77,8 +71,9 @@ class Tags:
         inside = slice(element.start, element.end)
         names = self.names[inside]
         separators = {name: TagText()[name.lstrip("/")] for name in set(names)}
-        pieces = zip(map(separators.__getitem__, names), self.texts[inside], strict=True)
-        return lines_of("".join(chain.from_iterable(pieces)))
+        pieces = [""] * (2 * len(names))
+        pieces[::2], pieces[1::2] = map(separators.__getitem__, names), self.texts[inside]
+        return lines_of("".join(pieces))
 
     def html(self, element: Element) -> str:
         """The markup of an element, without comments, scripts and styles."""
@@ -99,7 +94,7 @@ class Tags:
     def elements(self) -> list[Element]:
         """The containers and the hinted elements. The first stands for the whole page."""
         names, attributes = self.names, self.attributes
-        sizes = map(add, map(len, map(str.strip, self.texts)), map("img".__eq__, names))
+        sizes = map(add, map(len, map(str.strip, self.texts)), map({"img"}.__contains__, names))
         text_before = [0, *accumulate(sizes)]
         elements = [Element("", "", 0, 0)]
         stack = elements.copy()
@@ -153,7 +148,12 @@ class Tags:
         sources = list(filter(None, self.attributes))
         indexes = list(compress(count(), self.attributes))
         ends, joined = list(accumulate(map(len, sources))), "".join(sources)
-        places = (hit.start() for hint in _HINTS for hit in hint.finditer(joined))
+        places = []
+        for hint in _HINTS.split():
+            place = 0
+            while (place := joined.find(hint, place) + 1) > 0:
+                if not joined.startswith(_FALSE_HINTS, place - 2):
+                    places.append(place)
         found: set[int] = set()
         for start in {indexes[bisect(ends, place)] for place in places}:
             if names[start] in _CONTAINERS or names[start] in ("img", "input", "link", "meta"):
