@@ -103,7 +103,7 @@ def _decode_exactly(body: bytes, encoding: str | None) -> tuple[str, str, bytes,
 
 def _link_edits(page: Page, scan: Scan, exact: Scan, replace: _Replace) -> Iterator[_Edit]:
     encoding = None if isinstance(scan, SheetScan) else page.document.encoding
-    links = ScannedLinks(scan, page.url, page.depth + 1, encoding or "utf-8")
+    links = ScannedLinks(scan, page.response.url, page.depth + 1, encoding or "utf-8")
     # Offsets can differ in the exact text, where bad bytes may take up more room.
     in_exact = dict(zip(_references_of(scan), _references_of(exact), strict=False))
     changes = []
@@ -111,7 +111,7 @@ def _link_edits(page: Page, scan: Scan, exact: Scan, replace: _Replace) -> Itera
         if (reference := in_exact.get(reference_at(place))) is None:
             continue
         url = replace(link)
-        if url is None and (links.base != page.url or _has_own_base(reference)):
+        if url is None and (links.base != page.response.url or _has_own_base(reference)):
             url = _absolute(link)
         if url is not None:
             changes.append((reference, url))

@@ -207,7 +207,8 @@ class _Comparison:
     def _body_digest(self) -> bytes:
         if self.page.file is not None and self.page.file.size:
             return b"B" + bytes.fromhex(self.page.file.sha256)[:16]
-        body = self.page.body
+        rendered = self.page.response.rendered  # An application's pages all have one body.
+        body = self.page.body if rendered is None else rendered.encode(errors="replace")
         return body and b"B" + sha256(body).digest()[:16]
 
     @cached_property

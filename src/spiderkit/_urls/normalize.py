@@ -76,6 +76,7 @@ def normalize_url(url: str, base: str | None = None, *, encoding: str = "utf-8")
 
 def resolver(base: str, encoding: str = "utf-8") -> Callable[[str], str]:
     """`normalize_url` for the many links of one page, whose URL is already normalized."""
+    base = base.partition("#")[0]  # a hash route
     prefixes = {kind: _prefix(base, kind) for kind in _PREFIXED}
     above: dict[str, str] = {}
 

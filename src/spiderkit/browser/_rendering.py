@@ -9,7 +9,7 @@ from urllib.parse import unquote, urlsplit
 from attrs import evolve
 from playwright import async_api as playwright
 
-from spiderkit import Document, Failure, FetchContext, Response
+from spiderkit import Document, Failure, FetchContext, Headers, Response
 from spiderkit._urls.hash_routes import is_route
 from spiderkit.browser import _scripts
 from spiderkit.browser._cache import Cache
@@ -22,6 +22,9 @@ from spiderkit.browser._traffic import Traffic
 _MAX_MARKUP = 16 * 2**20  # characters
 _MAX_SCREENSHOT_HEIGHT = 10_000  # pixels
 _READ_SECONDS = 10.0  # what a page gets on top of its deadline to show its markup
+_SCRIPTLESS_SANDBOX = re.compile(
+    rb"(^|[;,])\s*sandbox\b(?![^;,]*allow-scripts)[^;,]*", re.IGNORECASE
+)
 
 
 class Rendering:
@@ -47,13 +50,16 @@ class Rendering:
         self._events: set[str] = set()  # of the tab
         self._interacted = False
         self._url = f"{response.url}#{context.hash_route}" if context.hash_route else response.url
-        self._markup: str | None = None  # from before a scroll or click that left the page
+        self._markup: str | None = None  # from before a scroll or click that lost content
         # Left to itself, Chromium would guess an encoding that the crawler's parser does not.
         content_type = f"{response.mime or 'text/html'}; charset={document.encoding}"
         self._loader = Loader(settings, cache, self._deadline, response, context, profile)
         self._traffic = Traffic(
             self._tab,
-            evolve(response, headers=response.headers.updated({"Content-Type": content_type})),
+            evolve(
+                response,
+                headers=_without_sandbox(response.headers).updated({"Content-Type": content_type}),
+            ),
             self._loader,
             visible=settings.screenshot or settings.capture,
             on_error=self._deadline.expire,
@@ -124,10 +130,13 @@ class Rendering:
                     continue
                 has_scrolled = True
                 await self._settle()
-                if _place_of(tab.url) != place:  # What came is another page, and gets a link.
+                is_click = action is _scripts.CLICK_LOAD_MORE
+                now = await tab.evaluate(_scripts.CONTENT)
+                # It has led to another page, which gets a link, or has folded something away.
+                if _place_of(tab.url) != place or (is_click and now[0] < content[0]):
                     self._markup = markup
                     return
-                if await tab.evaluate(_scripts.CONTENT) != content:
+                if now != content:
                     break
             else:
                 break
@@ -208,6 +217,16 @@ class Rendering:
         except Exception:
             return True
         return "crashed" in self._events
+
+
+def _without_sandbox(headers: Headers) -> Headers:
+    """A sandbox that forbids scripts stops timers too, and the page would never settle."""
+    return Headers.from_raw(
+        (name, _SCRIPTLESS_SANDBOX.sub(rb"\1, script-src 'none',", value))
+        if name.lower() == b"content-security-policy"
+        else (name, value)
+        for name, value in headers.raw
+    )
 
 
 def _place_of(url: str) -> tuple[str, str, str]:

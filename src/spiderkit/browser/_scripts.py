@@ -114,7 +114,7 @@ CLICK_LOAD_MORE = r"""() => {
     return found.length > 0;
 }"""
 
-# Changes when a page gains or replaces content, but not with a ticking clock.
+# The amounts of text, links and height, which a ticking clock does not change.
 CONTENT = r"""() => [
     document.body?.innerText.replace(/\d/g, "").length,
     document.querySelectorAll("a[href], img").length,
