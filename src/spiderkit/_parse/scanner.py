@@ -57,7 +57,8 @@ _NAMES_IN_ANY_CASE = "(?:{})".format(
     )
 )
 _OTHER_ATTRIBUTES = repeat(
-    rf"""{SPACE}++(?!href|rel|{LAZY_ATTRIBUTE})[a-z0-9_-]++=(?:"[^"]*+"|'[^']*+')"""
+    rf"""\x20(?:class|title|target|id)="[^"]*+"
+       | {SPACE}++(?!href|rel|{LAZY_ATTRIBUTE})[a-z0-9_-]++=(?:"[^"]*+"|'[^']*+')"""
 )
 # All the attributes of a tag, unless one may hold a URL. The first form is a short cut.
 _PLAIN_ATTRIBUTES = repeat(
@@ -74,7 +75,8 @@ _OTHER_MARKUP = rf"""
 # start with a literal are ruled out at almost no cost.
 _COMMON_TAGS = r"""
     /[a-z0-9]++> | span\x20class="[^"]*+"> | p> | li> | td> | tr> | b> | i> | br> | em> | code>
-  | (?:div|p|li|td|tr|code|em|dd|dt|ul|span|strong|h[1-6])(?:>|\x20class="[^"]*+">)
+  | div(?:>|\x20class="[^"]*+">) | li\x20class="[^"]*+"> | span>
+  | (?:p|td|tr|code|em|dd|dt|ul|strong|h[1-6])(?:>|\x20class="[^"]*+">)
 """
 # Most links are an <a> with a quoted href and no rel, which needs no more parsing than this.
 # The href is cut at its fragment, unless "&" or white space before the "#" would change its sense.
