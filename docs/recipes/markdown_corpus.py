@@ -1,4 +1,4 @@
-"""Keep a site as Markdown files in corpus/, one a page. Needs the `css` extra.
+"""Keep a site as Markdown files in corpus/, one a page. Needs the `markdown` extra.
 
 Run it each night with a URL. It keeps corpus.db in the current folder. With no arguments it reads a
 demo site for two nights.
