@@ -40,31 +40,28 @@ class URLCache:
         The hrefs are escaped as in an attribute.
         """
         known = self._known_in(base[: base.partition("?")[0].rfind("/")], encoding)
-        urls = [known.get(href, "") for href in hrefs]
+        urls = dict.fromkeys(hrefs, "")
         invalid: set[str] = set()
-        if all(urls):
-            return urls, invalid
-        resolve = resolver(base, encoding)
-        here: dict[str, str] = {}
-        for index, url in enumerate(urls):
-            if url:
+        resolve = None
+        for href in urls:
+            if href in known:
+                urls[href] = known[href]
                 continue
-            href = hrefs[index]
-            if href not in here:
-                try:
-                    url = resolve(unescape_attribute(href) if "&" in href or "\0" in href else href)
-                except OtherScheme:
-                    pass
-                except InvalidURL:
-                    invalid.add(href)
-                if url.endswith(_HIDDEN_MAILTO):
-                    url = ""
-                here[href] = url
-                if url and len(url) + len(href) < _MAX_REMEMBERED_LENGTH and _has_path(href):
-                    known[href] = url
-                    self._size += 1
-            urls[index] = here[href]
-        return urls, invalid
+            resolve = resolve or resolver(base, encoding)
+            try:
+                url = resolve(unescape_attribute(href) if "&" in href or "\0" in href else href)
+            except OtherScheme:
+                continue
+            except InvalidURL:
+                invalid.add(href)
+                continue
+            if _HIDDEN_MAILTO in url and url.endswith(_HIDDEN_MAILTO):  # "in" is the cheaper test
+                continue
+            urls[href] = url
+            if len(url) + len(href) < _MAX_REMEMBERED_LENGTH and _has_path(href):
+                known[href] = url
+                self._size += 1
+        return list(map(urls.__getitem__, hrefs)), invalid
 
     def _known_in(self, folder: str, encoding: str) -> dict[str, str]:
         if self._size > _MAX_REMEMBERED:
