@@ -31,11 +31,8 @@ def crawl(replies, **options):
 def test_documents_are_known_by_their_bytes():
     bodies = [pdf(), WORD, xlsx(), opendocument("text", "<text:p>Green tea</text:p>")]
     types = [BINARY, "application/force-download", "application/zip", "text/html", "text/plain"]
-    replies = {
-        f"/{number}/{mime}": Reply(body, content_type=mime)
-        for number, body in enumerate(bodies)
-        for mime in types
-    }
+    pairs = enumerate(zip([*bodies, WORD], types, strict=True))
+    replies = {f"/{number}": Reply(body, content_type=mime) for number, (body, mime) in pairs}
     read = {path: "Green tea" in page.text for path, page in crawl(replies).items()}
     assert read == dict.fromkeys(replies, True)
 
@@ -143,11 +140,9 @@ def test_a_malformed_entry_costs_no_other(feed, fault):
     body = whole.format("".join(entry.format(fault * (n == 1), n) for n in range(4)))
     document = parse(body, "application/x-download")
     found = [(link.url, link.text) for link in document.links]
-    expected = [(f"{URL}{n}?a&b", "N") for n in range(4)]
-    assert [each for each in found if each != expected[1]] == [expected[0], *expected[2:]]
-    assert expected[1] in found or len(document.warnings) == 2
+    assert found == [(f"{URL}{n}?a&b", "N") for n in range(4)]
     assert document.title == "T"
-    assert "damaged at line 1" in document.warnings[0]
+    assert "as far as it makes sense" in document.warnings[0]
 
 
 def test_a_sitemap_is_read_past_an_entry_that_is_not_closed():

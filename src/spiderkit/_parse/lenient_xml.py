@@ -53,8 +53,9 @@ def read_leniently(
             close(2 if stack[1:2] == ["channel"] else 1)
             yield
         elif is_in_field():
-            # Raw HTML has no <link> without attributes, so the field before it was left open.
-            is_url = name in ("link", "loc") and not attributes
+            # Unless it is raw HTML's, a link shows that the field before it was left open.
+            is_atom = stack[0] == "feed" and attributes.endswith("/")
+            is_url = name in ("link", "loc") and (is_atom or not attributes)
             if not (is_url or (name in fields and stack[-1] in fields)):
                 continue
             close(len(stack) - 1)

@@ -12,6 +12,7 @@ from collections.abc import Callable, Iterator
 from spiderkit._parse.boilerplate import Kind, first_class, kind_of
 from spiderkit._parse.elements import Element, Tags
 from spiderkit._parse.scanner import Scan
+from spiderkit._parse.text import without_annotations
 
 # The share of an element's text that must be in links, for it to be removed.
 _LINK_SHARES = {Kind.SUSPECT: 0.0, Kind.HEADER: 0.3, Kind.MENU: 0.5}
@@ -37,7 +38,7 @@ def _main_content(scan: Scan) -> tuple[Tags, Element]:
     """The page's tags without the boilerplate, and the element that holds what is left."""
     is_article = "article" in scan.meta.get("og:type", ())
     for markup in _likely_parts(scan.markup):
-        tags = Tags(markup)
+        tags = Tags(without_annotations(markup))
         root, boilerplate = _Outline(tags.elements()).main_content(is_article)
         if root.text > sum(element.text for element in boilerplate):
             for element in boilerplate:

@@ -12,6 +12,7 @@ from spiderkit._log import logger
 from spiderkit._parse.main_content import main_html, main_text
 from spiderkit._parse.references import MAX_BASE_LENGTH
 from spiderkit._parse.scanner import Scan
+from spiderkit._parse.words import without_break_hints
 from spiderkit._urls import normalize_url, resolver
 
 if TYPE_CHECKING:
@@ -45,7 +46,9 @@ def markdown(html: str, url: str | None, encoding: str | None) -> str:
     make_rectangular(root)
     _use_plain_spaces(root)
     # By default a list in a cell stays as the page's own HTML, with its event handlers.
-    return root.to_markdown(Markdown(tables=Markdown.Tables(cell_blocks="text")))
+    return without_break_hints(
+        root.to_markdown(Markdown(tables=Markdown.Tables(cell_blocks="text")))
+    )
 
 
 def paragraphs(text: str) -> str:

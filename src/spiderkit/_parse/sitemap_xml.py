@@ -149,7 +149,8 @@ class XmlEntries:
     def start(self, name: str, attributes: dict[str, str]) -> None:
         self._depth = depth = self._depth + 1
         if depth > MAX_DEPTH:
-            raise Damaged("too_large", f"elements are nested over {MAX_DEPTH} deep")
+            self.fault = f"elements are nested over {MAX_DEPTH} deep"  # often by unclosed tags
+            raise Damaged("too_large", self.fault)
         if self._field_depth:
             return
         if "xml:base" in attributes:

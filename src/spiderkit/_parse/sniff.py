@@ -1,6 +1,8 @@
 """What a body is. Its declared type decides, unless that says nothing or the bytes disprove it."""
 
 import re
+import zlib
+from contextlib import suppress
 
 from spiderkit._parse.documents import DOCUMENT_TYPES
 from spiderkit._parse.markup import repeat
@@ -33,9 +35,6 @@ _ZIP_PARTS = {
     b"ppt/presentation": _OOXML + "presentationml.presentation",
 }
 _ZIP_PART = re.compile(rb"PK\x01\x02.{42}(%s)\d?\.xml" % b"|".join(_ZIP_PARTS), re.DOTALL)
-_ODF_TYPE = re.compile(
-    rb"PK\x03\x04.{26}mimetype(application/vnd\.oasis\.opendocument\.[a-z]+)", re.S
-)
 _OLE_STREAMS = {
     "WordDocument": "application/msword",
     "PowerPoint Document": "application/vnd.ms-powerpoint",
@@ -86,9 +85,21 @@ def _document_type(body: bytes) -> str | None:
         return next((t for name, t in streams if f"{name}\0".encode("utf-16le") in body), None)
     if not body.startswith(b"PK\x03\x04"):
         return None
-    if (declared := _ODF_TYPE.match(body)) and declared[1].decode() in DOCUMENT_TYPES:
-        return declared[1].decode()
+    if (declared := _opendocument_type(body)) in DOCUMENT_TYPES:
+        return declared
     # The last record says where the archive's own list starts. Stored members may hold others.
     end = body.rfind(b"PK\x05\x06")
     part = _ZIP_PART.search(body, int.from_bytes(body[end + 16 : end + 20], "little"))
     return _ZIP_PARTS[part[1]] if part else None
+
+
+def _opendocument_type(archive: bytes) -> str:
+    """What its first member says, if that is named "mimetype"."""
+    if archive[30:38] != b"mimetype":
+        return ""
+    start = 38 + int.from_bytes(archive[28:30], "little")
+    content = archive[start : start + 100]
+    with suppress(zlib.error):
+        if archive[8]:  # It should not be compressed, but some programs do that.
+            content = zlib.decompressobj(-zlib.MAX_WBITS).decompress(content)
+    return content.partition(b"PK")[0].strip().decode("latin-1")

@@ -11,6 +11,7 @@ from spiderkit._parse.markup import (
     TAG_NAME,
     next_tag,
     parse_attributes,
+    repeat,
     skip_to,
     tag_with,
     unescape,
@@ -51,6 +52,11 @@ _NEXT_HEADING = (
     skip_to(_HEADING, short_cuts=r"/[a-z0-9]++>")
     + rf"(?:<.(.){ATTRIBUTES}>({skip_to('/?' + _HEADING)})|.*+)"
 )
+_ANNOTATION = (
+    r"<(?:rt|rp|annotation)(?:\s[^<>]*+|)>[^<]*+"
+    + repeat(r"</?(?:span|b|i|em|small|font)(?:\s[^<>]*+|)>[^<]*+")
+    + r"(?=</?(?:r[tpb]|ruby|annotation))"
+)
 _NEXT_NAMED_TAG = next_tag(tag_with(rf"(?i:id|name){SPACE}*+="))
 
 
@@ -68,9 +74,15 @@ class TagText(dict[str | None, str]):
         return text
 
 
-def visible_text(markup: str) -> str:
+def visible_text(markup: str, *, annotations: bool = False) -> str:
     """A line for each block, with its white space collapsed."""
-    return lines_of(_without_tags(_without_templates(markup)))
+    markup = _without_templates(markup)
+    return lines_of(_without_tags(markup if annotations else without_annotations(markup)))
+
+
+def without_annotations(markup: str) -> str:
+    """Without ruby's readings, which stand inside words, and the TeX source of formulas."""
+    return re.sub(_ANNOTATION, "", markup) if re.search("<(?:rt|annot)", markup) else markup
 
 
 def lines_of(text: str) -> str:
@@ -126,7 +138,7 @@ def anchors(markup: str) -> frozenset[str]:
 
 
 def _words(markup: str, between_blocks: str) -> str:
-    return _collapse(_without_tags(markup), between_blocks)
+    return _collapse(_without_tags(without_annotations(markup)), between_blocks)
 
 
 def _without_tags(markup: str) -> str:

@@ -129,6 +129,7 @@ class _MirrorWriter:
         mime = file_type(page)
         if page.response.rendered is not None or (mime not in _HTML_TYPES and page.html):
             mime = "text/html"
+        content: Content | None
         if mime in _HTML_TYPES or mime == "text/css":
             content = Content(True, Template.of(page).pack())
         else:

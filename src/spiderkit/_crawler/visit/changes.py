@@ -17,6 +17,7 @@ from attrs import evolve
 from spiderkit._errors import UsageError
 from spiderkit._parse import reparse
 from spiderkit._parse.dates import parse_date
+from spiderkit._parse.earlier_text import is_earlier_reading
 from spiderkit._parse.words import same_words
 from spiderkit._records import Change, Document, Link, Observation, Page, Response, Visit
 from spiderkit._records.headers import validators_of
@@ -196,6 +197,8 @@ def _matches_store(
     if checksum == last.checksum:
         return _fingerprint(evolve(stored, document=page.document), fingerprint) == digest
     if fingerprint is None and page.text and same_words(stored.text, page.text):
+        return True
+    if fingerprint is None and is_earlier_reading(stored, page):
         return True
     if not stored.body or page.document.encoding == stored.document.encoding:
         return False

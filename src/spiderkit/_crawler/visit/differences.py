@@ -13,6 +13,7 @@ from attrs import evolve
 
 from spiderkit._crawler.visit.changes import is_unreported, mark_of
 from spiderkit._parse import reparse
+from spiderkit._parse.earlier_text import is_earlier_reading
 from spiderkit._parse.words import same_words
 from spiderkit._politeness import directives
 from spiderkit._records import Link, Page, Visit
@@ -71,7 +72,8 @@ def _previous_content(page: Page, stored: Page, last: Visit, user_agent: str) ->
     # Format 1 kept only the text that a page replaced. With no body, it kept no main text either.
     has_only_text = unreported is not None and COMPARED_WITH not in unreported
     unreported = {"text": stored.previous_text} if has_only_text else unreported or {}
-    if not unreported and page.visit.checksum == last.checksum:
+    is_same = page.visit.checksum == last.checksum or is_earlier_reading(stored, page)
+    if is_same and not unreported:
         if page.headers.get("link") == stored.headers.get("link"):
             names = ["robots"]
         else:
