@@ -38,6 +38,7 @@ def read(html):
         '<div id="cookie-notice">noise</div>',
         "<form><label>noise</label><textarea>noise</textarea></form>",
         "<p hidden>noise</p>",
+        "<svg><title>noise</title><path/></svg>",
         '<div style="DISPLAY: none">noise</div>',
         "<template><p>noise</template>",
         "<select><option>noise</select>",
@@ -65,6 +66,7 @@ def test_boilerplate_is_left_out(boilerplate):
         f"<form>wanted {STORY}</form>",
         f'<div class="ad">wanted {PROSE}</div>' * 5,
         "<svg/>wanted",
+        "<svg><text>wanted</text></svg>",
     ],
 )
 def test_content_that_resembles_boilerplate_stays(content):

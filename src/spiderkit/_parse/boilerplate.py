@@ -23,7 +23,7 @@ def _set(words: str) -> frozenset[str]:
 
 _TAGS = {
     **dict.fromkeys(
-        _set("aside datalist dialog footer nav search select svg template"), Kind.BOILERPLATE
+        _set("aside datalist dialog footer nav search select template"), Kind.BOILERPLATE
     ),
     **dict.fromkeys(_set("button form noscript"), Kind.SUSPECT),
     "header": Kind.HEADER,

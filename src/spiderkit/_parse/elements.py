@@ -18,13 +18,13 @@ from spiderkit._parse.text import TagText, lines_of, split_at_tags
 
 _TAG = re.compile(rf"<(?: (/?+{TAG_NAME}) (?:>|({ATTRIBUTES})>?+) | {COMMENT} )", FLAGS)
 _MASKED = re.compile("\0\0*+")  # Faster than str.replace, which takes them one by one.
-# Icons are a large part of many pages. Any <svg> that this misses is removed as an element.
-_ICON = re.compile(r"<svg\s[^<>]*+(?<!/)>[^<]*+" + repeat(r"<(?!/?svg|!)[^<]*+") + "</svg>")
+# An <svg> without <text> shows no words. Such icons are a large part of many pages' tags.
+_ICON = re.compile(r"<svg\b[^<>]*+(?<!/)>[^<]*+" + repeat(r"<(?!/?svg|text|!)[^<]*+") + "</svg>")
 _BLOCKS = """
     article aside center dialog div dl footer form h1 header main menu nav ol pre search section
     table td template ul
 """
-_CONTAINERS = frozenset(f"{_BLOCKS} button datalist noscript select svg".split())
+_CONTAINERS = frozenset(f"{_BLOCKS} button datalist noscript select".split())
 _READ = frozenset(end + name for name in ("a", *_CONTAINERS) for end in ("", "/"))
 _HINTS = "crumb editsection footer headerlink hidden jump none share skip"
 _FALSE_HINTS = ("-hidden", "-none")  # As in aria-hidden, and in classes for styling.
@@ -135,8 +135,6 @@ class Tags:
                 elements.append(element)
                 stack.append(element)
                 open_count[name] += 1
-                if name == "svg" and element.attributes.endswith("/"):
-                    close(index).closed = True
         while stack:
             close(len(names))
         return elements
