@@ -10,13 +10,13 @@ from spiderkit.browser import BrowserFetcher
 from spiderkit.testing import Site
 
 
-async def show_more(tab: Page) -> None:
-    for button in await tab.get_by_role("button", name="Show more").all():
+async def show_all(tab: Page) -> None:
+    for button in await tab.get_by_role("button", name="All teas").all():
         await button.click()
 
 
 def main(url: str, delay: float) -> None:
-    fetcher = BrowserFetcher(render="empty", interact=show_more)
+    fetcher = BrowserFetcher(render="empty", interact=show_all)
     for page in spiderkit.crawl(url, fetcher=fetcher, delay=delay, max_pages=100):
         print(page.status, page.title, page.error or "")
 
@@ -28,7 +28,7 @@ fetch("/api" + location.pathname).then(reply => reply.json()).then(({title, link
     document.title = document.body.textContent = title;
     show(links ?? []);
     if (more) document.body.append(Object.assign(
-        document.createElement("button"), {textContent: "Show more", onclick: () => show(more)}));
+        document.createElement("button"), {textContent: "All teas", onclick: () => show(more)}));
 });
 </script>"""
 
