@@ -5,7 +5,7 @@ import pytest
 import spiderkit
 from spiderkit import audit, export
 from spiderkit.browser import BrowserFetcher
-from spiderkit.testing import Site
+from spiderkit.testing import Reply, Site
 from tests.browser.sites import redirect
 
 pytest.importorskip("playwright")
@@ -78,7 +78,8 @@ def test_a_route_that_acts_is_skipped(href):
 
 
 def test_a_collection_finds_explains_audits_and_mirrors_routes(tmp_path):
-    site = Site({"/": "<img src=a.png>" + links_to("#/a/b", "#/hidden"), "/a.png": b"png"})
+    png = Reply(b"png", content_type="image/png")
+    site = Site({"/": "<img src=a.png>" + links_to("#/a/b", "#/hidden"), "/a.png": png})
     scope = spiderkit.Scope(exclude=["hidden"], assets=True)
     start(site, state=tmp_path / "state", scope=scope).run()
     route, hidden = site.url("/") + "#/a/b", site.url("/") + "#/hidden"
