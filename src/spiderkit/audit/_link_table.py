@@ -32,7 +32,7 @@ class Source(NamedTuple):
     numbers: "array[int]"
 
 
-class _Numbering(dict[T, int]):
+class Numbering(dict[T, int]):
     """Gives each new key the next number."""
 
     def __init__(self) -> None:
@@ -56,9 +56,9 @@ class LinkTable:
 
     def __init__(self) -> None:
         self.invalid: dict[str, tuple[str, tuple[str, ...]]] = {}
-        self._strings: _Numbering[str] = _Numbering()
-        self._traits: _Numbering[LinkTraits] = _Numbering()
-        self._names: _Numbering[tuple[str, bool]] = _Numbering()
+        self._strings: Numbering[str] = Numbering()
+        self._traits: Numbering[LinkTraits] = Numbering()
+        self._names: Numbering[tuple[str, bool]] = Numbering()
         self._sources: list[Source] = []
 
     def add(self, page: Page, loaded: Sequence[Page] = ()) -> None:

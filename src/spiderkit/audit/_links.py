@@ -9,7 +9,7 @@ from attrs import frozen
 from spiderkit import Failure, Link, Page
 from spiderkit._subresponses import as_page, without_content
 from spiderkit.audit._link_table import LinkList, LinkTable, LinkTraits
-from spiderkit.audit._pages import each_page, host_of
+from spiderkit.audit._pages import each_page, is_home
 from spiderkit.audit._routes import Route, Routes, anchor_name
 
 _NOT_FETCHED = Failure(kind="not_fetched", message="the crawl did not fetch it")
@@ -87,25 +87,25 @@ class LinkChecker:
     """Owns the links and the outcomes, which come in any order, and joins them at the end."""
 
     def __init__(self) -> None:
-        self._table = LinkTable()
+        self.table = LinkTable()
         self._routes = Routes()
-        self._route = cache(self._routes.follow)
+        self.route = cache(self._routes.follow)
 
     def add(self, page: Page) -> None:
         asked = (each for each in page.response.subresponses if each.request.method == "GET")
         loaded = [as_page(without_content(each), page) for each in asked]
-        self._table.add(page, loaded)
+        self.table.add(page, loaded)
         self._routes.add(page)
         for each in loaded:
             self._routes.add_subrequest(each)
 
     def result(self) -> LinkAudit:
         broken, anchors, unchecked, redirected = (
-            defaultdict[str, LinkList](lambda: LinkList(self._table)) for _ in range(4)
+            defaultdict[str, LinkList](lambda: LinkList(self.table)) for _ in range(4)
         )
         reasons: dict[str, Failure] = {}
-        for position, _, url, fragment, traits in self._table.scan():
-            route = self._route(url)
+        for position, _, url, fragment, traits in self.table.scan():
+            route = self.route(url)
             target = route.hops[0].url
             if len(route.hops) > 1:
                 redirected[target].positions.append(position)
@@ -132,14 +132,14 @@ class LinkChecker:
             reasons=reasons,
             redirects={url: self._redirect(url, redirected[url]) for url in sorted(redirected)},
             invalid=self._invalid(),
-            total=len(self._table),
+            total=len(self.table),
         )
 
     def orphans(self) -> list[str] | None:
         """The pages, except home pages, that only a sitemap leads to. None if none lists a page."""
         listed, linked = set(), set()
-        for _, source, url, _, traits in self._table.scan():
-            route = self._route(url)
+        for _, source, url, _, traits in self.table.scan():
+            route = self.route(url)
             end = route.hops[-1]
             if route.state != "ok" or end.external:
                 continue
@@ -149,7 +149,7 @@ class LinkChecker:
                 linked.add(end.url)
         if not listed:
             return None
-        return sorted(url for url in listed - linked if not url.endswith(f"//{host_of(url)}/"))
+        return sorted(url for url in listed - linked if not is_home(url))
 
     def _why_not_fetched(self, route: Route, traits: LinkTraits) -> Failure:
         if not self._routes.is_crawled_host(route.hops[-1].url):
@@ -159,13 +159,13 @@ class LinkChecker:
         return _NOFOLLOW if traits.nofollow else _NOT_FETCHED
 
     def _redirect(self, url: str, links: Sequence[Link]) -> Redirect:
-        hops = self._route(url).hops
+        hops = self.route(url).hops
         chain, statuses = tuple(hop.url for hop in hops), tuple(hop.status for hop in hops)
         return Redirect(chain=chain, statuses=statuses, links=links)
 
     def _invalid(self) -> dict[str, list[str]]:
         pages: dict[str, list[str]] = {}
-        for url, targets in sorted(self._table.invalid.values()):
+        for url, targets in sorted(self.table.invalid.values()):
             for target in targets:
                 pages.setdefault(target, []).append(url)
         return pages

@@ -2,7 +2,7 @@
 
 from collections.abc import Iterable, Iterator
 
-from spiderkit import Page, UsageError
+from spiderkit import Link, Page, UsageError
 
 HTML_TYPES = frozenset({"text/html", "application/xhtml+xml"})
 
@@ -36,3 +36,12 @@ def lacks_markup(page: Page) -> bool:
 def host_of(url: str) -> str:
     """The host and port of a normalized URL."""
     return url.partition("://")[2].partition("/")[0].rpartition("@")[2]
+
+
+def is_home(url: str) -> bool:
+    return url.endswith(f"//{host_of(url)}/")
+
+
+def is_refresh(link: Link) -> bool:
+    """It is the target of a refresh, in a meta tag or a header."""
+    return (link.kind == "meta" and not link.asset) or link.rel == ("refresh",)

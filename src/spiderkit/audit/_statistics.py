@@ -8,6 +8,7 @@ from typing import TypeVar
 from attrs import frozen
 
 from spiderkit import Page
+from spiderkit.audit._click_depth import ClickDepths
 from spiderkit.audit._pages import each_page, exists, host_of
 from spiderkit.prioritizers import pagerank
 from spiderkit.revisit import change_rate
@@ -24,7 +25,8 @@ class SiteStatistics:
         external: The number of outside URLs that were only checked. No other figure covers them.
         statuses: The pages by status code.
         errors: The pages by the kind of their `error`.
-        depths: The pages by depth.
+        depths: The pages by the fewest clicks from a seed. A sitemap entry is not a click.
+        unlinked: The number of pages, apart from sitemaps, that no clicks lead to.
         hosts: The pages by host.
         servers: The responses by `Server` header, which is `""` if there is none.
         mime_types: The pages that are there (2xx or 304) by MIME type.
@@ -39,6 +41,7 @@ class SiteStatistics:
     statuses: Counter[int]
     errors: Counter[str]
     depths: Counter[int]
+    unlinked: int = 0
     hosts: Counter[str]
     servers: Counter[str]
     mime_types: Counter[str]
@@ -59,6 +62,7 @@ def statistics(pages: Iterable[Page], /) -> SiteStatistics:
     """
     facts: dict[str, _PageFacts] = {}
     external: set[str] = set()
+    clicks = ClickDepths()
 
     def recorded() -> Iterator[Page]:
         for page in each_page(pages):
@@ -66,9 +70,11 @@ def statistics(pages: Iterable[Page], /) -> SiteStatistics:
                 external.add(page.key)
             else:
                 facts[page.key] = _PageFacts(page)
+                clicks.add(page)
             yield page
 
     ranks = pagerank(recorded())
+    depths, unlinked = clicks.result()
     visited = facts.values()
     answered = [each for each in visited if each.status is not None]
     there = [each for each in answered if each.exists]
@@ -77,7 +83,8 @@ def statistics(pages: Iterable[Page], /) -> SiteStatistics:
         external=len(external),
         statuses=Counter(each.status for each in visited if each.status is not None),
         errors=Counter(each.error for each in visited if each.error is not None),
-        depths=Counter(each.depth for each in visited),
+        depths=depths,
+        unlinked=unlinked,
         hosts=Counter(host_of(each.url) for each in visited),
         servers=Counter(each.server for each in answered),
         mime_types=Counter(each.mime for each in there),
@@ -100,7 +107,6 @@ class _PageFacts:
         self.status = page.status
         self.exists = exists(page)
         self.error = page.error.kind if page.error else None
-        self.depth = page.depth
         self.ranked = not page.link.asset and "sitemap" not in page.link.rel
         self.server = intern(page.headers.get("server", ""))
         self.mime = intern(page.mime)

@@ -3,10 +3,12 @@
 from collections import Counter
 from collections.abc import Iterable, Iterator
 
-from attrs import frozen
+from attrs import field, frozen
 
 from spiderkit import Collection, Crawl, Page, Stats
 from spiderkit.audit._html import HtmlErrorCollector
+from spiderkit.audit._indexing.checker import IndexingChecker
+from spiderkit.audit._indexing.findings import IndexingAudit
 from spiderkit.audit._links import LinkAudit, LinkChecker
 from spiderkit.audit._metadata import MetadataAudit, MetadataCollector
 from spiderkit.audit._pages import each_page
@@ -19,6 +21,7 @@ class Report:
 
     Attributes:
         links: As from `links`.
+        indexing: As from `indexing`.
         metadata: As from `metadata`.
         statistics: As from `statistics`.
         html: The number of HTML errors with each code. Empty without `validate`.
@@ -27,6 +30,7 @@ class Report:
     """
 
     links: LinkAudit
+    indexing: IndexingAudit = field(factory=IndexingAudit, repr=False)
     metadata: MetadataAudit
     statistics: SiteStatistics
     html: Counter[str]
@@ -44,11 +48,13 @@ class Findings:
 
     def __init__(self, pages: Iterable[Page], *, validate: bool) -> None:
         links, metadata, html = LinkChecker(), MetadataCollector(), HtmlErrorCollector()
+        indexing = IndexingChecker(links)
         self.period: tuple[float, ...] = ()
 
         def collected() -> Iterator[Page]:
             for page in each_page(pages):
                 links.add(page)
+                indexing.add(page)
                 metadata.add(page)
                 if validate:
                     html.add(page)
@@ -67,6 +73,7 @@ class Findings:
         self.has_sitemap = orphans is not None
         self.report = Report(
             links=links.result(),
+            indexing=indexing.result(),
             metadata=metadata.result(orphans or []),
             statistics=site_statistics,
             html=Counter(code for each in html.pages.values() for code in each.counts.elements()),

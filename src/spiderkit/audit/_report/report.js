@@ -42,3 +42,48 @@ for (const table of document.querySelectorAll(".listing table")) {
   for (const heading of table.tHead.rows[0].cells) heading.onclick = () => sort(table, heading);
   fold(table);
 }
+
+// Rows that do not match leave their table, so that folding and sorting see only the others.
+function filtering(section, box, output) {
+  const listings = Array.from(section.querySelectorAll(".listing"), (listing) => {
+    const table = listing.querySelector("table");
+    const [badge, name] = listing.querySelector("h3").childNodes;
+    const about = `${listing.id} ${badge.textContent} ${name.textContent}`;
+    const rows = Array.from(table.tBodies[0].rows, (row) => {
+      const cells = Array.from(row.cells, (cell) => cell.textContent).join(" ");
+      return { row, text: `${about} ${row.querySelector("a")?.href ?? ""} ${cells}`.toLowerCase() };
+    });
+    return { listing, table, rows };
+  });
+  box.oninput = () => {
+    const words = box.value.toLowerCase().split(/\s+/).filter(Boolean);
+    let [matches, total] = [0, 0];
+    for (const { listing, table, rows } of listings) {
+      const kept = rows.filter(({ text }) => words.every((word) => text.includes(word)));
+      table.tBodies[0].replaceChildren();
+      for (const { row } of kept) table.tBodies[0].append(row);
+      table.querySelector("[aria-sort]")?.removeAttribute("aria-sort");
+      listing.querySelector(".fold")?.remove();
+      table.classList.remove("folded");
+      fold(table);
+      listing.hidden = !kept.length;
+      matches += kept.length;
+      total += rows.length;
+    }
+    const partial = section.querySelector(".more") ? " The CSV also has those left out." : "";
+    output.textContent = words.length ? `${matches} of ${total} rows match.${partial}` : "";
+  };
+}
+
+const controls = document.querySelector(".controls");
+if (controls) {
+  controls.hidden = false;
+  filtering(controls.parentNode, controls.querySelector("input"), controls.querySelector("output"));
+  controls.querySelector("button").onclick = ({ target }) => {
+    const bytes = Uint8Array.from(atob(target.dataset.csv), (each) => each.charCodeAt(0));
+    const link = document.createElement("a");
+    link.href = URL.createObjectURL(new Blob([bytes], { type: "text/csv" }));
+    link.download = "indexing.csv";
+    link.click();
+  };
+}

@@ -62,10 +62,12 @@ def _charts(site: SiteStatistics) -> Iterator[Html]:
         title = f"Response time (median {duration(median(times))})"
         yield bar_chart(title, histogram(times, *_LATENCIES))
 
-    deepest = max(site.depths)
+    deepest = max(site.depths, default=0)
     last = min(deepest, MAX_BARS - 1)
     labels = [*map(str, range(last)), f"{last} or more" if deepest > last else str(last)]
     depths = histogram(site.depths.elements(), range(1, last + 1), labels)
+    if site.unlinked:
+        depths.append(Bar("Not reached by clicks", site.unlinked, "warn"))
     yield bar_chart("Clicks from the start", depths)
     yield bar_chart("File types", _bars(site.mime_types))
     yield bar_chart("How often pages change", histogram(site.change_rates.values(), *_RATES))

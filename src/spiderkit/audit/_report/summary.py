@@ -3,9 +3,11 @@
 from collections.abc import Iterator, Mapping, Sized
 from itertools import chain
 
+from spiderkit.audit._indexing.findings import KINDS
 from spiderkit.audit._links import LinkAudit
 from spiderkit.audit._report.charts import Bar, bar_chart
 from spiderkit.audit._report.findings import Findings
+from spiderkit.audit._report.indexing import TONES, by_code
 from spiderkit.audit._report.markup import Content, Html, counted, size, tag
 from spiderkit.audit._report.statistics import status_chart
 
@@ -18,9 +20,14 @@ _STOPS = {
 
 def summary(findings: Findings) -> Html:
     links, site = findings.report.links, findings.report.statistics
+    indexing = findings.report.indexing
+    errors = sum(finding.severity == "error" for finding in indexing)
+    # No errors is not yet good news, while there are lesser findings or checks not made.
+    tone = "bad" if errors or not (indexing or indexing.unchecked) else None
     tiles = (
         _tile(len(links.broken), "broken link target", "bad"),
         _tile(len(links.broken_anchors), "broken anchor", "warn"),
+        _tile(errors, "indexing error", tone),
         _tile(len(findings.report.metadata.meta), "HTML page"),
         _tile(links.total, "link"),
     )
@@ -88,6 +95,14 @@ def _check_rows(findings: Findings) -> Iterator[Html]:
     yield _row("Pages to mend", "sources", "warn", len(sources), "Where those links stand")
     yield _row("Malformed links", "invalid", "warn", len(links.invalid), "Not valid addresses")
     yield _row("Redirects", "redirects", "info", len(links.redirects), "Links take a detour")
+
+    indexing = findings.report.indexing
+    for code, found in by_code(indexing).items():
+        severity, heading = KINDS[code]
+        meaning = "Not known to be good or bad" if code == "not_checked" else f"Indexing {severity}"
+        yield _row(heading, code, TONES[severity], len(found), meaning)
+    if not indexing and not indexing.unchecked:
+        yield _row("Indexing faults", "indexing", "warn", 0, "")
 
     html = findings.html
     errors = f"{counted(findings.report.html.total(), 'error')} in all"

@@ -45,6 +45,7 @@ class Tables:
         *,
         id: str,
         top: int | None = None,
+        badge: Html | None = None,
     ) -> Html:
         """A table under its heading, or nothing without items. `top` makes it a ranking."""
         if not items:
@@ -55,9 +56,10 @@ class Tables:
         table = tag("table", tag("thead", tag("tr", _headings(rows[0]))), tag("tbody", body))
         left_out = 0 if top else len(items) - len(rows)
         more = tag("p", f"Left out of this report: {left_out:,} more.", class_="more")
+        count = None if top else tag("span", f"{len(items):,}", class_="count")
         return tag(
             "div",
-            tag("h3", heading, None if top else tag("span", f"{len(items):,}", class_="count")),
+            tag("h3", badge, heading, count),
             tag("p", note, class_="note") if note else None,
             tag("div", table, class_="scroll"),
             more if left_out else None,
@@ -70,6 +72,10 @@ class Tables:
         label = clipped(url[len(self._origin) :] if own else url)
         is_safe = url.startswith(("http://", "https://")) and len(url) <= MAX_HREF
         return tag("a", label, href=url) if is_safe else join(label)
+
+    def shortened(self, text: str) -> str:
+        """A sentence with the site's own URLs shown as paths."""
+        return f" {text}".replace(f" {self._origin}/", " /")[1:]
 
     def sources(self, links: Sequence[Link]) -> Html:
         """A line for each page that holds some of these links."""

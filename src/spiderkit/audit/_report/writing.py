@@ -12,6 +12,7 @@ from spiderkit import Page, UsageError
 from spiderkit._files import replacing
 from spiderkit.audit._pages import host_of
 from spiderkit.audit._report.findings import Findings, Report
+from spiderkit.audit._report.indexing import indexing_tables
 from spiderkit.audit._report.markup import Content, Html, join, tag
 from spiderkit.audit._report.problems import html_tables, link_tables, metadata_tables
 from spiderkit.audit._report.statistics import statistics_tables
@@ -74,6 +75,7 @@ def _document(findings: Findings, title: str | None, max_rows: int) -> str:
     tables = Tables(origin, max_rows)
     sections = {
         "links": ("Links", join(link_tables(tables, report.links))),
+        "indexing": ("Indexing", join(indexing_tables(tables, report.indexing))),
         "html": ("HTML", join(html_tables(tables, findings.html or {}))),
         "metadata": ("Titles and meta tags", join(metadata_tables(tables, report.metadata))),
         "statistics": ("Statistics", join(statistics_tables(tables, report.statistics))),

@@ -1,0 +1,1 @@
+"""What keeps a page out of a search engine."""
