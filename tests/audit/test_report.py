@@ -24,6 +24,7 @@ def test_one_pass_gives_what_the_separate_audits_give(file):
     result = audit.report(iter(pages), file)
     assert result.links == audit.links(pages)
     assert result.metadata == audit.metadata(pages)
+    assert result.indexing == audit.indexing(pages) != []
     assert result.statistics == audit.statistics(pages)
     assert result.html.total() == sum(map(len, audit.html(pages).values())) > 0
     assert result.cut_short is None

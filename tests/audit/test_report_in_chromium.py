@@ -1,3 +1,4 @@
+import csv
 import shutil
 
 import pytest
@@ -75,3 +76,20 @@ def test_it_fits_a_phone_and_paper(show, make):
         tab.set_viewport_size({"width": width, "height": 800})
         assert tab.evaluate("document.documentElement.scrollWidth") <= width
     assert tab.locator("#summary svg rect").last.bounding_box()["width"] > 0
+
+
+def test_indexing_findings_filter_and_download(show):
+    routes = every_fault()
+    routes["/alone"] = "<title>é;=1+1 &lt;img src=x>" + " long" * 20 + "</title><h1>A</h1>"
+    tab = show(crawl(routes, sitemaps=True), max_rows=14)
+    rows = tab.locator("#indexing tbody tr:visible")
+    tab.get_by_label("Filter").fill("H1 /p1")
+    assert rows.locator("a").all_inner_texts() == ["/p1", *(f"/p1{each}" for each in range(5))]
+    tab.get_by_label("Filter").fill("notice <img")
+    assert (rows.count(), tab.locator("img").count()) == (1, 0)
+    with tab.expect_download() as download:
+        tab.get_by_text("Download CSV").click()
+    with download.value.path().open(encoding="utf-8-sig", newline="") as file:
+        table = list(csv.DictReader(file))
+    assert sum(row["code"] == "missing_h1" for row in table) == 15
+    assert "é;'=1+1 <img" in next(row["message"] for row in table if row["code"] == "long_title")

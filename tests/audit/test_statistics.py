@@ -2,7 +2,7 @@ import spiderkit
 from spiderkit import Scope, audit
 from spiderkit.prioritizers import pagerank
 from spiderkit.testing import Reply, Site, VirtualClock
-from tests.audit.sites import anchors, crawl, paths, redirect
+from tests.audit.sites import anchors, crawl, paths, redirect, sitemap
 
 SITE = {
     "/": anchors("/a", "/old", "/lost", "/private", "http://other.test/") + "<img src=/logo>",
@@ -51,3 +51,12 @@ def test_change_rates(tmp_path):
     written = (tmp_path / "report.html").read_text(encoding="utf-8")
     assert "Changing most often" in written
     assert "2023-11-17" in written
+
+
+def test_depth_counts_clicks_and_not_sitemap_entries():
+    routes = {f"/{number}": anchors(f"/{number + 1}") for number in (1, 2)}
+    routes |= {"/": "<link rel=next href=/3>" + anchors("/old"), "/old": redirect("/1")}
+    routes |= {"/3": "end", "/alone": "x", "/sitemap.xml": sitemap("/", "/1", "/2", "/3", "/alone")}
+    pages = list(crawl(routes, sitemaps=True))
+    for result in map(audit.statistics, (pages, reversed(pages))):
+        assert (result.depths, result.unlinked) == ({0: 1, 1: 2, 2: 1, 3: 1}, 1)
