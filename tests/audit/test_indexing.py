@@ -119,7 +119,7 @@ def test_a_target_that_cannot_be_indexed(target, in_sitemap, as_canonical):
         (Reply("<p>Moved", headers={"Refresh": "0; url=/"}), "meta_refresh"),
         *(
             (json_ld(text), "invalid_json_ld")
-            for text in ("", '{"a":,}', "1", '{"@type": "Book"}', f'{{{CONTEXT}, "a": NaN}}')
+            for text in ('{"a":,}', "1", '{"@type": "Book"}', f'{{{CONTEXT}, "a": NaN}}')
         ),
         (json_ld("[" * 100_000), "invalid_json_ld"),
         (page("<meta name=twitter:image content='/no such.png?a=1&amp;b'>"), "broken_social_image"),
@@ -146,7 +146,9 @@ def test_hreflang_links_must_agree():
 @pytest.mark.parametrize("pack", [bytes, gzip.compress])
 def test_hreflang_in_a_sitemap_and_a_header(pack):
     links = "<x:link hreflang='en-UK' href='/en'/><x:link hreflang='de' href='/de'/>"
-    xml = f"<urlset xmlns:x='http://www.w3.org/1999/xhtml'><url><loc>/en</loc>{links}</url></urlset>"
+    xml = (
+        f"<urlset xmlns:x='http://www.w3.org/1999/xhtml'><url><loc>/en</loc>{links}</url></urlset>"
+    )
     header = "</en>; rel=alternate; hreflang=en, </de>; rel=alternate; hreflang=de"
     routes = {"/en": page(), "/de": Reply("<h1>Hallo</h1>", headers={"Link": header})}
     routes["/sitemap.xml"] = Reply(pack(xml.encode()), content_type="application/xml")

@@ -19,7 +19,7 @@ _BETWEEN_VALUES = re.compile(r"(?:[\s;,\ufeff]|<!--|-->|<!\[CDATA\[|\]\]>|/\*|\*
 def json_ld(scan: Scan, url: str | None) -> list[dict[str, Any]]:
     """The objects of every block, in order."""
     found: list[dict[str, Any]] = []
-    for block in _blocks(scan):
+    for block in json_ld_blocks(scan):
         try:
             for value in _values(block):
                 items = value if isinstance(value, list) else [value]
@@ -29,7 +29,7 @@ def json_ld(scan: Scan, url: str | None) -> list[dict[str, Any]]:
     return found
 
 
-def _blocks(scan: Scan) -> Iterator[str]:
+def json_ld_blocks(scan: Scan) -> Iterator[str]:
     ends = {start: end for name, start, end in scan.raw_text if name == "script"}
     for tag in re.finditer(_NEXT_SCRIPT, scan.markup, FLAGS) if ends else ():
         if tag[1] and tag.end() in ends:

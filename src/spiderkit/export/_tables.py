@@ -115,14 +115,14 @@ def write_csv(path: Path, encoding: str, header: Iterable[str], rows: Iterable[R
     written = 0
     with _text_file(path, encoding) as file:
         writer = csv_writer(file)
-        writer.writerow(map(_cell, header))
+        writer.writerow(map(spreadsheet_cell, header))
         for row in rows:
-            writer.writerow(map(_cell, row))
+            writer.writerow(map(spreadsheet_cell, row))
             written += 1
     return written
 
 
-def _cell(value: object) -> object:
+def spreadsheet_cell(value: object) -> object:
     if value is None or isinstance(value, int | float):
         return value
     text = as_json(value) if isinstance(value, Mapping | list | tuple) else str(value)

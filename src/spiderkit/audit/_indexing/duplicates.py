@@ -26,8 +26,8 @@ def sketch_of(page: Page) -> "array[int]":
     found = [crc32(word.encode(errors="replace")) for word in words(page.main_text)]
     if len(found) < _MIN_WORDS:
         # So little says nothing of a page, unless all else on it is the same too.
-        whole = [page.text, *(link.url for link in page.links if link.kind not in ("link", "meta"))]
-        return array("q", [hash(tuple(whole))])
+        urls = (link.url for link in page.links if link.kind not in ("link", "meta"))
+        return array("q", [hash((page.title, page.text, *urls))])
     runs = Counter(zip(found, found[1:], found[2:], strict=False))
     hashes = (hash((repeat, run)) for run, count in runs.items() for repeat in range(count))
     return array("q", nsmallest(_SKETCH_SIZE, hashes))
