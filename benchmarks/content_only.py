@@ -34,18 +34,24 @@ def recorded(path):
     return replies, Site(default=lambda hit: replies.get(hit.url), log=False)
 
 
+def replay(app, site, *, content_only, **options):
+    scope = spiderkit.Scope(content_only=content_only, obey_nofollow=app["obey_nofollow"])
+    options |= {"scope": scope, "fetcher": site, "delay": 0, "clock": VirtualClock()}
+    began = time.process_time()
+    urls = [page.url for page in spiderkit.crawl(app["start"], **options)]
+    return urls, (time.process_time() - began) / len(urls)
+
+
 def apps(folder):
-    print("application  content  recorded  at once  fetched  missed")
+    print("application  content  recorded  fetched  missed  per_host=8  missed  CPU a page, ratio")
     for name, app in json.loads(Path(folder, "index.json").read_text()).items():
         replies, site = recorded(Path(folder, f"{name}.jsonl.xz"))
         content = {url for url in replies if re.search(app["content"], url)}
-        scope = spiderkit.Scope(content_only=True, obey_nofollow=app["obey_nofollow"])
-        for per_host in (1, 8):
-            options = {"delay": 0, "per_host": per_host, "clock": VirtualClock()}
-            crawl = spiderkit.crawl(app["start"], scope=scope, fetcher=site, **options)
-            urls = [page.url for page in crawl]
-            missed = len(content.difference(urls))
-            print(f"{name:12}{len(content):8}{len(replies):10}{per_host:9}{len(urls):9}{missed:8}")
+        at_once, _ = replay(app, site, content_only=True, per_host=8)
+        urls, its_cpu = replay(app, site, content_only=True)
+        _, cpu = replay(app, site, content_only=False, max_pages=len(replies))
+        counts = "".join(f"{len(each):9}{len(content - set(each)):9}" for each in (urls, at_once))
+        print(f"{name:12}{len(content):8}{len(replies):10}{counts}{its_cpu / cpu:9.2f}")
 
 
 def html_pages(url, content_only):

@@ -10,7 +10,7 @@ import spiderkit
 from spiderkit import Scope
 from spiderkit._scope import novelty, scope_from_json, scope_to_json
 from spiderkit.testing import Reply, Site
-from tests.crawler.sites import links, paths, redirect, start
+from tests.crawler.sites import crawler_of, links, paths, redirect, start
 from tests.scope.cluttered import ARTICLES, NOINDEX, html, prose, wiki
 
 CONTENT_ONLY = Scope(content_only=True)
@@ -71,6 +71,12 @@ def test_a_resumed_crawl_remembers(tmp_path):
         assert collection.explain(HOME + "/w?title=39&action=edit").reason == "content_only"
     rest = paths(start(wiki(), scope=Scope(), state=state))
     assert len(found + rest) == 1 + 5 * len(ARTICLES)
+
+
+def test_a_held_url_is_fetched_as_a_seed_and_brings_back_no_others():
+    crawler = crawler_of(wiki(), scope=CONTENT_ONLY)
+    list(crawler.crawl(HOME))
+    assert paths(crawler.crawl(HOME + "/w?title=39&action=edit")) == ["/w?title=39&action=edit"]
 
 
 def test_a_family_that_proves_fruitful_gets_its_urls_back():
@@ -159,7 +165,7 @@ def test_what_is_remembered_of_a_host_is_bounded(monkeypatch):
     monkeypatch.setattr(novelty, "_MAX_LINES", 50)
     seen = novelty.Novelty()
     for page in start(wiki()):
-        seen.waste_of(page, novelty.Pattern("/*", "/*"), is_variant=False)
+        seen.waste_of(page, novelty.Pattern("/*", "/*"), is_variant=False, heeds_noindex=True)
     assert len(seen.ranks) < 100 and len(seen.counts) < 100
 
 

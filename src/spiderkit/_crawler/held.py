@@ -14,16 +14,16 @@ class HeldCount:
     """Owns the latest count of each host."""
 
     def __init__(self, notes: Mapping[str, str]) -> None:
-        self._round = ""
+        self.round = ""
         self._counts: dict[str, tuple[str, int]] = {}
         self.learn(notes)
 
     @property
     def total(self) -> int:
-        return sum(count for name, count in self._counts.values() if name == self._round)
+        return sum(count for name, count in self._counts.values() if name == self.round)
 
     def learn(self, notes: Mapping[str, str]) -> None:
-        self._round = notes.get("held", self._round)
+        self.round = notes.get("held", self.round)
         for name, value in notes.items():
             if name.startswith("held "):
                 its_round, _, count = value.partition(" ")
@@ -31,13 +31,13 @@ class HeldCount:
 
     def reset(self) -> dict[str, str]:
         """Returns the notes to write."""
-        self._round = uuid4().hex
-        return {"held": self._round}
+        self.round = uuid4().hex
+        return {"held": self.round}
 
     def add(self, host: str) -> tuple[str, str]:
         """Returns the note to write."""
         name = f"held {host}"
         its_round, count = self._counts.get(name, ("", 0))
-        count = count + 1 if its_round == self._round else 1
-        self._counts[name] = self._round, count
-        return name, f"{self._round} {count}"
+        count = count + 1 if its_round == self.round else 1
+        self._counts[name] = self.round, count
+        return name, f"{self.round} {count}"

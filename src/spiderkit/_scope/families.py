@@ -5,6 +5,7 @@ to a page that does, clears it. A family is dropped while its waste is over its 
 
 What is learned is kept in the frontier's notes:
 
+    indexable <host>           some page lacks `noindex`, which says nothing if all have it
     place <host> <place>       the values seen at a place in the host's URLs, as JSON
     family <host> <pattern>    a `Family`, as JSON
 """
@@ -78,7 +79,7 @@ class HostFamilies:
     """
 
     def __init__(self, host: str, note: Callable[[str, str], None]) -> None:
-        self.reopened = False
+        self.reopened = self.has_indexable = False
         self._host = host
         self._note = note
         self._patterns = Patterns(self._note_place)
@@ -86,7 +87,9 @@ class HostFamilies:
         self._by_shape: dict[str, tuple[str, ...]] = {}
 
     def learn(self, kind: str, subject: str, value: str) -> None:
-        if kind == "place":
+        if kind == "indexable":
+            self.has_indexable = True
+        elif kind == "place":
             self._patterns.places[subject] = json.loads(value)
         else:
             self._put(subject, Family(*json.loads(value)))
@@ -120,6 +123,11 @@ class HostFamilies:
         if len(pattern.names) == 1:
             return bool(parents) and "*" in pattern.path
         return len(parents) > 1 or any(name not in pattern.varying for name in parents)
+
+    def add_indexable(self) -> None:
+        if not self.has_indexable:
+            self.has_indexable = True
+            self._note(f"indexable {self._host}", "")
 
     def add_fruitful(self, pattern: Pattern) -> None:
         family = self.family(pattern)

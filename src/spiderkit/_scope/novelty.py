@@ -26,7 +26,7 @@ _NEW_SHARE = 0.3
 _NEW_LENGTH = 80
 
 # Times of day and timings differ between two fetches of one page.
-_CLOCK = re.compile(rb"\d(?:\d?:\d\d:\d\d|\d*+\.\d++ ?(?:ms|s|secs?|seconds)\b)")
+_CLOCK = re.compile(rb"\d(?:\d?:\d\d:\d\d|\d*+\.\d++ ?(?:ms|s|secs?|seconds)\b|\d*+ (?:sec|min|hour)\w*+ ago)")
 _DATA_TYPE = re.compile(r"^text/|json|xml$|zip|tar$")
 _FEED_TYPE = re.compile(r"(?:rss|atom)\+xml|feed\+json")
 
@@ -44,20 +44,16 @@ class Novelty:
     Attributes:
         ranks: For each line and name, the rank of the simplest URL that showed it.
         counts: For a line in a family, how many of its pages showed it. The empty line counts all.
-        has_indexable: Some page lacks `noindex`, which says nothing on a site where all have it.
     """
 
     ranks: dict[int, int] = Factory(dict)
     counts: dict[int, int] = Factory(dict)
-    has_indexable: bool = False
 
-    def waste_of(self, page: Page, pattern: Pattern, *, is_variant: bool) -> int:
+    def waste_of(self, page: Page, pattern: Pattern, *, is_variant: bool, heeds_noindex: bool) -> int:
         """Remember a page. Returns 0 if it brings content."""
         if not page.ok:
             return GUESSED if pattern.path else DECLARED
-        if page.html is not None and not page.noindex:
-            self.has_indexable = True
-        if (page.noindex and self.has_indexable) or _has_other_canonical(page):
+        if (page.noindex and heeds_noindex) or _has_other_canonical(page):
             return DECLARED
         if page.html is not None:
             return 0 if self._has_news(page, pattern, is_variant) else GUESSED

@@ -12,7 +12,7 @@ from collections.abc import Mapping
 from itertools import islice
 from typing import Any
 
-from attrs import Factory, define
+from attrs import Factory, define, evolve
 
 from spiderkit._crawler.batch import FrontierBatch
 from spiderkit._crawler.options import Parts
@@ -32,6 +32,14 @@ _MAX_PROBE_GAP_FOR_FORMATS = 1024
 _MAX_BARREN_PAGES = 2_000
 _MAX_LIST_LINKS = 1_000
 _LARGE_BODY = 2**18
+
+
+def _demoted(priority: float, doubt: int) -> float:
+    """A priority that is `doubt` steps down. One that is that low already stays as it is."""
+    priority = min(priority, _DEMOTION / 4)
+    while priority > _DEMOTION * (0.5 - doubt):
+        priority -= _DEMOTION
+    return priority
 
 
 def _held_before_probe(probes: int, max_gap: int) -> int:
@@ -65,10 +73,15 @@ class ContentFilter:
         self._counter = counter
         self._hosts: defaultdict[str, _Host] = defaultdict(_Host)
         self._held: dict[str, Counter[str]] = {}  # by host and pattern
+        self._round = ""
 
-    def see_link(self, link: Link) -> None:
-        if not is_exempt(link):
-            self._rules.families(host_of(link.url)).pattern(link, learn=True)
+    def placed(self, entry: Entry) -> Entry:
+        """Learn from a new entry, and demote it at once if its family is known to be doubtful."""
+        if is_exempt(entry.link) or entry.link.kind == "redirect":
+            return entry
+        families = self._rules.families(entry.host)
+        doubt = families.doubt(families.pattern(entry.link, learn=True))
+        return evolve(entry, priority=_demoted(entry.priority, doubt)) if doubt else entry
 
     def delays(self, entry: Entry) -> bool:
         """End the lease of a URL that is not to be fetched yet. Returns whether it did."""
@@ -78,13 +91,15 @@ class ContentFilter:
             return False
         families = self._rules.families(host_of(link.url))
         pattern = families.pattern(link, learn=True)
-        demotion = _DEMOTION * families.doubt(pattern)
-        if demotion and entry.priority > _DEMOTION / 2 - demotion:
+        doubt = families.doubt(pattern)
+        if doubt and (priority := _demoted(entry.priority, doubt)) < entry.priority:
             self._batch.put_back(entry)
-            self._batch.rescore(entry.key, min(entry.priority, _DEMOTION / 4) - _DEMOTION)
+            self._batch.rescore(entry.key, priority)
             return True
         if not families.is_dropped(pattern):
             return False
+        if self._round != self._batch.held_round:  # Another worker has released them.
+            self._forget_held()
         if entry.host not in self._held:
             self._held[entry.host], families.reopened = Counter(), False
         held = self._held[entry.host]
@@ -105,9 +120,13 @@ class ContentFilter:
 
     async def release(self) -> None:
         """Let every held URL be judged again."""
+        await self._batch.release_held()
+        self._forget_held()
+
+    def _forget_held(self) -> None:
+        self._round = self._batch.held_round
         self._held.clear()
         del self._counter.skipped[REASON]
-        await self._batch.release_held()
 
     async def judge(self, page: Page) -> None:
         """Learn from a page of this run."""
@@ -135,7 +154,10 @@ class ContentFilter:
             return None
         families, host = self._rules.families(host_of(page.url)), self._hosts[host_of(page.url)]
         pattern = families.pattern(link)
-        waste = host.novelty.waste_of(page, pattern, is_variant=families.is_variant(pattern))
+        if page.ok and page.html is not None and not page.noindex:
+            families.add_indexable()
+        is_variant, heeds = families.is_variant(pattern), families.has_indexable
+        waste = host.novelty.waste_of(page, pattern, is_variant=is_variant, heeds_noindex=heeds)
         if waste:
             host.barren[page.url] = link.kind, link.rel, link.source
             trim(host.barren, _MAX_BARREN_PAGES)
@@ -166,18 +188,13 @@ class ContentFilter:
         return {"version": 1}
 
     def save_model(self) -> bytes:
-        hosts = {}
-        for name, host in self._hosts.items():
-            seen = host.novelty
-            hosts[name] = (
-                [*seen.ranks.items()],
-                [*seen.counts.items()],
-                seen.has_indexable,
-                host.barren,
-            )
+        hosts = {
+            name: (list(host.novelty.ranks.items()), list(host.novelty.counts.items()), host.barren)
+            for name, host in self._hosts.items()
+        }
         return json.dumps(hosts).encode()
 
     def restore_model(self, model: bytes, /) -> None:
         self._hosts.clear()
-        for name, (ranks, counts, has_indexable, barren) in json.loads(model).items():
-            self._hosts[name] = _Host(Novelty(dict(ranks), dict(counts), has_indexable), barren)
+        for name, (ranks, counts, barren) in json.loads(model).items():
+            self._hosts[name] = _Host(Novelty(dict(ranks), dict(counts)), barren)
