@@ -62,6 +62,11 @@ class FrontierBatch:
         self._counter.pending = status.waiting + (0 if resume else status.deferred)
         self._read_given_up(status.notes)
 
+    @property
+    def held_round(self) -> str:
+        """Changes whenever any worker lets the held URLs wait again."""
+        return self._held.round
+
     async def release_held(self) -> None:
         """Let what `hold` deferred wait again."""
         await self.commit()

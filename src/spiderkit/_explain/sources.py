@@ -59,9 +59,7 @@ def _accepted(url: str, key: str, source: Source) -> Explanation | None:
     if known is not None:
         return _of_entry(known, source.rules)
     queued = source.history.queued.get(key)
-    refusal = queued and source.history.refused.get(queued[0])
-    if queued and refusal and refusal[0] == "content_only":
-        family = source.rules.dropped_family(Link(url=queued[0], depth=1)) or "<link>"
+    if queued and (family := source.rules.dropped_family(Link(url=queued[0], depth=1))):
         return wording.refused(*queued, "content_only", source.rules.options, family)
     # If no part can say that an earlier run has not fetched it, it may not be waiting.
     if queued and source.pending and (source.history.is_whole or source.entry):

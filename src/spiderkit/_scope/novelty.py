@@ -26,7 +26,9 @@ _NEW_SHARE = 0.3
 _NEW_LENGTH = 80
 
 # Times of day and timings differ between two fetches of one page.
-_CLOCK = re.compile(rb"\d(?:\d?:\d\d:\d\d|\d*+\.\d++ ?(?:ms|s|secs?|seconds)\b|\d*+ (?:sec|min|hour)\w*+ ago)")
+_CLOCK = re.compile(
+    rb"\d(?:\d?:\d\d:\d\d|\d*+\.\d++ ?(?:ms|s|secs?|seconds)\b|\d*+ (?:sec|min|hour)\w*+ ago)"
+)
 _DATA_TYPE = re.compile(r"^text/|json|xml$|zip|tar$")
 _FEED_TYPE = re.compile(r"(?:rss|atom)\+xml|feed\+json")
 
@@ -49,7 +51,9 @@ class Novelty:
     ranks: dict[int, int] = Factory(dict)
     counts: dict[int, int] = Factory(dict)
 
-    def waste_of(self, page: Page, pattern: Pattern, *, is_variant: bool, heeds_noindex: bool) -> int:
+    def waste_of(
+        self, page: Page, pattern: Pattern, *, is_variant: bool, heeds_noindex: bool
+    ) -> int:
         """Remember a page. Returns 0 if it brings content."""
         if not page.ok:
             return GUESSED if pattern.path else DECLARED

@@ -77,7 +77,7 @@ class LinkRules:
             kind, _, subject = name.partition(" ")
             if kind in ("seed", "site"):
                 self._sites.add(subject.rpartition("://")[2].removeprefix("www."))
-            elif kind in ("place", "family") and self.options.content_only:
+            elif kind in ("indexable", "place", "family") and self.options.content_only:
                 host, _, subject = subject.partition(" ")
                 self.families(host).learn(kind, subject, value)
 

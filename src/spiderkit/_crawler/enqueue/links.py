@@ -184,7 +184,7 @@ class LinkQueuer:
 
     def add(self, entry: Entry) -> None:
         if self.content:
-            self.content.see_link(entry.link)
+            entry = self.content.placed(entry)
         self._parts.history.queue(entry)
         self._batch.add(entry)
         if self.refresh_began_at is not None or self.dates.wants_again(entry):
