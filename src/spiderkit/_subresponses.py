@@ -12,19 +12,31 @@ from spiderkit._parse import reparse
 from spiderkit._records import Document, Failure, Link, Page, Request, Response
 from spiderkit._records.links import request_suffix
 from spiderkit._records.transient import is_transient
+from spiderkit._scope.logins import SECRET_FIELD
 from spiderkit._urls import normalize_url, url_key
 
 NOT_CAPTURED = "not_captured"
 SUBREQUEST = "subrequest"  # a link's kind
 
+_SHOWN_HEADERS = frozenset(
+    {"accept", "accept-language", "origin", "range", "referer", "user-agent"}
+)
 _WITH_LINKS = frozenset({"text/html", "application/xhtml+xml", "text/css"})
+
+
+def without_secrets(response: Response) -> Response:
+    """A subresponse as it is captured. A script, or `interact`, may have sent a credential."""
+    asked = response.request
+    headers = {name: value for name, value in asked.headers.items() if name in _SHOWN_HEADERS}
+    request = evolve(asked, headers=headers, body=SECRET_FIELD.sub(b"", asked.body))
+    return evolve(response, request=request)
 
 
 def without_content(response: Response) -> Response:
     """A subresponse that says only what was asked for, and how that ended."""
     asked = response.request
     return Response(
-        request=Request(asked.url, method=asked.method, body=asked.body),
+        request=Request(asked.url, method=asked.method),
         status=response.status,
         headers={"Location": response.location} if response.location else {},
         error=response.error,
@@ -57,12 +69,12 @@ def with_subresponses(pages: Iterable[Page], skipped: Counter[str]) -> Iterator[
     asset. When the pages end, the requests whose content never came are counted in `skipped`.
     """
     given: set[bytes] = set()
-    present: set[str] = set()
-    declined: set[str] = set()
+    present: set[tuple[str, str]] = set()
+    declined: set[tuple[str, str]] = set()
     for page in pages:
         response = page.response
         if page.link.asset and response.status and not response.declined:
-            present.add(_key(response))
+            present.add(_address(response))
             identity = _identity(response)
             if identity in given:
                 continue
@@ -70,10 +82,10 @@ def with_subresponses(pages: Iterable[Page], skipped: Counter[str]) -> Iterator[
         yield page
         for loaded in response.subresponses:
             if loaded.declined:
-                declined.add(_key(loaded))
+                declined.add(_address(loaded))
             elif (identity := _identity(loaded)) not in given:
                 given.add(identity)
-                present.add(_key(loaded))
+                present.add(_address(loaded))
                 yield as_page(loaded, page)
     if lacking := len(declined - present):
         skipped[NOT_CAPTURED] += lacking
@@ -83,9 +95,9 @@ def unless_part_failed(response: Response, before: Response) -> Response:
     """A failure, if the rendering has changed while something that it had loaded fails for now."""
     if response.error or response.rendered == before.rendered:
         return response
-    answered = {_key(each) for each in before.subresponses if each.status and not _failed(each)}
+    answered = {_address(each) for each in before.subresponses if each.status and not _failed(each)}
     for loaded in response.subresponses:
-        if _failed(loaded) and _key(loaded) in answered:
+        if _failed(loaded) and _address(loaded) in answered:
             outcome = loaded.error or f"status {loaded.status}"
             message = f"it needs {loaded.url[:200]}, which has failed: {outcome}"
             return evolve(response, error=Failure(kind="browser", message=message))
@@ -113,16 +125,16 @@ def as_page(loaded: Response, page: Page) -> Page:
             document = Document(links=[evolve(link, url=url, kind="redirect", source=loaded.url)])
     elif loaded.mime in _WITH_LINKS:
         document = reparse(loaded, link, None)
-    return Page(
-        key=_key(loaded), link=link, response=loaded, document=document, fetched_at=page.fetched_at
-    )
+    key = _address(loaded)[1] + request_suffix(loaded.request)
+    return Page(key=key, link=link, response=loaded, document=document, fetched_at=page.fetched_at)
 
 
-def _key(response: Response) -> str:
+def _address(response: Response) -> tuple[str, str]:
+    """The method and the URL's key, which are all that is known without the content."""
     url = response.url
     with suppress(InvalidURL):
         url = url_key(url)
-    return url + request_suffix(response.request)
+    return response.request.method, url
 
 
 def _identity(response: Response) -> bytes:

@@ -18,6 +18,7 @@ sheet.replaceSync("main {float: left}");
 document.adoptedStyleSheets = [sheet];
 main.textContent = "Loading";
 const reply = await fetch("/old", {headers: {"X-Key": "secret"}});
+await fetch("/login", {method: "POST", body: "user=ann&password=secret"});
 main.textContent = `${location.hash} ${reply.ok ? await reply.text() : "Failed"}`;
 """
 
@@ -35,6 +36,7 @@ def app(site):
     site["/"] = lambda hit: Reply(status=304) if "if-none-match" in hit.headers else shell
     site["/app.js"] = script(APP)
     site["/app.css"] = Reply("main {width: 123px}", content_type="text/css")
+    site["/login"] = Reply(status=204)
     site["/old"] = redirect("/price")
     site["/price"] = Reply("10", content_type="text/plain")
     return site
@@ -51,15 +53,16 @@ async def test_routes_are_rendered_captured_once_and_mirrored(fetcher, app, tmp_
         loaded = {each.url: each for each in page.response.subresponses}
         assert loaded[app.url("/price")].body == b"10"
         assert "x-key" not in loaded[app.url("/old")].request.headers
+        assert loaded[app.url("/login")].request.body == b"user=ann&"
         assert (page.warnings, page.duplicate_of) == ((), None)
 
     with spiderkit.open(tmp_path / "state") as collection:
         stored = list(collection)
     bodies = [each.body for page in stored for each in page.response.subresponses]
     assert bodies.count(APP.encode()) == 1
-    assert export.mirror(stored[1:], tmp_path / "part").skipped == {"not_captured": 4}
+    assert export.mirror(stored[1:], tmp_path / "part").skipped == {"not_captured": 5}
     summary = export.mirror(stored, tmp_path / "mirror")
-    assert (summary.written, summary.skipped) == (5, {"redirect": 1})
+    assert (summary.written, summary.skipped) == (5, {"redirect": 1, "status": 1})
 
     async with fetcher._chromium.profile(None) as profile:
         tab = profile.pages[0]

@@ -5,6 +5,7 @@ import pytest
 import spiderkit
 from spiderkit import audit, export
 from spiderkit.browser import BrowserFetcher
+from spiderkit.fetchers import Cached
 from spiderkit.testing import Reply, Site
 from tests.browser.sites import redirect
 
@@ -45,6 +46,14 @@ def test_each_route_is_a_page_and_anchors_are_not(options):
     assert {page.response.url for page in pages} == {site.url("/")}
     assert all(link.source == page.url for page in pages for link in page.links)
     assert paths(site, start(site, ["/#/a"], hash_routes=False)) == ["/"]
+
+
+def test_a_cache_keeps_routes_apart(tmp_path):
+    site = Site({"/": links_to("#/a", "#/b")})
+    browser = BrowserFetcher(site, render=lambda response: False, hash_routes=True)
+    for _ in range(2):
+        spiderkit.crawl(site.url(), fetcher=Cached(tmp_path, browser), delay=0).run()
+        assert site.paths.count("/") == 3
 
 
 def test_docsifys_headings_are_anchors():

@@ -145,6 +145,8 @@ class Cached(Wrapper):
             if name not in _NOT_IN_KEY and not has_credentials(Headers({name: ""}))
         )
         variants = self._variants if context.subfetch else []  # for the pages of a crawl
+        if variants and context.hash_route:
+            url += "#" + context.hash_route
         parts = [request.method, url, headers, request.content_type, request.body.hex(), variants]
         return files.digest(ascii(parts))
 

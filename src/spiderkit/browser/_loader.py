@@ -21,7 +21,7 @@ from spiderkit import (
     UsageError,
     normalize_url,
 )
-from spiderkit._subresponses import without_content
+from spiderkit._subresponses import without_content, without_secrets
 from spiderkit.browser._cache import Cache
 from spiderkit.browser._deadline import Deadline
 from spiderkit.browser._settings import Settings
@@ -39,8 +39,6 @@ _NOT_FOR_THE_BROWSER = frozenset(
     | {"accept-ch", "critical-ch"}  # Chromium would start the navigation again
 )
 _KEPT_ACROSS_ORIGINS = frozenset({"accept", "accept-language", "origin", "range"})
-# A script can put a credential in any other.
-_CAPTURED_REQUEST_HEADERS = _KEPT_ACROSS_ORIGINS | {"referer", "user-agent"}
 _ALLOW_ORIGIN = "access-control-allow-origin"
 
 
@@ -139,12 +137,8 @@ class Loader(Fetcher):
 
     def _keep(self, response: Response) -> None:
         request = response.request
-        if self._settings.capture:
-            shown = {k: v for k, v in request.headers.items() if k in _CAPTURED_REQUEST_HEADERS}
-            response = evolve(response, request=evolve(request, headers=shown))
-        else:
-            response = without_content(response)
-        self._responses.setdefault((request.method, request.url, request.body), response)
+        kept = without_secrets(response) if self._settings.capture else without_content(response)
+        self._responses.setdefault((request.method, request.url, request.body), kept)
 
     async def _with_cookies(self, request: Request) -> Request:
         """Add the cookies that scripts wrote. The plain fetcher adds those from servers."""
