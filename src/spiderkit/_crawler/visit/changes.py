@@ -196,10 +196,11 @@ def _matches_store(
     # What is left is a page that an earlier parser read otherwise.
     if checksum == last.checksum:
         return _fingerprint(evolve(stored, document=page.document), fingerprint) == digest
-    if fingerprint is None and page.text and same_words(stored.text, page.text):
-        return True
-    if fingerprint is None and is_earlier_reading(stored, page):
-        return True
+    is_layout = stored.text.split() != page.text.split() and same_words(stored.text, page.text)
+    if is_layout or is_earlier_reading(stored, page):
+        document = evolve(stored.document, text=page.text)
+        if _fingerprint(evolve(stored, document=document), fingerprint) == digest:
+            return True
     if not stored.body or page.document.encoding == stored.document.encoding:
         return False
     document = reparse(stored.response, stored.link, page.document.encoding)
