@@ -43,7 +43,7 @@ def test_a_seed_as_typed(typed, url):
         "a.test,b.test",
         "http://a.test/ http://b.test/",
         "http://a.test/\tHome page",
-        '"example.test"',
+        '"example.test',
     ],
 )
 def test_a_bad_seed_raises_at_once(seed):

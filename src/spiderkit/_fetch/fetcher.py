@@ -252,7 +252,7 @@ class HttpxFetcher(Fetcher):
             return NetworkSender(self._tls_settings, self._proxies, self._sockets)
         from spiderkit._fetch.httpx_bridge import TransportSender
 
-        return TransportSender(self._transport)
+        return TransportSender(self._transport, self._timeout)
 
 
 def _renewing(deadline: Deadline, write: BodyWriter) -> BodyWriter:

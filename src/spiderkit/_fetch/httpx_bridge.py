@@ -21,7 +21,7 @@ from spiderkit._fetch.failure import FetchError, describe
 from spiderkit._fetch.head import Head
 from spiderkit._fetch.message import Destination, Message
 from spiderkit._fetch.resolver import Resolver
-from spiderkit._fetch.tls import TLSSettings
+from spiderkit._fetch.tls import TLSSettings, describe_certificate
 from spiderkit._records import Headers
 
 # The first row that matches the exception or one of its causes names the failure.
@@ -49,8 +49,9 @@ _NETWORK_ERRORS = (
 class TransportSender:
     """Sends through the caller's transport, which it keeps open while the fetcher is entered."""
 
-    def __init__(self, transport: httpx.AsyncBaseTransport) -> None:
+    def __init__(self, transport: httpx.AsyncBaseTransport, timeout: float) -> None:
         self._transport = transport
+        self._timeout = timeout
         self._in_process = isinstance(transport, httpx.ASGITransport | httpx.MockTransport)
         self._resolver = Resolver()
 
@@ -67,7 +68,7 @@ class TransportSender:
             guard.check_name(message.to.hostname)
             if not self._in_process:
                 await self._resolver.check_public(message.to.hostname, deadline)
-        await _send(self._transport, message, download)
+        await _send(self._transport, message, download, self._timeout)
 
 
 async def send_through_socks(
@@ -124,9 +125,17 @@ def _as_httpx(message: Message) -> httpx.Request:
     return httpx.Request(message.method, message.to.url, headers=headers, content=message.body)
 
 
-async def _send(transport: httpx.AsyncBaseTransport, message: Message, download: Download) -> None:
+async def _send(
+    transport: httpx.AsyncBaseTransport,
+    message: Message,
+    download: Download,
+    timeout: float | None = None,
+) -> None:
     with _as_fetch_errors():
-        response = await transport.handle_async_request(_as_httpx(message))
+        request = _as_httpx(message)
+        # httpx's client always sets this, so transports count on it.
+        request.extensions["timeout"] = httpx.Timeout(timeout).as_dict()
+        response = await transport.handle_async_request(request)
     try:
         if response.is_closed and not isinstance(response.stream, httpx.ByteStream):
             # A wrapping transport has read the body, which leaves only its decoded form.
@@ -172,6 +181,9 @@ def _as_fetch_errors(*, in_body: bool = False) -> Iterator[None]:
         if isinstance(error, httpx.LocalProtocolError):  # Its text may quote a header.
             raise FetchError("protocol", "the transport refused the request") from None
         causes = list(_causes(error))
+        for cause in causes:
+            if isinstance(cause, ssl.SSLCertVerificationError) and hasattr(cause, "verify_code"):
+                raise FetchError("tls", describe_certificate(cause)) from None
         matching = (kind for types, kind in _KINDS if any(isinstance(c, types) for c in causes))
         kind = next(matching, "network")
         if kind == "protocol" and in_body:

@@ -11,6 +11,14 @@ from spiderkit._errors import UsageError
 from spiderkit._fetch.failure import FetchError, describe
 
 _RECORD_SIZE = 16 * 1024
+# Browsers offer these TLS 1.2 ciphers and Python does not. They come last, so only a server that
+# has no better one, or prefers them, uses them.
+_OLD_CIPHERS = """
+    ECDHE-ECDSA-AES128-SHA ECDHE-ECDSA-AES256-SHA ECDHE-RSA-AES128-SHA ECDHE-RSA-AES256-SHA
+    AES128-GCM-SHA256 AES256-GCM-SHA384 AES128-SHA AES256-SHA
+"""
+_LEGACY_SERVER_CONNECT = 0x4  # for servers without RFC 5746; `ssl` names it from Python 3.12
+_ISSUER_NOT_FOUND = (2, 20, 21)  # OpenSSL's verification codes
 
 
 class TLSSettings:
@@ -22,11 +30,11 @@ class TLSSettings:
             self.context = verify
         elif isinstance(verify, str | os.PathLike):
             try:
-                self.context = _context_trusting(os.fspath(verify))
+                self.context = _context_trusting([os.fspath(verify)])
             except OSError as error:
                 raise UsageError(f"verify: cannot read certificates in {verify}: {error}") from None
         elif verify is False:
-            self.context = ssl.SSLContext(ssl.PROTOCOL_TLS_CLIENT)
+            self.context = _as_in_browsers(ssl.SSLContext(ssl.PROTOCOL_TLS_CLIENT))
             self.context.check_hostname = False
             self.context.verify_mode = ssl.CERT_NONE
         elif verify is not True:
@@ -34,20 +42,49 @@ class TLSSettings:
 
     @cached_property
     def context(self) -> ssl.SSLContext:
-        path = self._trust_env and (os.getenv("SSL_CERT_FILE") or os.getenv("SSL_CERT_DIR"))
+        paths = _paths_in_environment() if self._trust_env else []
         try:
             import certifi  # This needs a free file too.
 
-            return _context_trusting(path or certifi.where())
+            return _context_trusting(paths or [certifi.where()])
         except OSError as error:
-            message = f"cannot read certificates in {path or 'certifi'}: {error}"
+            message = f"cannot read certificates in {' or '.join(paths) or 'certifi'}: {error}"
             raise FetchError("tls", message) from None
 
 
-def _context_trusting(path: str) -> ssl.SSLContext:
-    if os.path.isdir(path):
-        return ssl.create_default_context(capath=path)
-    return ssl.create_default_context(cafile=path or os.devnull)
+def _paths_in_environment() -> list[str]:
+    """As in OpenSSL, both variables count, and a folder of the list may be missing."""
+    file = [path] if (path := os.getenv("SSL_CERT_FILE")) else []
+    folders = list(filter(None, os.getenv("SSL_CERT_DIR", "").split(os.pathsep)))
+    return [*file, *filter(os.path.exists, folders)] or folders
+
+
+def _context_trusting(paths: list[str]) -> ssl.SSLContext:
+    first, *others = (
+        (None, path) if os.path.isdir(path) else (path or os.devnull, None) for path in paths
+    )
+    context = ssl.create_default_context(cafile=first[0], capath=first[1])
+    for file, folder in others:
+        context.load_verify_locations(file, folder)
+    return _as_in_browsers(context)
+
+
+def _as_in_browsers(context: ssl.SSLContext) -> ssl.SSLContext:
+    usual = [cipher["name"] for cipher in context.get_ciphers()]
+    context.set_ciphers(":".join([*usual, *_OLD_CIPHERS.split()]))
+    context.options |= _LEGACY_SERVER_CONNECT
+    context.verify_flags &= ~ssl.VERIFY_X509_STRICT  # on by default from Python 3.13
+    return context
+
+
+def describe_certificate(error: ssl.SSLCertVerificationError) -> str:
+    message = f"bad certificate: {error.verify_message}"
+    if error.verify_code in _ISSUER_NOT_FOUND:
+        message += (
+            "; either its authority is unknown, or the server leaves out an intermediate "
+            "certificate, which a browser may find for itself"
+        )
+    return message
 
 
 class TLSLayer:
@@ -83,7 +120,7 @@ class TLSLayer:
         except ssl.SSLZeroReturnError:
             self.closed = True
         except ssl.SSLCertVerificationError as error:
-            raise FetchError("tls", f"bad certificate: {error.verify_message}") from None
+            raise FetchError("tls", describe_certificate(error)) from None
         except ssl.SSLError as error:
             raise FetchError("tls", describe(error)) from None
         return b"".join(pieces)

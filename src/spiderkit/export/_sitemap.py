@@ -6,7 +6,8 @@ from collections import Counter
 from collections.abc import Iterable, Iterator
 from html import escape
 from pathlib import Path
-from tempfile import TemporaryDirectory
+from tempfile import TemporaryDirectory, TemporaryFile
+from typing import BinaryIO
 from urllib.parse import quote, unquote
 
 from spiderkit import InvalidURL, Link, Page, UsageError, normalize_url, url_key
@@ -44,6 +45,8 @@ def sitemap(pages: Iterable[Page], path: PathLike, *, base_url: str | None = Non
     out. Past 50,000 URLs or 50 MB, `path` becomes an index of numbered files beside it. Nothing is
     replaced until the last page has been read.
 
+    A sitemap holds one origin: that of `base_url` if any page has it, or else the first page's.
+
     Args:
         pages: A crawl, a collection or any other iterable of pages.
         path: The file. It is compressed if its name ends in `.gz`.
@@ -54,13 +57,19 @@ def sitemap(pages: Iterable[Page], path: PathLike, *, base_url: str | None = Non
     entries = _Entries(None if base_url is None else _folder_url(base_url))
     with reading(pages) as source:
         file.parent.mkdir(parents=True, exist_ok=True)
-        with TemporaryDirectory(prefix=".sitemap-", dir=file.parent) as scratch:
+        with (
+            TemporaryDirectory(prefix=".sitemap-", dir=file.parent) as scratch,
+            TemporaryFile(dir=scratch) as lines,
+        ):
+            entries.write(source, lines)
+            lines.seek(0)
             index = Path(scratch, file.name)
-            parts = list(_write_parts(entries.of(source), index))
+            parts = list(_write_parts(lines, index))
             if len(parts) == 1:
                 _publish(parts[0], file)
             else:
-                _write_index(index, [f"{entries.base_url}{quote(part.name)}" for part in parts])
+                folder = entries.base_url or entries.root
+                _write_index(index, [folder + quote(part.name) for part in parts])
                 for finished in (*parts, index):
                     _publish(finished, file.with_name(finished.name))
     return Summary(path=file, written=len(entries.keys), skipped=dict(entries.skipped))
@@ -71,23 +80,37 @@ class _Entries:
 
     def __init__(self, base_url: str | None) -> None:
         self.base_url = base_url
+        self.root = ""  # of the origin that is being listed
         self.keys: set[str] = set()
         self.skipped = Counter[str]()
 
-    def of(self, pages: Iterable[Page]) -> Iterator[bytes]:
+    def write(self, pages: Iterable[Page], lines: BinaryIO) -> None:
         for page in pages:
             key = url_key(page.url)
             if reason := _why_not_indexed(page, key):
                 self.skipped[reason] += 1
-            elif key in self.keys:
-                self.skipped["duplicate"] += 1
             elif len(url := _location(page.canonical or page.url, key)) > MAX_URL_LENGTH:
                 self.skipped["url_too_long"] += 1
+            elif not self._takes_origin(url, lines):
+                self.skipped["other_origin"] += 1
+            elif key in self.keys:
+                self.skipped["duplicate"] += 1
             else:
                 self.keys.add(key)
-                self.base_url = self.base_url or normalize_url("/", url)
                 date = f"<lastmod>{iso_time(page.modified)}</lastmod>" if page.modified else ""
-                yield f"<url><loc>{escape(url)}</loc>{date}</url>\n".encode()
+                lines.write(f"<url><loc>{escape(url)}</loc>{date}</url>\n".encode())
+
+    def _takes_origin(self, url: str, lines: BinaryIO) -> bool:
+        """Whether the URL's origin is the one to list. That of `base_url` replaces any other."""
+        root = url[: url.index("/", len("https://")) + 1]
+        if not self.root:
+            self.root = root
+        elif root != self.root and (self.base_url or "").startswith(root):
+            self.skipped["other_origin"] += len(self.keys)
+            self.root, self.keys = root, set()
+            lines.seek(0)
+            lines.truncate()
+        return root == self.root
 
 
 def _why_not_indexed(page: Page, key: str) -> str | None:

@@ -8,6 +8,7 @@ from typing import TypeAlias
 
 from attrs import evolve
 
+from spiderkit._crawler.enqueue.seed_table import numbered_seeds, unquoted
 from spiderkit._errors import InvalidURL, UsageError
 from spiderkit._records import Request
 from spiderkit._urls import hostname_of, normalize_url
@@ -29,7 +30,7 @@ _USERINFO = re.compile(r"[^/]*@")
 
 
 def read_seeds(seeds: Seeds, *, hash_routes: bool = False) -> Iterator[Request]:
-    """Check the seeds. Blank lines and comments in an iterable are passed over."""
+    """Check the seeds. In an iterable, blank lines, comments and headings are passed over."""
     if isinstance(seeds, str | Request):
         return iter([_request(seeds, "the seed", hash_routes)])
     if isinstance(seeds, bytes) or not isinstance(seeds, Iterable):
@@ -37,16 +38,24 @@ def read_seeds(seeds: Seeds, *, hash_routes: bool = False) -> Iterator[Request]:
             f"seeds must be a URL, a Request, or an iterable of them such as an open text file, "
             f"not {type(seeds).__name__}"
         )
-    requests = (
-        _request(seed, f"seed {number}", hash_routes)
-        for number, seed in enumerate(seeds, 1)
-        if not isinstance(seed, str) or _tidy(seed)
-    )
+    requests = _requests(seeds, hash_routes)
     return chain(list(islice(requests, _READ_AT_ONCE)), requests)
 
 
+def _requests(seeds: Iterable[object], hash_routes: bool) -> Iterator[Request]:
+    try:
+        for number, seed in numbered_seeds(seeds):
+            if not isinstance(seed, str) or _tidy(seed):
+                yield _request(seed, f"seed {number}", hash_routes)
+    except UnicodeDecodeError as error:
+        raise UsageError(
+            f"the seeds are not {error.encoding} text: save them as UTF-8, or open the file with "
+            f"its encoding, which from a spreadsheet may be 'cp1252' or 'utf-16'"
+        ) from error
+
+
 def _tidy(line: str) -> str:
-    return _COMMENT.sub("", line.lstrip("\ufeff")).strip()
+    return unquoted(_COMMENT.sub("", line.lstrip("\ufeff")).strip())
 
 
 def _request(seed: object, label: str, hash_routes: bool) -> Request:
@@ -67,7 +76,9 @@ def _url(typed: str, label: str, hash_routes: bool) -> str:
         if "\n" in text:
             raise InvalidURL("it holds several lines; pass the open file, or text.splitlines()")
         if _SECOND_URL.search(text):
-            raise InvalidURL("it holds more than one column; give one URL a line")
+            raise InvalidURL(
+                "it holds more than one column; give one URL a line, or save it as CSV"
+            )
         bare = not _SCHEME.match(text)
         local = bare and _LOCAL.match(text)
         if bare:

@@ -1,0 +1,149 @@
+"""Finds the URLs in a seed list that a spreadsheet saved.
+
+Commas and semicolons are also part of URLs, so lines are split only if something else shows that
+they are a table: a heading, the file's name, or text that no URL would hold.
+"""
+
+import csv
+import re
+from collections.abc import Iterable, Iterator
+from itertools import chain, islice, takewhile
+
+from spiderkit._errors import InvalidURL
+from spiderkit._log import logger
+
+_SAMPLE_LINES = 100
+_QUOTES = "\"'\u201c\u201d\u2018\u2019"
+_URL = re.compile(r"[a-z]+://", re.IGNORECASE)
+_BARE_URL = re.compile(
+    r"(?:[\w.-]+\.[^\W\d][\w-]+|localhost|\d+(?:\.\d+){3}|\[.*\])(?::\d+)?(?:[/?#]|$)"
+)
+# From the surest name of a column of URLs to the least sure.
+_HEADINGS = [
+    re.compile(pattern, re.IGNORECASE)
+    for pattern in (
+        r"^(?:url|uri|seed|address)s?$",
+        r"(?<![a-z])(?:url|uri|seed)s?\b",
+        r"\b(?:address|link|href|loc|(?:web)?site|domain|host|(?:home|web)?page)s?\b",
+    )
+]
+
+Row = list[str]
+
+
+def unquoted(text: str) -> str:
+    if len(text) > 1 and text[0] in _QUOTES and text[-1] in _QUOTES:
+        return text[1:-1].replace('""', '"').strip()
+    return text
+
+
+def numbered_seeds(seeds: Iterable[object]) -> Iterator[tuple[int, object]]:
+    """Each item with its number or, if they are the lines of a table, each row's URL."""
+    items = iter(seeds)
+    start = list(islice(items, _SAMPLE_LINES))
+    numbered = enumerate(chain(start, items), 1)
+    lines = [each.lstrip("\ufeff") for each in start if isinstance(each, str)]
+    if len(lines) < len(start):
+        return numbered
+    is_csv = str(getattr(seeds, "name", "")).lower().endswith((".csv", ".tsv"))
+    lines = [line for line in lines if not _is_comment(line) and line.strip()]
+    for delimiter in "\t;,":
+        rows = _sample(lines, delimiter)
+        above = list(takewhile(lambda row: not any(map(_is_url, row)), rows))
+        heading, body = above[-1] if above else [], rows[len(above) :]
+        if any(len(row) > 1 for row in body) and (
+            len(heading) > 1 or (not above and _are_columns(lines, body, delimiter, is_csv))
+        ):
+            column = _url_column(heading, body)
+            return _cells(chain(start, items), delimiter, column, len(above), len(heading))
+    if any(all(each in line for line in lines) for each in ",;") and len(lines) > 1:
+        logger.warning(
+            "every seed holds a comma or a semicolon, which is taken as part of its URL; "
+            "if these are columns, put a line of headings above them"
+        )
+    if len(lines) > 1 and _is_heading(unquoted(lines[0].strip()), is_csv):
+        first = next(n for n, each in enumerate(start, 1) if str(each).endswith(lines[0]))
+        return (each for each in numbered if each[0] != first)
+    return numbered
+
+
+def _is_comment(line: str) -> bool:
+    return line.lstrip().startswith("#")
+
+
+def _is_url(cell: str) -> bool:
+    return bool(_URL.match(cell) or _BARE_URL.match(cell))
+
+
+def _is_heading(line: str, is_csv: bool) -> bool:
+    return not re.search(r"[./:]\S", line) and (is_csv or any(h.search(line) for h in _HEADINGS))
+
+
+def _tidy(row: Row) -> Row:
+    return [unquoted(cell.strip()) for cell in row]
+
+
+def _sample(lines: list[str], delimiter: str) -> list[Row]:
+    """The rows that are not empty. None if the lines cannot be a table."""
+    try:
+        rows = map(_tidy, csv.reader(lines, delimiter=delimiter, skipinitialspace=True))
+        return [row for row in rows if any(row)]
+    except csv.Error:
+        return []
+
+
+def _are_columns(lines: list[str], rows: list[Row], delimiter: str, is_csv: bool) -> bool:
+    """Whether rows without a heading are split by this delimiter."""
+    if delimiter == "\t":
+        return any(sum(map(bool, row)) > 1 for row in rows)
+    if delimiter == ";" and any("," in row[0] for row in rows) and is_csv:
+        return len({len(row) for row in rows}) == 1 and any(" " in each for each in lines)
+    # A quote beside the delimiter, or a delimiter before the path has begun.
+    sure = re.compile(rf'"\s*{delimiter}|{delimiter}\s*"|^\s*(?:\w+://)?[^/?#,;]*{delimiter}')
+    if any(sure.search(line.partition(" #")[0]) for line in lines):
+        return True
+    if len({len(row) for row in rows}) > 1:
+        return False
+    has_words = any(" " in cell.partition(" #")[0] for row in rows for cell in row[1:])
+    is_padded = all(f"{delimiter} " in line or line.rstrip()[-1] == delimiter for line in lines)
+    return is_csv or (len(rows) > 1 and (has_words or is_padded))
+
+
+def _url_column(heading: Row, rows: list[Row]) -> int:
+    def columns(pattern: re.Pattern[str]) -> list[int]:
+        return sorted({at for row in rows for at, cell in enumerate(row) if pattern.match(cell)})
+
+    whole, bare = columns(_URL), columns(_BARE_URL)
+    for name in _HEADINGS:
+        for at in (*whole, *bare):
+            if at < len(heading) and name.search(heading[at]):
+                return at
+    if len(whole) > 1:
+        raise InvalidURL(
+            "the seeds have more than one column of URLs; give one URL a line, "
+            "or a line of headings in which the column to crawl is named 'url'"
+        )
+    return (whole or bare)[0]
+
+
+def _cells(
+    lines: Iterable[object], delimiter: str, column: int, rows_above: int, width: int
+) -> Iterator[tuple[int, object]]:
+    texts = (str(line).lstrip("\ufeff") for line in lines)
+    reader = csv.reader(
+        ("" if _is_comment(text) and '"' not in text else text for text in texts),
+        delimiter=delimiter,
+        skipinitialspace=True,
+        strict=True,
+    )
+    rows = (row for row in map(_tidy, reader) if any(row) and not _is_comment(row[0]))
+    try:
+        for row in islice(rows, rows_above, None):
+            if width and any(row[width:]):
+                raise csv.Error(f"it has more columns than the heading; quote any {delimiter!r}")
+            if any(row[column : column + 1]):
+                yield reader.line_num, row[column]
+            else:
+                logger.warning("line %d of the seeds has no URL", reader.line_num)
+    except csv.Error as error:
+        raise InvalidURL(f"line {reader.line_num} of the seeds is not valid CSV: {error}") from None
