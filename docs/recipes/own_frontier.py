@@ -33,6 +33,8 @@ class Host:
 
 
 class PlainFrontier(spiderkit.Frontier):
+    adds_shares = True  # optional: `FrontierOPIC` needs it
+
     def __init__(self) -> None:
         self.rows: dict[str, Row] = {}  # in the order of adding
         self.hosts: defaultdict[str, Host] = defaultdict(Host)
@@ -83,6 +85,8 @@ class PlainFrontier(spiderkit.Frontier):
                 row.state, row.due = "waiting", 0.0
             if key in changes.scores:
                 row.entry = evolve(row.entry, priority=changes.scores[key])
+            if key in changes.shares:
+                row.entry = evolve(row.entry, priority=row.entry.priority + changes.shares[key])
         self.notes.update(changes.notes)
 
     async def status(self) -> Status:

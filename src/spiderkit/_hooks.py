@@ -134,6 +134,11 @@ def score(prioritizer: Prioritizer, link: Link) -> float:
     return value
 
 
+def shares_cash(prioritizer: object) -> bool:
+    """Whether it is `FrontierOPIC`, or a `Wrapper` around that."""
+    return getattr(prioritizer, "_shares_cash", False) is True
+
+
 def admit(policy: object, link: Link) -> bool:
     return not has(policy, "admit") or cast(LinkGate, policy).admit(link)
 

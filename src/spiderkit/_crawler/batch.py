@@ -1,7 +1,7 @@
 """`FrontierBatch`: all that a run says to its frontier goes through here."""
 
 import math
-from collections.abc import Mapping
+from collections.abc import Iterable, Mapping
 
 from spiderkit import _hooks as hooks
 from spiderkit._crawler.budget import BodyBudget
@@ -26,6 +26,7 @@ class FrontierBatch:
         self._holding_slot: set[str] = set()
         self._requeue: list[Entry] = []
         self._revisit: dict[str, float] = {}
+        self._shares: dict[str, float] = {}
         self._unsent: Changes | None = None
         # Another worker's start lends these again, and none may be counted twice.
         self._aside: set[int] | None = set() if hooks.is_shared(parts.store) else None
@@ -102,6 +103,11 @@ class FrontierBatch:
 
     def rescore(self, key: str, priority: float) -> None:
         self._scores[key] = priority
+
+    def share(self, keys: Iterable[str], amount: float) -> None:
+        shares = self._shares
+        for key in keys:
+            shares[key] = shares.get(key, 0.0) + amount
 
     def note(self, name: str, value: str) -> None:
         self._notes[name] = value
@@ -180,8 +186,11 @@ class FrontierBatch:
         if self._revisit:
             revisit = {key: at for key, at in self._revisit.items() if key not in leased}
             self._revisit = {key: at for key, at in self._revisit.items() if key in leased}
+        shares = self._shares  # A requeue sets the priority anew, so its shares wait with it.
+        self._shares = {e.key: shares.pop(e.key) for e in self._requeue if e.key in shares}
+        priorities = self._scores or shares
         if not any(
-            (self._release, self._done, self._add, requeue, revisit, self._scores, self._notes)
+            (self._release, self._done, self._add, requeue, revisit, priorities, self._notes)
         ):
             return None
         changes = Changes(
@@ -191,6 +200,7 @@ class FrontierBatch:
             requeue=requeue,
             revisit=revisit,
             scores=self._scores,
+            shares=shares,
             notes=self._notes,
         )
         self._clear()

@@ -212,6 +212,8 @@ class Engine:
                 shown.append(Result(page, result.done, result.stored))
             else:
                 self._batch.finish(Done(entry=result.done.entry))
+            if self._queuer.cash and (self._options.follow or page.redirect_to):
+                self._queuer.cash.pay(page, result.done.entry)
         pages = [result.page for result in shown]
         self._replay.skip(pages)
         await self._store(pages, evict=self._plan())
@@ -268,6 +270,10 @@ class Engine:
                 await self._visitor.take_back(result)
                 continue
             done = result.done
+            # Only now are the links that the caller chose in the queue.
+            if self._queuer.cash and not (self._options.follow or result.page.redirect_to):
+                is_anew = self._queuer.refresh_began_at is not None  # Each URL starts with 1 again.
+                self._queuer.cash.pay(result.page, done.entry, again=is_anew)
             self._batch.finish(done)
             if done.due is None or done.last is not None:
                 self._scope.end_visit(done.entry)

@@ -53,16 +53,20 @@ class Observers:
         observers = list(self._by_role.values())
         if self._queuer.content:
             await self._queuer.content.judge(page)
+        cash = self._queuer.cash
+        head_start = cash.head_start(page, entry) if cash else 0.0
         if page.redirect_to is None:
             self._show(page, observers)
-            await self._queuer.add_links_of(page)
+            await self._queuer.add_links_of(page, head_start)
             return True
         hop = page.links[0]
         # The observers see a redirect before its target is scored, like any other link.
         if self._parts.url_key(hop.url) != page.key:
             self._show(page, observers)
         # As in a browser, a fault in a redirect's body does not matter.
-        return page.document.error is not None or not self._queuer.add_redirect(entry, hop)
+        if page.document.error is not None:
+            return True
+        return not self._queuer.add_redirect(entry, hop, head_start)
 
     async def show_stored(self, page: Page, observers: Sequence[object]) -> None:
         """Show some of the observers a page of an earlier run or another worker."""

@@ -88,6 +88,22 @@ class Parts:
     def _parsers_encoding(self) -> DefaultEncoding:
         return _option_of(self.parser, "_default_encoding") or "utf-8"
 
+    def __attrs_post_init__(self) -> None:
+        prioritizer = self.prioritizer
+        if not hooks.shares_cash(prioritizer):
+            held = getattr(prioritizer, "__dict__", {}).values()
+            if any(map(hooks.shares_cash, [*hooks.with_inner_parts(prioritizer), *held])):
+                raise UsageError(
+                    f"FrontierOPIC cannot work inside {type(prioritizer).__name__}: "
+                    "derive that from spiderkit.Wrapper, or use OPIC in it"
+                )
+        elif not getattr(self.frontier, "adds_shares", False):
+            raise UsageError(
+                "FrontierOPIC needs a frontier that adds shares: let "
+                f"{type(self.frontier).__name__}.commit apply Changes.shares and set "
+                "adds_shares = True on its class, or use OPIC"
+            )
+
     def replaceable(self) -> list[object]:
         """The parts, in the order in which they are entered."""
         return [getattr(self, role) for role in _PROTOCOLS]

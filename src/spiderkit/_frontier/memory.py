@@ -21,6 +21,8 @@ class MemoryFrontier(Frontier):
             cannot be revisited or refreshed.
     """
 
+    adds_shares = True
+
     def __init__(self, *, seen: BloomFilter | None = None) -> None:
         self._schedule = Schedule() if seen is None else _BloomSchedule(seen)
 

@@ -78,6 +78,8 @@ class Schedule:
             self._resume()
         if changes.scores:
             self._rescore(changes.scores)
+        if changes.shares:
+            self._add_shares(changes.shares)
         if changes.notes:
             self.notes.update(changes.notes)
 
@@ -173,11 +175,21 @@ class Schedule:
         for key, priority in scores.items():
             record = records.get(key)
             if record is not None and record.priority != priority:
-                record.priority = priority
-                if record.state == "waiting":
-                    self.queues.push(record)
-                    self._touched.add(record.host)
-                self._changed(record)
+                self._set_priority(record, priority)
+
+    def _add_shares(self, shares: Mapping[str, float]) -> None:
+        records = self.records
+        for key, share in shares.items():
+            record = records.get(key)
+            if record is not None and record.state != "done":
+                self._set_priority(record, record.priority + share)
+
+    def _set_priority(self, record: Record, priority: float) -> None:
+        record.priority = priority
+        if record.state == "waiting":
+            self.queues.push(record)
+            self._touched.add(record.host)
+        self._changed(record)
 
     def _move(self, record: Record, state: State) -> None:
         self.counts[record.state] -= 1

@@ -97,6 +97,8 @@ class Changes:
         refresh: Does the same for every key that is done.
         resume: Deferred entries start waiting again.
         scores: New priorities by key, whatever the entry's state. Unknown keys are ignored.
+        shares: Amounts to add to priorities, by key. Unknown keys are ignored, and those that are
+            done may be. Only a frontier whose `adds_shares` is true is given any.
         notes: Text to keep for the crawler, such as the scope. It replaces notes of the same name.
     """
 
@@ -108,6 +110,7 @@ class Changes:
     refresh: float | None = None
     resume: bool = False
     scores: Mapping[str, float] = field(factory=dict)
+    shares: Mapping[str, float] = field(factory=dict)
     notes: Mapping[str, str] = field(factory=dict)
 
 

@@ -65,7 +65,8 @@ class DiskSchedule(Schedule):
         await self._writer.wait_if_full()
         if len(self.records) > self._trim_at:
             self._trim()
-        in_bulk = len(changes.scores) > CACHED_RECORDS // 3
+        # A sweep comes last, so it would undo the shares.
+        in_bulk = len(changes.scores) > CACHED_RECORDS // 3 and not changes.shares
         await self._load(changes, () if in_bulk else changes.scores)
         self.apply(changes, now)
         sweep = Sweep(
@@ -103,7 +104,9 @@ class DiskSchedule(Schedule):
         """Cache every known key that the batch names. This changes nothing, so it can pause."""
         records = self.records
         new = [each.key for each in chain(changes.add, changes.requeue) if each.key not in records]
-        keys = [key for key in chain(changes.revisit, rescored) if key not in records]
+        keys = [
+            key for key in chain(changes.revisit, rescored, changes.shares) if key not in records
+        ]
         if not (new or keys):
             return
         with translated(self._writer.path, "read"):

@@ -44,6 +44,8 @@ class _SessionSlot(Generic[S]):
 class DatabaseState(Frontier, CheckpointStore, Generic[S]):
     """Opens a session when an event loop first enters, forwards its calls, and closes it last."""
 
+    adds_shares = True
+
     def __init__(self) -> None:
         self._slots: dict[asyncio.AbstractEventLoop, _SessionSlot[S]] = {}
 

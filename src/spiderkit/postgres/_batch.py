@@ -55,6 +55,7 @@ class WriteBatch:
         self.sweeps: list[tuple[State, float]] = []  # states to requeue, if not visited since
         self.swept_to = b""  # how far the first sweep has come, should it be interrupted
         self.scores: dict[str, float] = {}
+        self.shares: dict[str, float] = {}
         self.notes: dict[str, str] = {}
         self.pauses: dict[str, HostPause] = {}
         self.deleted: set[str] = set()
@@ -71,6 +72,13 @@ class WriteBatch:
             self.requeue.setdefault(entry.key, entry)
         self.revisit.update(changes.revisit)
         self.scores.update(changes.scores)
+        shares = self.shares
+        for key in changes.scores if shares else ():
+            shares.pop(key, None)
+        summed = len(shares)
+        for key, share in changes.shares.items():
+            shares[key] = shares.get(key, 0.0) + share
+        self.size += _KEY_BYTES * (len(shares) - summed)
         self.notes.update(changes.notes)
         self.size += _ENTRY_BYTES * (len(changes.add) + len(changes.requeue))
         self.size += _KEY_BYTES * (len(changes.revisit) + len(changes.scores) + len(changes.notes))
@@ -107,7 +115,7 @@ class WriteBatch:
         return key in self.deleted or any(row.key == key for row in self.pages)
 
     def drop_owned_changes(self) -> None:
-        """Drop what could overwrite the work of the hosts' new owners. Links are kept."""
+        """Drop what could overwrite the work of the hosts' new owners. Links and shares stay."""
         self.stale = self.sealed = True
         self.ended, self.pauses, self.scores, self.deleted = {}, {}, {}, set()
         self.pages = [row for row in self.pages if not row.leased]

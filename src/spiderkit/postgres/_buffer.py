@@ -95,6 +95,7 @@ class FrontierBuffer(Schedule):
         known = [entry for entry in changes.add if entry.key in records]
         here = Changes(add=known, release=changes.release, done=changes.done, scores=changes.scores)
         self.apply(here, now)
+        self._add_shares(changes.shares)
         ended, self._ended = self._ended, []
         return ended
 

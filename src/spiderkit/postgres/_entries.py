@@ -31,9 +31,10 @@ SELECT * FROM numbered ORDER BY digest ON CONFLICT DO NOTHING RETURNING digest, 
 # Most of the links and scores that a worker sends change nothing, and lock nothing.
 _LOCK = """
 SELECT digest, host, state, rank, due, depth, visited_at, CASE WHEN read THEN entry ELSE '' END
-FROM unnest({}) AS given (digest, always, score, new_depth, known_at, read)
+FROM unnest({}) AS given (digest, always, shared, score, new_depth, known_at, read)
 JOIN entries USING (digest)
 WHERE always
+    OR (shared AND state <> 'done')
     OR (score <> 'NaN' AND rank <> -score)
     OR (state <> 'done' AND depth > new_depth)
     OR (state = 'done' AND known_at <> 'NaN' AND visited_at <= known_at)
@@ -117,7 +118,9 @@ def insert(connection: Connection, batch: WriteBatch, hosts: HostChanges) -> set
     keys = {digest_of(key): key for key in entries}
     rows = []
     for digest, entry in zip(keys, entries.values(), strict=True):
-        numbers = ids[entry.host], _rank(entry), entry.link.depth, _visited_at(entry)
+        # With its shares, or another worker could lease it before it has them.
+        rank = _rank(entry) - batch.shares.get(entry.key, 0.0)
+        numbers = ids[entry.host], rank, entry.link.depth, _visited_at(entry)
         rows.append((digest, *numbers, escape(entry.key), encode_entry(entry)))
     inserted = execute_rows(connection, _INSERT, "bytea int8 float8 int4 float8 text text", rows)
     for _, host, rank in inserted:
@@ -129,15 +132,18 @@ def insert(connection: Connection, batch: WriteBatch, hosts: HostChanges) -> set
 def change(connection: Connection, batch: WriteBatch, new: set[str], hosts: HostChanges) -> None:
     """Apply all that the batch says of keys that are known."""
     named = {*(batch.add.keys() - new), *batch.ended, *batch.requeue, *batch.revisit}
-    keys = {digest_of(key): key for key in named.union(batch.scores)}
+    keys = {digest_of(key): key for key in named.union(batch.scores, batch.shares.keys() - new)}
     conditions = [(digest, *_lock_conditions(batch, key)) for digest, key in keys.items()]
     rows = []
     for digest, *old in execute_rows(
-        connection, _LOCK, "bytea bool float8 int4 float8 bool", conditions
+        connection, _LOCK, "bytea bool bool float8 int4 float8 bool", conditions
     ):
         row = _Row(*old)
         hosts.count(row.host, row.state, -1)
-        _apply(batch, keys[digest], row, hosts)
+        key = keys[digest]
+        _apply(batch, key, row, hosts)
+        if key not in new or key in batch.scores:
+            row.rank -= batch.shares.get(key, 0.0)
         hosts.count(row.host, row.state, 1)
         if row.state in ("waiting", "delayed"):
             hosts.offer(row.host, row.rank)
@@ -181,11 +187,12 @@ def read_best(
     return records
 
 
-def _lock_conditions(batch: WriteBatch, key: str) -> tuple[bool, float, int, float, bool]:
+def _lock_conditions(batch: WriteBatch, key: str) -> tuple[bool, bool, float, int, float, bool]:
     """The columns of `given` in `_LOCK`. NaN stands for no value."""
     added, again = batch.add.get(key), key in batch.requeue
     return (
         again or key in batch.ended,
+        key in batch.shares,
         float(batch.scores.get(key, "NaN")),
         _NO_DEPTH if added is None else added.link.depth,
         float(batch.revisit.get(key, "NaN")),

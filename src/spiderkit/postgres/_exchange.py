@@ -172,6 +172,9 @@ class Exchange:
         # Read after the entries, so that none of those comes before the notes that it needs.
         self._notes_seen, notes = _notes.read_since(connection, self._notes_seen, self._worker)
         with state.lock:
+            for batch in state.batches:  # The database does not know yet of these shares.
+                for record in records if batch.shares else ():
+                    record.priority += batch.shares.get(record.key, 0.0)
             buffer.fill(refill, records, {key for batch in state.batches for key in batch.ended})
             state.notes.update(notes)
             state.synced = version

@@ -81,7 +81,7 @@ class WorkerState:
         for release in changes.release:
             self._note_pace(batch, release, now)
         queues = changes.add or changes.requeue or changes.revisit or changes.scores
-        if queues or batch.sealed or self.buffer.to_refill:
+        if queues or changes.shares or batch.sealed or self.buffer.to_refill:
             self.version += 1
 
     def put(self, row: PageRow) -> None:

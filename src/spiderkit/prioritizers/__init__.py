@@ -2,6 +2,7 @@
 
 from spiderkit.prioritizers._depth import BreadthFirst, DepthFirst
 from spiderkit.prioritizers._forward import ForwardLinks
+from spiderkit.prioritizers._frontier_opic import FrontierOPIC
 from spiderkit.prioritizers._importance import OPIC, Backlinks, PageRank
 from spiderkit.prioritizers._location import Location
 from spiderkit.prioritizers._pagerank import pagerank
@@ -15,6 +16,7 @@ __all__ = [
     "BreadthFirst",
     "DepthFirst",
     "ForwardLinks",
+    "FrontierOPIC",
     "Location",
     "PageRank",
     "Similarity",

@@ -34,6 +34,8 @@ class _Term:
         prioritizer, weight = part if isinstance(part, tuple) and len(part) == 2 else (part, 1.0)
         if not hooks.implements(prioritizer, Prioritizer):
             raise UsageError(f"parts must be prioritizers or (prioritizer, weight), not {part!r}")
+        if hooks.shares_cash(prioritizer):
+            raise UsageError("Weighted cannot scale FrontierOPIC's cash: use OPIC in it")
         if not isinstance(weight, int | float) or not math.isfinite(weight):
             raise UsageError(f"the weight of {prioritizer!r} must be a number, not {weight!r}")
         self.prioritizer = prioritizer

@@ -226,6 +226,20 @@ class FrontierContract:
         expect(got, [("a/up", 4), ("a/done", 3), ("a/leased", 2), ("b/down", 1)], "the new scores")
 
     @_rule
+    async def test_shares_add_up_if_it_adds_shares(self, frontier: Frontier) -> None:
+        if not getattr(frontier, "adds_shares", False):
+            return
+        await _commit(frontier, add=[_entry("a/leased", 9), _entry("a/up", 1), _entry("b/set", 8)])
+        await _lease(frontier, limit=1)
+        await _commit(frontier, shares={"a/leased": 1.0, "a/up": 4.0, "b/set": 7.0, "x/no": 5.0})
+        shares = {"a/up": 8.0, "b/set": 0.5, "c/new": 2.0}
+        await _commit(frontier, add=[_entry("c/new", 1)], scores={"b/set": 1.0}, shares=shares)
+        await _end(frontier, "a/leased", due=0.0, pace=Pace(slots=9))
+        got = [(each.key, each.priority) for each in (await frontier.lease(9, NOW)).entries]
+        sums = [("a/up", 13), ("a/leased", 10), ("c/new", 3), ("b/set", 1.5)]
+        expect(got, sums, "shares are added to the priorities, after add and scores")
+
+    @_rule
     async def test_a_batch_applies_in_the_order_of_its_fields(self, frontier: Frontier) -> None:
         await _commit(frontier, add=[_entry("a/1")])
         await _lease(frontier)

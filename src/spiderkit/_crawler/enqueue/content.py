@@ -42,6 +42,11 @@ def _demoted(priority: float, doubt: int) -> float:
     return priority
 
 
+def undemoted(priority: float) -> float:
+    """What a positive priority was before any demotion."""
+    return priority % _DEMOTION if priority < -_DEMOTION / 2 else priority
+
+
 def _held_before_probe(probes: int, max_gap: int) -> int:
     """The gaps between probes double, up to a limit."""
     doublings = min(probes, (max_gap // _FIRST_PROBE).bit_length() - 1)

@@ -10,6 +10,7 @@ from attrs import evolve
 
 from spiderkit import _hooks as hooks
 from spiderkit._crawler.batch import FrontierBatch
+from spiderkit._crawler.enqueue.cash import CashPayer
 from spiderkit._crawler.enqueue.content import ContentFilter
 from spiderkit._crawler.enqueue.dropped import DroppedRequests
 from spiderkit._crawler.enqueue.lastmod import SitemapDates
@@ -64,6 +65,7 @@ class LinkQueuer:
         self.dates = SitemapDates(parts, batch)
         is_filtered = scope.options.content_only and run.follow
         self.content = ContentFilter(parts, scope, batch, counter) if is_filtered else None
+        self.cash = CashPayer(parts, batch) if hooks.shares_cash(parts.prioritizer) else None
         self._scope = scope
         self._batch = batch
         self._counter = counter
@@ -89,7 +91,7 @@ class LinkQueuer:
                 if url not in self._least_depth:
                     self.add_link(Link(url=url, kind="sitemap", rel=("sitemap",), source=source))
 
-    def add_redirect(self, entry: Entry, link: Link) -> bool:
+    def add_redirect(self, entry: Entry, link: Link, head_start: float) -> bool:
         """Queue the next hop. Returns whether it is the same entry again."""
         if is_seed(link) and not self._scope.has_host(link.url):
             self._scope.add_site(link.url)
@@ -100,7 +102,7 @@ class LinkQueuer:
         key = self.key(link)
         if key == entry.key:  # The two visits are one page, which was found as the first was.
             link = evolve(link, kind=entry.link.kind, source=entry.link.source)
-        hop = self.entry(link, chain=self._chains.extend(entry, key))
+        hop = self.entry(link, chain=self._chains.extend(entry, key), head_start=head_start)
         is_refresh = self.refresh_began_at is not None
         # A hop back into its own chain is a cookie bounce: seen, but not yet as a page.
         if hop.key in hop.chain or is_forced(entry):
@@ -124,7 +126,7 @@ class LinkQueuer:
                 url = self._parts.url_key(url)
             self._batch.rescore(url + space + request, _checked_score(score, target))
 
-    async def add_links_of(self, page: Page) -> None:
+    async def add_links_of(self, page: Page, head_start: float = 0.0) -> None:
         """Queue a page's new links, pausing now and then, since a sitemap has thousands."""
         if not (self._follows or (self._wants_sitemaps and is_sitemap_file(page.link))):
             return
@@ -143,7 +145,7 @@ class LinkQueuer:
             if not fruitful and is_date_step(link.url, page.url):
                 steps = page.link.hints.get(DATE_STEPS, 0) + 1
                 link = evolve(link, hints={**link.hints, DATE_STEPS: steps})
-            self.add_link(link, fruitful)
+            self.add_link(link, fruitful, head_start)
             if count % 500 == 0:
                 await asyncio.sleep(0)
             if count % _LINKS_PER_COMMIT == 0:
@@ -169,11 +171,11 @@ class LinkQueuer:
         targets = links.targets(assets=assets, nofollow=True)
         return [links[at] for url, at in targets.items() if known.get(url, _RECONSIDER) > depth]
 
-    def add_link(self, link: Link, fruitful: bool = True) -> None:
+    def add_link(self, link: Link, fruitful: bool = True, head_start: float = 0.0) -> None:
         if not self.accepts(link, fruitful):
             return
         if self.admits(link):
-            self.add(self.entry(link))
+            self.add(self.entry(link, head_start=head_start))
         else:
             self._counter.skip(link.url, "revisit_policy")
 
@@ -187,6 +189,8 @@ class LinkQueuer:
             entry = self.content.placed(entry)
         self._parts.history.queue(entry)
         self._batch.add(entry)
+        if self.cash:
+            self.cash.put_first(entry)
         if self.refresh_began_at is not None or self.dates.wants_again(entry):
             self._batch.requeue(entry)
 
@@ -242,10 +246,11 @@ class LinkQueuer:
     def key(self, link: Link) -> str:
         return self._parts.url_key(link.url) + request_suffix(link.request)
 
-    def entry(self, link: Link, chain: tuple[str, ...] = ()) -> Entry:
+    def entry(self, link: Link, chain: tuple[str, ...] = (), head_start: float = 0.0) -> Entry:
         if "@" in link.url:
             link = evolve(link, url=split_userinfo(link.url)[0])
         priority = _checked_score(hooks.score(self._parts.prioritizer, link), link.url)
+        priority += head_start
         return Entry(
             key=self.key(link), host=host_of(link.url), link=link, priority=priority, chain=chain
         )
