@@ -4,7 +4,7 @@ import random
 import pytest
 
 import spiderkit
-from spiderkit import Scope, audit
+from spiderkit import Link, Page, Request, Response, Scope, audit
 from spiderkit.testing import Reply
 from tests.audit.sites import anchors, crawl, paths, redirect, sitemap
 
@@ -173,7 +173,7 @@ def test_what_was_not_fetched_is_unchecked(caplog):
     said = " ".join(each.message for each in result.unchecked)
     assert result == []
     assert all(part in said for part in ("other.test", "a.png", "b.png", "No sitemap"))
-    assert "checks not made: 4" in caplog.text
+    assert "lists 4" in caplog.text
 
 
 def test_without_bodies_the_rest_is_found_and_the_gap_is_said(tmp_path):
@@ -190,3 +190,23 @@ def test_without_bodies_the_rest_is_found_and_the_gap_is_said(tmp_path):
 def test_the_later_visit_counts():
     before, after = (crawl(site({"/a": page(head)}), sitemaps=True) for head in (NOINDEX, ""))
     assert audit.indexing([*before, *after]) == []
+
+
+def test_a_rendered_page_is_judged_by_what_the_server_sent():
+    url, rendered = "http://example.test/", "<div id=root><h1>Shop</h1></div>"
+    sent = b"<div id=root></div><script>start()</script>"
+    response = Response(request=Request(url), status=200, body=sent, rendered=rendered)
+    document = spiderkit.parse(rendered, url=url)
+    shown = Page(key=url, link=Link(url=url), response=response, document=document)
+    assert codes(audit.indexing([shown])) == {"/ needs_browser"}
+
+
+def test_a_sitemap_that_cannot_be_used_is_said():
+    robots = "Sitemap: http://example.test/lost.xml\nSitemap: http://example.test/bad.xml"
+    result = indexing({"/robots.txt": robots, "/bad.xml": Reply("<a", content_type="text/xml")})
+    assert codes(result) == {"/lost.xml sitemap_broken"}
+    assert "/bad.xml not_checked" in codes(result.unchecked)
+
+
+def test_a_guessed_sitemap_is_not_a_page_of_the_site():
+    assert indexing({"/sitemap.xml": page(title="Page not found")}) == []

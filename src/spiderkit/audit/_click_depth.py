@@ -9,7 +9,7 @@ from functools import cache
 
 from spiderkit import Link, Page
 from spiderkit.audit._link_table import Numbering
-from spiderkit.audit._pages import exists, is_home, is_refresh
+from spiderkit.audit._pages import exists, is_home, is_refresh, is_sitemap
 from spiderkit.audit._routes import key_of
 
 
@@ -29,8 +29,7 @@ class ClickDepths:
 
     def add(self, page: Page) -> None:
         node, via = self._number(page.url), page.link
-        is_sitemap = bool(page.links) and page.links[0].kind == "sitemap" and page.title is None
-        if is_sitemap or "sitemap" in via.rel:
+        if is_sitemap(page) or ("sitemap" in via.rel and via.kind != "a"):
             return
         self._visited[page.key] = node
         if page.depth == 0 and via.kind != "sitemap":

@@ -45,3 +45,13 @@ def is_home(url: str) -> bool:
 def is_refresh(link: Link) -> bool:
     """It is the target of a refresh, in a meta tag or a header."""
     return (link.kind == "meta" and not link.asset) or link.rel == ("refresh",)
+
+
+def lists_pages(page: Page) -> bool:
+    """It is a sitemap or a feed, with entries."""
+    return bool(page.links) and page.links[0].kind == "sitemap"
+
+
+def is_sitemap(page: Page) -> bool:
+    """Only a feed has a title."""
+    return page.title is None and lists_pages(page)

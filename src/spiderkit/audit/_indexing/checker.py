@@ -12,7 +12,7 @@ from spiderkit.audit._indexing.language_codes import code_error
 from spiderkit.audit._indexing.page import Signals, signals_of
 from spiderkit.audit._indexing.sitemap_alternates import sitemap_alternates
 from spiderkit.audit._links import LinkChecker
-from spiderkit.audit._pages import each_page, exists, is_home
+from spiderkit.audit._pages import each_page, exists, is_home, is_sitemap, lists_pages
 from spiderkit.audit._routes import Route, key_of
 
 logger = logging.getLogger("spiderkit")
@@ -37,7 +37,8 @@ def indexing(pages: Iterable[Page], /) -> IndexingAudit:
         checker.add(page)
     result = checker.result()
     if result.unchecked:
-        logger.warning("Indexing checks not made: %d. See .unchecked", len(result.unchecked))
+        message = "audit.indexing could not make some checks: its result's `unchecked` lists %d"
+        logger.warning(message, len(result.unchecked))
     return result
 
 
@@ -50,6 +51,7 @@ class IndexingChecker:
         self._redirects: set[str] = set()
         self._external: set[str] = set()
         self._sitemaps: dict[str, dict[str, list[tuple[str, str]]] | None] = {}
+        self._empty_sitemaps: set[str] = set()
         self._start = ""
 
     def add(self, page: Page) -> None:
@@ -60,15 +62,20 @@ class IndexingChecker:
             self._start = min(self._start or url, url)
         self._signals.pop(url, None)
         self._sitemaps.pop(url, None)
+        self._empty_sitemaps.discard(url)
         self._redirects.discard(url)
         if page.external:
             self._external.add(url)
         elif page.redirect_to is not None:
             self._redirects.add(url)
-        if exists(page) and not (page.link.asset and page.mime.startswith(("image/", "font/"))):
+        if not exists(page) or (page.link.asset and page.mime.startswith(("image/", "font/"))):
+            return
+        if is_sitemap(page):
+            self._sitemaps[url] = sitemap_alternates(page)
+        elif "sitemap" in page.link.rel and page.link.kind != "a" and not lists_pages(page):
+            self._empty_sitemaps.add(url)  # often an HTML page that stands in for a missing one
+        else:
             self._signals[url] = signals_of(page)
-            if page.title is None and page.links and page.links[0].kind == "sitemap":
-                self._sitemaps[url] = sitemap_alternates(page)
 
     def result(self) -> IndexingAudit:
         found = [*self._sitemap_entries(), *self._images(), *self._lost(), *self._duplicates()]
@@ -80,6 +87,8 @@ class IndexingChecker:
         for url, alternates in self._sitemaps.items():
             if alternates is None:
                 found.append(Finding(url, "not_checked", "Its hreflang links could not be read."))
+        for url in self._empty_sitemaps:
+            found.append(Finding(url, "not_checked", "No sitemap entries could be read from it."))
         if not self._sitemaps:
             found.append(Finding(self._start, "not_checked", "No sitemap was read."))
         if not self._signals:
@@ -112,9 +121,9 @@ class IndexingChecker:
     def _sitemap_entries(self) -> Iterator[Finding]:
         for _, source, url, _, traits in self._links.table.scan():
             if traits.kind == "sitemap" and not source.is_feed:
-                is_sitemap = "sitemap" in traits.rel
+                is_file = "sitemap" in traits.rel
                 for kind, fault in self._faults(url):
-                    if not is_sitemap or kind in ("broken", "blocked", "unknown"):
+                    if not is_file or kind in ("broken", "blocked", "unknown"):
                         code = "not_checked" if kind == "unknown" else f"sitemap_{kind}"
                         yield Finding(url, code, f"{source.url} lists it, but it {fault}")
 
@@ -138,6 +147,13 @@ class IndexingChecker:
                         found.setdefault(self._as_fetched(url), []).append((code, target))
         return found
 
+    @cached_property
+    def _alternate_urls(self) -> dict[str, set[str]]:
+        return {
+            url: {self._as_fetched(target) for _, target in alternates}
+            for url, alternates in self._alternates.items()
+        }
+
     def _as_fetched(self, url: str) -> str:
         return self._links.route(url).hops[0].url
 
@@ -154,7 +170,7 @@ class IndexingChecker:
             if key_of(first) != key_of(target):
                 message = f"Both {first} and {target} are given for “{code[:50]}”."
                 yield Finding(url, "hreflang_conflict", message)
-        targets = {self._as_fetched(target) for _, target in alternates}
+        targets = self._alternate_urls[url]
         if url not in targets:
             yield Finding(url, "hreflang_no_self", "Its hreflang links do not include itself.")
         for target in targets - {url}:
@@ -162,15 +178,12 @@ class IndexingChecker:
             for kind, fault in faults:
                 code = "not_checked" if kind == "unknown" else "hreflang_bad_target"
                 yield Finding(url, code, f"Its hreflang target {target} {fault}")
-            if not faults and url not in self._alternate_urls(target):
+            if not faults and url not in self._alternate_urls.get(target, ()):
                 if None in self._sitemaps.values():
                     message = f"{target} has no hreflang link back, unless in an unread sitemap."
                     yield Finding(url, "not_checked", message)
                 else:
                     yield Finding(url, "hreflang_no_return", f"{target} has no hreflang link back.")
-
-    def _alternate_urls(self, url: str) -> Iterator[str]:
-        return (self._as_fetched(target) for _, target in self._alternates.get(url, ()))
 
     def _images(self) -> Iterator[Finding]:
         seen: set[str] = set()
@@ -191,7 +204,7 @@ class IndexingChecker:
         elif route.state != "ok":
             message = f"The image {image} was not checked: {_reason(route)}"
             yield Finding(url, "not_checked", message)
-        elif route.hops[-1].is_html and code == "broken_social_image":
+        elif route.hops[-1].is_html:
             yield Finding(url, code, f"The image {image} is an HTML page.")
 
     def _lost(self) -> Iterator[Finding]:
@@ -211,8 +224,9 @@ class IndexingChecker:
         sketches = {url: it.sketch for url, it in self._signals.items() if it.sketch is not None}
         for first, *others in duplicate_groups(sketches):
             # Versions for several regions may well have the same text.
-            copies = [url for url in others if first not in self._alternate_urls(url)]
-            for url, other in [(first, copies[0]), *((u, first) for u in copies)] if copies else ():
+            copies = [url for url in others if first not in self._alternate_urls.get(url, ())]
+            pairs = [(url, first) for url in copies] + [(first, url) for url in copies[:1]]
+            for url, other in pairs:
                 message = f"Its main text is the same, or nearly, as that of {other}"
                 yield Finding(url, "duplicate_content", message)
 

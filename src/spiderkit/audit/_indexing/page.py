@@ -56,7 +56,7 @@ def signals_of(page: Page) -> Signals:
     sign = soft_404_sign(page) if is_html and not refresh else None
     has_content = is_html and not (page.noindex or canonical or refresh or sign)
     has_content = has_content and not (is_shell and page.response.rendered is None)
-    is_read = is_html or (page.mime not in HTML_TYPES and page.html is None)
+    is_read = is_html or (page.ok and not page.external and page.mime not in HTML_TYPES)
 
     found = list(_canonical_conflict(links))
     if page.noindex and not page.link.asset and "sitemap" not in page.link.rel:
@@ -71,7 +71,7 @@ def signals_of(page: Page) -> Signals:
         found += _heading_faults(page)
     if is_html:
         found += _markup_faults(page)
-    elif not is_read:
+    elif not is_read and not page.link.asset:
         why = page.error.message if page.error else "its body was not fetched"
         found.append(("not_checked", f"The page was not read: {why}"))
     return Signals(
