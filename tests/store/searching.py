@@ -129,6 +129,9 @@ class SearchSuite:
         pages["/old"] = Reply(status=301, headers={"Location": "/bugs"})
         crawl(state, pages)
         assert found(state, "report a bug") == ["bugs"]
+        assert found(state, "sections bug report") == ["bugs"]
+        assert found(state, '"sections" plain') == []
+        assert len(found(state, '"sections" plain words')) == 3
         assert found(state, "next") == found(state, "sections") == []
         for name in ("/a", "/b", "/bugs"):
             pages[name] = pages[name].replace("Report a bug", "Complain")

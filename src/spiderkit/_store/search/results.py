@@ -19,9 +19,10 @@ from spiderkit._store.search.query import (
     patterns_for,
 )
 from spiderkit._store.search.snippets import Highlighter
-from spiderkit._store.search.texts import Text
+from spiderkit._store.search.texts import BOILERPLATE, Text
 
 _CANDIDATES = 200  # how many of the best matches by text importance may reorder
+_WITH_BOILERPLATE = range(3, 7)  # how many words a query has; each costs a search
 _GUESSED_WORDS = 10  # each costs a pass over the vocabulary
 
 
@@ -87,7 +88,7 @@ class Index(Protocol):
 def answer(index: Index, query: Query) -> SearchResults:
     results, stemmers = SearchResults(), index.stemmers()
     clauses = clauses_of(query.terms, stemmers)
-    matches = index.matches(clauses, query.filters)
+    matches = _every_word(index, clauses, query.filters)
     if not matches:
         clauses, matches = _nearest(index, clauses, query.filters, stemmers)
         results.approximate = bool(matches)
@@ -100,6 +101,20 @@ def answer(index: Index, query: Query) -> SearchResults:
         if packed := index.text(match):
             results.append(_hit(match, Text.unpack(packed), clauses, copies.get(match.id, ())))
     return results
+
+
+def _every_word(index: Index, clauses: Sequence[Clause], filters: Filters) -> list[Match]:
+    """One word of several may be outside the main text, as a section's name is in a breadcrumb."""
+    matches = index.matches(clauses, filters)
+    if len(clauses) not in _WITH_BOILERPLATE:
+        return matches
+    found = {match.id: match for match in matches}
+    for at, clause in enumerate(clauses):
+        if len(typed := clause.forms[0]) == 1:
+            outside = clause._replace(forms=[(BOILERPLATE + typed[0],)], pairs=[])
+            for match in index.matches([*clauses[:at], outside, *clauses[at + 1 :]], filters):
+                found.setdefault(match.id, match)
+    return sorted(found.values(), key=lambda match: -match.score)
 
 
 def _nearest(

@@ -19,6 +19,7 @@ from spiderkit._words import words
 
 MAX_TEXT = 1_000_000
 MAX_ANCHORS = 1_000
+BOILERPLATE = f"menu{SEPARATOR}"  # keeps the words outside the main text apart
 _LONGEST_ANCHOR = 200
 _LONGEST_SUGGESTION = 40
 # These say nothing of the page that they lead to.
@@ -28,13 +29,14 @@ _EMPTY_ANCHORS = frozenset(
 
 
 class Text(NamedTuple):
-    """A page's text as written, and the code of its stemmer."""
+    """A page's text as written, the other words around it, and the code of its stemmer."""
 
     title: str
     headings: str
     keywords: str
     description: str
     body: str
+    boilerplate: list[str]
     stemmer: str
 
     def pack(self) -> bytes:
@@ -99,12 +101,14 @@ def indexed_page(page: Page) -> IndexedPage:
     language = (page.language or "").lower()
     main_text = page.main_text[:MAX_TEXT]
     lines = set(main_text.splitlines())  # A menu's heading is not among them.
+    around = "\n".join(set(page.text[:MAX_TEXT].splitlines()) - lines)
     text = Text(
         title=(page.title or "")[:MAX_TEXT],
         headings=" ".join(each.text for each in page.headings if each.text in lines)[:MAX_TEXT],
         keywords=page.meta.get("keywords", "")[:MAX_TEXT],
         description=page.meta.get("description", "")[:MAX_TEXT],
         body=" ".join(main_text.split()),
+        boilerplate=sorted(set(words(around))),
         stemmer=stemmer_for(language),
     )
     original = _url_address(page.duplicate_of or page.canonical or page.url)
@@ -138,5 +142,6 @@ def fields_of(packed: bytes, anchors: Iterable[bytes]) -> Fields:
         runs = plain + [stems(passage, text.stemmer) for passage in passages]
         # The separator keeps a phrase from running from one link's text into the next.
         columns.append(f" {SEPARATOR} ".join(" ".join(run) for run in runs if run))
+    columns[-1] += "".join(f" {BOILERPLATE}{word}" for word in text.boilerplate)
     vocabulary = {w for w in vocabulary if len(w) <= _LONGEST_SUGGESTION and not w.isdigit()}
     return Fields(columns, vocabulary, text.stemmer)
