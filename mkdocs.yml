@@ -47,6 +47,7 @@ nav:
       - Resuming: state.md
       - Sitemaps: sitemaps.md
       - URLs, traps and duplicates: urls.md
+      - Content only: content-only.md
       - Revisiting: revisiting.md
       - APIs: apis.md
       - Logins: logins.md
