@@ -10,6 +10,7 @@ from spiderkit._fetch.cookies import CookieJar
 from spiderkit._fetch.decoding import ACCEPT_ENCODING
 from spiderkit._fetch.message import Destination, Message, RawHeader, basic
 from spiderkit._records import Headers, HeadersLike, Request
+from spiderkit._records.referrer import AutomaticReferrer
 from spiderkit._scope import has_credentials
 from spiderkit._version import __version__
 
@@ -72,14 +73,20 @@ class RequestHeaders:
     ) -> tuple[Message, Request]:
         """The message to send, still without cookies, and the request without its secrets."""
         has_body = request.body or request.method in ("POST", "PUT", "PATCH")
+        own = request.headers.raw
+        # It differs from page to page, so it is kept out of the cache.
+        automatic = [each for each in own if type(each[1]) is AutomaticReferrer]
         headers, visible = self._cached_headers(
             to.host,
-            request.headers.raw,
+            tuple(each for each in own if each not in automatic) if automatic else own,
             request.content_type,
             len(request.body) if has_body else None,
             send_credentials,
         )
         message = Message(request.method, to, headers.copy(), request.body)
+        if automatic and b"referer" not in headers:
+            message.set(*automatic[0])
+            visible = Headers.from_raw((*visible.raw, *automatic))
         if to.authorization and send_credentials and b"authorization" not in headers:
             message.set(b"Authorization", to.authorization)
         shown = Request(

@@ -13,6 +13,7 @@ from spiderkit._parse.scanner import Place, Scan, reference_at
 from spiderkit._parse.text import anchor_text, anchor_text_from
 from spiderkit._parse.url_cache import URLCache
 from spiderkit._records import Link, Links
+from spiderkit._records.referrer import POLICY, known_policy
 from spiderkit._urls import normalize_url
 
 MAX_SRCDOC_DEPTH = 8  # Each level is unescaped and scanned anew.
@@ -107,13 +108,15 @@ class ScannedLinks(Links):
 
     def _records(self, resolved: Iterable[tuple[Place, str]]) -> Iterator[Link]:
         markup, count, line_end = self._scan.markup, self._scan.source.count, self._line_end
-        source, depth = self._url, self._depth
+        source, depth, policies = self._url, self._depth, self._scan.referrer_policies
         known, line = self._last_line
         for place, url in resolved:
             link: Any = _Draft()
             if isinstance(place, Reference):
                 href, link.kind, offset, link.asset, _, _, link.rel, text, language, _ = place
                 link.hints = {"hreflang": language} if language else {}
+                if policies and (policy := known_policy(policies.get(offset, ""))):
+                    link.hints[POLICY] = policy
                 link.nofollow = "nofollow" in link.rel
                 link.text = anchor_text(markup, offset) if text is None else text
             else:

@@ -58,7 +58,7 @@ _NAMES_IN_ANY_CASE = "(?:{})".format(
 )
 _OTHER_ATTRIBUTES = repeat(
     rf"""\x20(?:class|title|target|id)="[^"]*+"
-       | {SPACE}++(?!href|rel|{LAZY_ATTRIBUTE})[a-z0-9_-]++=(?:"[^"]*+"|'[^']*+')"""
+       | {SPACE}++(?!href|rel|referrerpolicy|{LAZY_ATTRIBUTE})[a-z0-9_-]++=(?:"[^"]*+"|'[^']*+')"""
 )
 # All the attributes of a tag, unless one may hold a URL. The first form is a short cut.
 _PLAIN_ATTRIBUTES = repeat(
@@ -114,6 +114,7 @@ class Scan:
         charsets: The encoding labels that they declare.
         base_tags: Where each `<base href>` starts.
         srcdocs: The document in each `<iframe srcdoc>`, by where its tag starts.
+        referrer_policies: Each `referrerpolicy` attribute, by where its tag starts.
         raw_text: The name of each element that holds no markup, and where its content lies.
     """
 
@@ -129,6 +130,7 @@ class Scan:
         self.charsets: list[str] = []
         self.base_tags: list[int] = []
         self.srcdocs: dict[int, str] = {}
+        self.referrer_policies: dict[int, str] = {}
         self.raw_text: list[tuple[str, int, int]] = []
         self._svg_depth = self._svg_counted_to = 0
         position: int | None = 0
@@ -206,6 +208,8 @@ class Scan:
                 self.add(reference)
                 if self.too_many_links:
                     break
+            if "referrerpolicy" in attributes:
+                self.referrer_policies[offset] = attributes["referrerpolicy"]
             if name == "iframe" and "srcdoc" in attributes:
                 self.srcdocs[offset] = attributes["srcdoc"]
 

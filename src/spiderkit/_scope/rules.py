@@ -123,12 +123,22 @@ class LinkRules:
         """Why a link leads out of the scope, if it does."""
         if is_seed(link):
             return None
-        if not self.has_host(link.url):
+        if not self.has_host(link.url) and not self._is_sitemap_of_site(link):
             return "host"
         include = self.options.include
         if not include or link.asset or is_sitemap_file(link):
             return None
         return None if any(pattern.search(link.url) for pattern in include) else "include"
+
+    def _is_sitemap_of_site(self, link: Link) -> bool:
+        """A site may keep its sitemaps on another host (sitemaps.org, "cross submits").
+
+        An index there may list others beside it, but cannot lead on to a third host.
+        """
+        if link.depth or not link.source or not is_sitemap_file(link):
+            return False
+        is_beside = host_of(link.source) == host_of(link.url)
+        return is_beside or link.kind == "redirect" or self.has_host(link.source)
 
     def refusal(self, link: Link) -> str | None:
         """Why a link is not to be requested at all, if it is not."""

@@ -21,6 +21,7 @@ from spiderkit._crawler.visit.redirects import RedirectChains
 from spiderkit._errors import UsageError
 from spiderkit._records import Entry, Link, Page
 from spiderkit._records.links import is_seed, is_sitemap_file, request_suffix, target_of
+from spiderkit._records.referrer import page_policy, with_policy
 from spiderkit._urls import DATE_STEPS, host_of, is_date_step, origin_of, split_userinfo
 
 FORCED_AT = "forced_at"  # a hint
@@ -85,7 +86,7 @@ class LinkQueuer:
 
     def add_sitemaps(self, urls: Iterable[str], page_url: str | None) -> None:
         """Queue the sitemaps that the robots.txt of a page's site names, if they are wanted."""
-        if self._wants_sitemaps:
+        if self._wants_sitemaps and (page_url is None or self._scope.has_host(page_url)):
             source = page_url and origin_of(page_url) + "/robots.txt"
             for url in urls:
                 if url not in self._least_depth:
@@ -139,7 +140,9 @@ class LinkQueuer:
             links, fruitful = await asyncio.to_thread(self._survey, page)
         else:
             links, fruitful = self._survey(page)
+        policy = page_policy(page.headers, page.meta) if links else None
         for count, link in enumerate(links, 1):
+            link = with_policy(link, policy)
             if page.nofollow:
                 link = evolve(link, nofollow=True)
             if not fruitful and is_date_step(link.url, page.url):

@@ -12,6 +12,7 @@ from spiderkit._errors import InvalidURL, UsageError
 from spiderkit._parse.links import ScannedLinks
 from spiderkit._parse.scanner import Scan
 from spiderkit._records import Link, Page, Request
+from spiderkit._records.referrer import known_policy, page_policy, with_policy
 from spiderkit._urls import OtherScheme, normalize_url, split_userinfo
 
 Target: TypeAlias = str | Link | Request | Element | None
@@ -35,8 +36,9 @@ def read_targets(
         raise UsageError(f"follow takes the page first, and then its targets, not {page!r:.80}")
     followed = Followed(page, [], [], force)
     base, encoding = _base_of(page), page.document.encoding or "utf-8"
+    policy = page_policy(page.headers, page.meta)
     for target in _each(targets):
-        link = _link(target)
+        link = with_policy(_link(target), policy)
         link = evolve(link, data=_as_stored(link.data if data is None else data))
         try:
             url = split_userinfo(normalize_url(link.url, base, encoding=encoding))[0]
@@ -86,7 +88,9 @@ def _link(target: object) -> Link:
         if written is None:
             raise UsageError(f"<{target.tag}> has no href or src: select those that have, a[href]")
         text = " ".join("".join(target.itertext()).split())
-        return Link(url=written, text=text, kind=target.tag)
+        is_hidden = "noreferrer" in target.get("rel", "").lower().split()
+        policy = "no-referrer" if is_hidden else known_policy(target.get("referrerpolicy", ""))
+        return with_policy(Link(url=written, text=text, kind=target.tag), policy)
     raise UsageError(
         f"a target must be a URL, a Link, a Request or an element, not {type(target).__name__}"
     )

@@ -6,6 +6,7 @@ from spiderkit._crawler.visit.credentials import may_receive
 from spiderkit._errors import InvalidURL
 from spiderkit._records import Document, Entry, Failure, Response
 from spiderkit._records.links import SEED_KEY, WITHHELD
+from spiderkit._records.referrer import redirect_hints
 from spiderkit._urls import normalize_url, origin_of
 
 MAX_HOPS = 20
@@ -20,7 +21,7 @@ def read_redirect(response: Response, location: str, entry: Entry) -> Document:
         message = f"it redirects to {location[:200]!r}, which is not an http or https URL"
         return Document(error=Failure(kind="invalid_redirect", message=message))
     link = entry.link
-    hints = dict(link.hints)
+    hints = {**link.hints, **redirect_hints(link, response.headers)}
     request = link.request
     if request and _becomes_get(request.method, response.status):
         request = None

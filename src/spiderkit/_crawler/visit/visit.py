@@ -24,6 +24,7 @@ from spiderkit._log import logger
 from spiderkit._politeness.robots_request import RobotsRequest
 from spiderkit._records import Done, Entry, Failure, Pace, Page, Request, Response, Verdict
 from spiderkit._records.http import Interrupted
+from spiderkit._records.referrer import with_referrer
 from spiderkit._subresponses import unless_part_failed
 
 _NOT_GIVEN_AGAIN = "the seed's {} are never stored, and this run was not given the seed again"
@@ -185,9 +186,10 @@ class Visitor:
     def _request(self, entry: Entry) -> Request:
         """The request as it may be shown and stored."""
         link, url = entry.link, entry.link.url.partition("#")[0]
+        headers = with_referrer(self._sender.headers, link)
         if link.request is None:
-            return Request(url, headers=self._sender.headers)
-        return self._sender.with_user_agent(evolve(link.request, url=url))
+            return Request(url, headers=headers)
+        return evolve(link.request, url=url, headers=headers.updated(link.request.headers))
 
     async def _refuse(
         self, entry: Entry, request: Request, verdict: Verdict, external: bool
