@@ -29,7 +29,8 @@ def without_secrets(response: Response) -> Response:
     asked = response.request
     headers = {name: value for name, value in asked.headers.items() if name in _SHOWN_HEADERS}
     request = evolve(asked, headers=headers, body=SECRET_FIELD.sub(b"", asked.body))
-    return evolve(response, request=request)
+    provenance = evolve(response._provenance, withheld=request.body != asked.body)
+    return evolve(response, request=request, _provenance=provenance)
 
 
 def without_content(response: Response) -> Response:
@@ -48,7 +49,7 @@ class FirstHolders:
     """Owns, for one run, the key of the page under which each captured response is stored."""
 
     def __init__(self) -> None:
-        self._holders: dict[bytes, str] = {}
+        self._holders: dict[str, str] = {}
 
     def without_repeats(self, page: Page) -> Page:
         """The page as it is stored: without the content that another page already holds."""
@@ -59,7 +60,7 @@ class FirstHolders:
         return evolve(page, response=evolve(page.response, subresponses=kept))
 
     def _holds(self, page: Page, response: Response) -> bool:
-        return self._holders.setdefault(_identity(response), page.key) == page.key
+        return self._holders.setdefault(subresponse_id(response), page.key) == page.key
 
 
 def with_subresponses(pages: Iterable[Page], skipped: Counter[str]) -> Iterator[Page]:
@@ -68,14 +69,14 @@ def with_subresponses(pages: Iterable[Page], skipped: Counter[str]) -> Iterator[
     A response comes once, however many pages loaded it, and even if it was also crawled as an
     asset. When the pages end, the requests whose content never came are counted in `skipped`.
     """
-    given: set[bytes] = set()
+    given: set[str] = set()
     present: set[tuple[str, str]] = set()
     declined: set[tuple[str, str]] = set()
     for page in pages:
         response = page.response
         if page.link.asset and response.status and not response.declined:
             present.add(_address(response))
-            identity = _identity(response)
+            identity = subresponse_id(response)
             if identity in given:
                 continue
             given.add(identity)
@@ -83,7 +84,7 @@ def with_subresponses(pages: Iterable[Page], skipped: Counter[str]) -> Iterator[
         for loaded in response.subresponses:
             if loaded.declined:
                 declined.add(_address(loaded))
-            elif (identity := _identity(loaded)) not in given:
+            elif (identity := subresponse_id(loaded)) not in given:
                 given.add(identity)
                 present.add(_address(loaded))
                 yield as_page(loaded, page)
@@ -137,8 +138,8 @@ def _address(response: Response) -> tuple[str, str]:
     return response.request.method, url
 
 
-def _identity(response: Response) -> bytes:
+def subresponse_id(response: Response) -> str:
     asked = ascii((response.url, request_suffix(response.request), response.status))
     digest = blake2b(asked.encode(), digest_size=16)
     digest.update(response.body)
-    return digest.digest()
+    return digest.hexdigest()

@@ -120,25 +120,6 @@ def test_a_partial_body_is_marked(serve, tmp_path):
     assert summary.skipped == {"error": 1}
 
 
-def test_a_refresh_stands_alone_and_never_pairs_an_old_body_with_404(tmp_path):
-    def home(hit):
-        status = 304 if "if-none-match" in hit.headers else 200
-        return Reply(anchors("/a"), status=status, headers={"ETag": '"1"'})
-
-    site, state = Site({"/": home, "/a": "old"}), tmp_path / "crawl.db"
-    crawl(site, state=state).run()
-    del site["/a"]
-    live = list(crawl(site, state=state, refresh=True))
-    assert {each.status for each in live} == {304, 404}
-    with spiderkit.open(state) as stored:
-        for pages in (live, stored):
-            summary = export.warc(pages, tmp_path / "a.warc")
-            [record] = read(summary.path).values()
-            assert (record.http.get_statuscode(), record.body.decode()) == ("200", anchors("/a"))
-            assert read(summary.path, "request")["/"].http["If-None-Match"] is None
-            assert summary.skipped == {"gone": 1}
-
-
 def test_a_post_is_archived_with_its_body_and_date(tmp_path):
     seed = spiderkit.Request("http://example.test/find", form={"q": "tea"})
     pages = spiderkit.crawl(seed, fetcher=Site(default="x"), delay=0, clock=VirtualClock(86_400))

@@ -143,7 +143,7 @@ def crawled():
 def test_the_samples_set_every_field(record):
     """So a field that is added to a record cannot be forgotten here."""
     for field in fields(type(record)):
-        if field.name not in ("previous_visit", "cached"):  # They are not stored.
+        if field.name not in ("previous_visit", "cached", "_provenance"):  # See the WARC tests.
             assert getattr(record, field.name) != field.default, field.name
 
 

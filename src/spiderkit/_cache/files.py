@@ -18,6 +18,7 @@ from attrs import asdict, frozen
 from spiderkit._errors import StateError
 from spiderkit._log import logger
 from spiderkit._records import Failure, Headers, Request, Response, SavedFile
+from spiderkit._records.provenance import Provenance
 from spiderkit._store.lazy import CONTENT
 from spiderkit._urls import host_of
 
@@ -87,6 +88,7 @@ def read(file: Path, request: Request) -> Saved | None:
         warnings=tuple(fields["warnings"]),
         file=download,
         cached=True,
+        _provenance=Provenance(received_at=fields["at"]),
     )
     return Saved(response, fields["at"], fields["logged_in"])
 

@@ -12,6 +12,7 @@ from attrs import Factory, field, frozen
 from spiderkit._errors import UsageError
 from spiderkit._records.header_values import content_type_of
 from spiderkit._records.headers import NO_HEADERS, TOKEN, Headers, HeadersLike, as_headers
+from spiderkit._records.provenance import NO_PROVENANCE, Provenance
 
 FORM_TYPE = "application/x-www-form-urlencoded"
 REDIRECT_STATUSES = frozenset({301, 302, 303, 307, 308})
@@ -167,6 +168,9 @@ class Response:
     file: SavedFile | None = None
     warnings: tuple[str, ...] = ()
     cached: bool = False
+    _provenance: Provenance = field(
+        default=NO_PROVENANCE, alias="_provenance", eq=False, repr=False
+    )
 
     @property
     def url(self) -> str:

@@ -373,6 +373,9 @@ class Page:
             return page
         if self.status == 304:
             response = stored.response
+            if response._provenance.received_at is None:
+                provenance = evolve(response._provenance, received_at=stored.fetched_at)
+                response = evolve(response, _provenance=provenance)
             # The last page of an API can gain a next one without changing itself.
             if self.headers.get("link") not in (None, response.headers.get("link")):
                 links = Headers.from_raw(h for h in self.headers.raw if h[0].lower() == b"link")

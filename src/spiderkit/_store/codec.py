@@ -19,6 +19,7 @@ import attrs
 
 from spiderkit._errors import StateError, UsageError
 from spiderkit._records import Entry, Failure, Headers, Link, Observation, Request, Visit
+from spiderkit._records.provenance import Provenance
 
 T = TypeVar("T")
 Conversion = tuple[Callable[[Any], Any], Callable[[Any], Any]]
@@ -142,6 +143,7 @@ _BYTES: Conversion = (lambda data: data.decode("latin-1"), lambda text: text.enc
 _REQUEST = Codec(Request, "url method content_type data", headers=HEADERS, body=_BYTES)
 SENT_REQUEST: Conversion = (_encode_request, _REQUEST.decode)
 FAILURE = Codec(Failure, "kind message")
+PROVENANCE = Codec(Provenance, "received_at first_at digest withheld", loaded=MAPPING)
 LINK = Codec(
     Link,
     "url fragment text kind nofollow asset source depth line data",

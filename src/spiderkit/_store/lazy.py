@@ -12,7 +12,16 @@ from attrs import fields
 
 from spiderkit._records import Document, Heading, Link, Links, Response
 from spiderkit._records.http import ParserInput, parser_input
-from spiderkit._store.codec import FAILURE, HEADERS, LINK, SENT_REQUEST, Codec, Conversion, decoding
+from spiderkit._store.codec import (
+    FAILURE,
+    HEADERS,
+    LINK,
+    PROVENANCE,
+    SENT_REQUEST,
+    Codec,
+    Conversion,
+    decoding,
+)
 
 _BASE64: Conversion = (lambda data: b64encode(data).decode("ascii"), b64decode)
 _SUBRESPONSE = Codec(
@@ -21,6 +30,7 @@ _SUBRESPONSE = Codec(
     request=SENT_REQUEST,
     headers=HEADERS,
     body=_BASE64,
+    _provenance=PROVENANCE.conversion,
     error=FAILURE.conversion,
 )
 CONTENT: dict[str, Conversion] = {
@@ -121,7 +131,9 @@ class StoredResponse(Response):
 
     def __eq__(self, other: object) -> bool:
         return isinstance(other, Response) and all(
-            getattr(self, field.name) == getattr(other, field.name) for field in fields(Response)
+            getattr(self, field.name) == getattr(other, field.name)
+            for field in fields(Response)
+            if field.eq
         )
 
     __hash__ = Response.__hash__

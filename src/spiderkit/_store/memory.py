@@ -2,6 +2,7 @@
 
 from collections.abc import AsyncIterator, Iterator, Sequence
 
+from attrs import evolve
 from typing_extensions import override
 
 from spiderkit._protocols import Store
@@ -22,7 +23,10 @@ class MemoryStore(Store):
     @override
     async def put(self, pages: Sequence[Page], /) -> None:
         for page in pages:
-            self._pages[page.key] = page.merge(self._pages.pop(page.key, None))
+            kept = page.merge(self._pages.pop(page.key, None))
+            self._pages[page.key] = (
+                evolve(kept, previous_visit=None) if kept.previous_visit else kept
+            )
 
     @override
     async def get(self, key: str, /) -> Page | None:

@@ -14,7 +14,8 @@ class Summary:
         path: The file to open. For a mirror it is the start page, or the folder if there is none.
         written: How many pages were written. For `edges`, how many edges.
         skipped: How many pages were left out, by reason.
-        unchanged: How many of a mirror's files were left as they were.
+        unchanged: How many of a mirror's files were left as they were. For a WARC, how many
+            bodies were left to earlier archives.
         removed: How many of a mirror's files were removed.
     """
 

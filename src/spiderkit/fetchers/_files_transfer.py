@@ -22,6 +22,7 @@ from spiderkit._records.header_values import is_attachment
 from spiderkit._records.headers import validators_of
 from spiderkit._records.http import Interrupted
 from spiderkit._records.page import GONE_STATUSES
+from spiderkit._records.provenance import Provenance
 from spiderkit._records.transient import TRANSIENT_KINDS
 from spiderkit.fetchers._files_folder import FileEntry, Saved, file_name
 
@@ -100,8 +101,10 @@ class Transfer:
     async def end(self, response: Response) -> Response:
         """The response for the crawl, with its file if that is whole."""
         if response.status == 304 and self._saved is not None and response.error is None:
-            headers = self._saved.headers.updated(_without(response.headers, "content-length"))
-            return _as_whole(response, headers, file=self._saved.file)
+            news = _without(response.headers, "content-length", "content-type")
+            headers = self._saved.headers.updated(news)
+            kept = evolve(response, _provenance=Provenance(not_modified=response.headers))
+            return _as_whole(kept, headers, file=self._saved.file)
         try:
             with self._entry.disk_errors():
                 return await self._end(response)

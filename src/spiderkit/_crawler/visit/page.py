@@ -9,6 +9,7 @@ from spiderkit._crawler.options import Parts
 from spiderkit._crawler.visit.changes import judge
 from spiderkit._crawler.visit.differences import with_differences
 from spiderkit._crawler.visit.hash_routes import route_links, warn_of_routes
+from spiderkit._crawler.visit.provenance import with_provenance
 from spiderkit._crawler.visit.redirects import read_redirect
 from spiderkit._errors import InvalidURL, UsageError
 from spiderkit._politeness import directives
@@ -58,7 +59,7 @@ async def read_page(
             now=now,
             fingerprint=parts.fingerprint,
         )
-        return Page(
+        page = Page(
             key=entry.key,
             link=link,
             response=response,
@@ -72,6 +73,7 @@ async def read_page(
             nofollow=nofollow,
             external=external,
         )
+        return with_provenance(page, stored)
 
     if not (is_large and entry.last):
         return with_differences(compare(), stored, parts.user_agent)
@@ -90,6 +92,7 @@ def _with_stored_body(response: Response, stored: Response) -> Response:
         screenshot=stored.screenshot,
         subresponses=stored.subresponses,
         declined=False,
+        _provenance=evolve(response._provenance, not_modified=response.headers),
     )
 
 
