@@ -2,6 +2,7 @@
 
 import gzip
 import random
+import sys
 from io import BytesIO
 from zipfile import ZipFile
 
@@ -98,6 +99,15 @@ def test_xhtml_keeps_its_sense_when_its_links_are_rewritten():
     page = crawl({"/": Reply(body, content_type="application/xhtml+xml")}, max_depth=0)["/"]
     expected = XHTML.format('<script src="new"></script>', '<a href="new">B</a>')
     assert spiderkit.rewrite_links(page, lambda link: "new").decode() == expected
+
+
+def test_without_turbohtml_kanji_that_may_be_misread_are_warned_of(monkeypatch):
+    def read(body):
+        return spiderkit.parse(body, url="http://a.test/", content_type="text/plain;charset=euc-jp")
+
+    monkeypatch.setitem(sys.modules, "turbohtml", None)
+    assert (read(b"\xad\xa1").text, read(b"\xad\xa1").warnings) == ("①", ())
+    assert "rare kanji" in read(b"\xfc\xe2").warnings[0]
 
 
 def test_rewriting_keeps_the_bytes_of_euc_jp():

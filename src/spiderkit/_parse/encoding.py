@@ -3,6 +3,8 @@
 import codecs
 import re
 from collections.abc import Callable, Iterable
+from importlib import import_module
+from importlib.util import find_spec
 from typing import NamedTuple, TypeAlias
 
 import webencodings
@@ -19,6 +21,9 @@ _CHARSET = re.compile(r"""charset\s*+=\s*+["']?+([^"';,\s]*+)""", re.IGNORECASE 
 _IN_BODY = {"utf-16le": "utf-8", "utf-16be": "utf-8", "x-user-defined": "windows-1252"}
 # Browsers know more characters than Python's codecs of these names. These come closest.
 _WIDER_CODECS = {"euc-jp": "euc_jis_2004", "iso-2022-jp": "iso2022_jp_ext"}
+_NARROW_IN_PYTHON = ("big5", "euc-jp", "gbk", "iso-2022-jp")
+# Where browsers read IBM's kanji, euc_jis_2004 reads others.
+_IBM_ROWS = b"".join(bytes([row, cell]) for row in range(0xF9, 0xFD) for cell in range(0xA1, 0xFF))
 
 
 class Decoded(NamedTuple):
@@ -29,14 +34,26 @@ class Decoded(NamedTuple):
 
 def decode(body: bytes, encoding: str) -> Decoded:
     """Decode the body. A byte order mark overrides `encoding`."""
-    text, used = webencodings.decode(body, widest_codec_of(encoding), "replace")
+    text, used = webencodings.decode(body, _standard_codec_of(encoding), "replace")
     if "\ufffd" in text and text.count("\ufffd") > body.count("\ufffd".encode()):
         warning = (
             f"some bytes are not valid {used.name} and were replaced: the declared encoding is "
             "wrong or, if there is none, default_encoding is"
         )
         return Decoded(text, used.name, (warning,))
+    if used.codec_info.name == "euc_jis_2004" and set(_IBM_ROWS.decode(used.codec_info.name)) & set(
+        text
+    ):
+        return Decoded(text, used.name, ("some rare kanji may be wrong: install the css extra",))
     return Decoded(text, used.name)
+
+
+def _standard_codec_of(encoding: str) -> webencodings.Encoding:
+    """The Encoding Standard's own codec, if turbohtml is there. It cannot read in pieces."""
+    if encoding in _NARROW_IN_PYTHON and find_spec("turbohtml"):
+        import_module("turbohtml.detect")  # which registers them
+        return webencodings.Encoding(encoding, codecs.lookup(f"whatwg-{encoding}"))
+    return widest_codec_of(encoding)
 
 
 def widest_codec_of(encoding: str) -> webencodings.Encoding:
