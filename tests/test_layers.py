@@ -31,6 +31,7 @@ SHARED_WITH_TOP |= {("fetchers", name) for name in ("_fetch", "_files", "_option
 SHARED_WITH_TOP |= {("fetchers", "_file_names"), ("export", "_file_names")}
 SHARED_WITH_TOP |= {(name, "_subresponses") for name in ("audit", "browser", "export")}
 SHARED_WITH_TOP |= {(name, "_urls") for name in ("audit", "browser", "export")}  # hash routes
+SHARED_WITH_TOP |= {("export", "_records")}  # an archive reads the provenance of a response
 # The audit reads markup that the parser leaves out, and writes CSV as exports do.
 SHARED_WITH_TOP |= {("audit", name) for name in ("_app_shell", "_parse", "_words", "export")}
 MODULES = sorted(path for path in ROOT.rglob("*.py") if path != ROOT / "__init__.py")
