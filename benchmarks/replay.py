@@ -3,8 +3,8 @@
     python benchmarks/replay.py PYWB_BIN STATIC_FOLDER DOCSIFY_FOLDER
 
 PYWB_BIN is the `bin` folder of an environment that has pywb. Each folder holds a site with an
-index.html, whose scripts and styles are its own. A page matches if its text, its background and font
-and its number of loaded images are the same.
+index.html, whose scripts and styles are its own. A page matches if its text, background, font
+and number of loaded images are the same.
 """
 
 import shutil
@@ -25,6 +25,7 @@ from spiderkit.browser import BrowserFetcher
 from spiderkit.testing import Site
 
 MAX_PAGES = 12
+QUIET = {"stdout": subprocess.DEVNULL, "stderr": subprocess.DEVNULL}
 LOOK = """(() => {
     const style = getComputedStyle(document.body);
     const images = [...document.images].filter(image => image.naturalWidth).length;
@@ -56,7 +57,7 @@ def pywb(programs, folder, collections):
     with socket.create_server(("127.0.0.1", 0)) as free:
         port = free.getsockname()[1]
     command = [programs / "wayback", "-b", "127.0.0.1", "-p", str(port)]
-    with subprocess.Popen(command, cwd=folder, stderr=subprocess.DEVNULL) as server:
+    with subprocess.Popen(command, cwd=folder, **QUIET) as server:
         try:
             while server.poll() is None:
                 with suppress(ConnectionError), socket.create_connection(("127.0.0.1", port)):

@@ -1,3 +1,11 @@
+import gzip
+import json
+import shutil
+import zipfile
+
+import pytest
+
+
 def test_mirror(output_of):
     first, start, second, _ = output_of("mirror.py")
     assert first == "3 written, 0 unchanged, 0 removed"
@@ -6,7 +14,20 @@ def test_mirror(output_of):
 
 
 def test_archive(output_of):
-    assert [line[:3] for line in output_of("archive.py")] == ["200", "301", "200"]
+    assert output_of("archive.py") == [
+        "2 written, 0 unchanged, left out: {}",
+        "1 written, 1 unchanged, left out: {}",
+    ]
+
+
+@pytest.mark.skipif(not shutil.which("wacz"), reason="needs py-wacz")
+def test_make_wacz(output_of, tmp_path):
+    assert output_of("make_wacz.py") == ["2 pages in site.wacz, left out: {}"]
+    with zipfile.ZipFile(tmp_path / "site.wacz") as package:
+        _, *pages = map(json.loads, package.read("pages/pages.jsonl").splitlines())
+        index = gzip.decompress(package.read("indexes/index.cdx.gz")).decode()
+    assert sorted(page["title"] for page in pages) == ["Green", "Teas"]
+    assert all(json.dumps(page["url"]) in index for page in pages)
 
 
 def test_make_sitemap(output_of):
