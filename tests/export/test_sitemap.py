@@ -98,3 +98,18 @@ def test_a_failed_run_keeps_the_old_sitemap(tmp_path):
         export.sitemap(pages(), path)
     assert listed(path) == ["http://example.test/old"]
     assert list(tmp_path.iterdir()) == [path]
+
+
+@pytest.mark.parametrize(
+    ("base_url", "expected"),
+    [
+        (None, ["http://a.test/1", "http://a.test/4"]),
+        ("https://cdn.test/maps", ["http://a.test/1", "http://a.test/4"]),
+        ("https://a.test", ["https://a.test/1"]),
+    ],
+)
+def test_it_holds_one_origin(tmp_path, base_url, expected):
+    urls = ["http://a.test/1", "https://a.test/1", "http://www.a.test/3", "http://a.test/4"]
+    summary = export.sitemap(map(page, urls), tmp_path / "sitemap.xml", base_url=base_url)
+    assert listed(summary.path) == expected
+    assert summary.skipped == {"other_origin": 4 - len(expected)}

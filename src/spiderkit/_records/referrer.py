@@ -4,12 +4,13 @@ A link carries in its hints what its source alone does not tell, so that a resum
 same: a policy other than the default and, after a redirect, the referrer of the first request.
 """
 
-from collections.abc import Iterable, Mapping
+from collections.abc import Iterable
 
 from attrs import evolve
 
 from spiderkit._records.headers import Headers
 from spiderkit._records.links import Link
+from spiderkit._records.page import Page
 from spiderkit._urls import origin_of, split_userinfo
 
 POLICY = "referrer_policy"
@@ -48,10 +49,12 @@ def _last_policy(words: Iterable[str]) -> str | None:
     return next(filter(None, map(known_policy, reversed(list(words)))), None)
 
 
-def page_policy(headers: Headers, meta: Mapping[str, str]) -> str | None:
-    """The policy that a page sets for its links, unless it is the default."""
-    words = map(str.strip, meta.get("referrer", "").lower().split(","))
-    policy = _last_policy(_OLD_META_VALUES.get(w, w) for w in words) or _header_policy(headers)
+def page_policy(page: Page) -> str | None:
+    """The policy of a page's links, unless it is the default. A style sheet inherits one."""
+    words = map(str.strip, page.meta.get("referrer", "").lower().split(","))
+    policy = _last_policy(_OLD_META_VALUES.get(w, w) for w in words) or _header_policy(page.headers)
+    if policy is None and page.mime == "text/css":
+        policy = page.link.hints.get(POLICY)
     return None if policy == _DEFAULT else policy
 
 
@@ -78,17 +81,13 @@ def referrer_of(link: Link) -> str | None:
     source = _source(link)
     if not source or "noreferrer" in link.rel:
         return None
-    return referrer_for(link.url, source, link.hints.get(POLICY, _DEFAULT))
-
-
-def referrer_for(url: str, source: str, policy: str = _DEFAULT) -> str | None:
-    same, other, downgrade = _POLICIES.get(policy, _POLICIES[_DEFAULT])
+    same, other, downgrade = _POLICIES.get(link.hints.get(POLICY, ""), _POLICIES[_DEFAULT])
     source = split_userinfo(source.partition("#")[0])[0]
     origin = origin_of(source)
-    if url.startswith(origin + "/"):
+    if link.url.startswith(origin + "/"):
         part = same
     else:
-        part = downgrade if origin.startswith("https:") and url.startswith("http:") else other
+        part = downgrade if origin.startswith("https:") and link.url.startswith("http:") else other
     referrer = source if part == "url" and len(source) <= _MAX_LENGTH else origin + "/"
     return referrer if part and referrer.isascii() and referrer.isprintable() else None
 

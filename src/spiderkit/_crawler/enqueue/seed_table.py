@@ -18,6 +18,7 @@ _URL = re.compile(r"[a-z]+://", re.IGNORECASE)
 _BARE_URL = re.compile(
     r"(?:[\w.-]+\.[^\W\d][\w-]+|localhost|\d+(?:\.\d+){3}|\[.*\])(?::\d+)?(?:[/?#]|$)"
 )
+_LIKE_URL = re.compile(r"//|[.:]\S")  # a mistyped URL must not pass for a heading
 # From the surest name of a column of URLs to the least sure.
 _HEADINGS = [
     re.compile(pattern, re.IGNORECASE)
@@ -50,12 +51,16 @@ def numbered_seeds(seeds: Iterable[object]) -> Iterator[tuple[int, object]]:
     for delimiter in "\t;,":
         rows = _sample(lines, delimiter)
         above = list(takewhile(lambda row: not any(map(_is_url, row)), rows))
-        heading, body = above[-1] if above else [], rows[len(above) :]
-        if any(len(row) > 1 for row in body) and (
-            len(heading) > 1 or (not above and _are_columns(lines, body, delimiter, is_csv))
-        ):
+        body = rows[len(above) :]
+        if all(len(row) < 2 for row in body):
+            continue
+        heading = max(above, key=_heading_rank, default=[])
+        if len(heading) > 1 or (not above and _are_columns(lines, body, delimiter, is_csv)):
             column = _url_column(heading, body)
-            return _cells(chain(start, items), delimiter, column, len(above), len(heading))
+            if not heading or _LIKE_URL.search("".join(heading[column : column + 1])):
+                return _cells(chain(start, items), delimiter, column, 0, 0)
+            skipped = above.index(heading) + 1
+            return _cells(chain(start, items), delimiter, column, skipped, len(heading))
     if any(all(each in line for line in lines) for each in ",;") and len(lines) > 1:
         logger.warning(
             "every seed holds a comma or a semicolon, which is taken as part of its URL; "
@@ -76,7 +81,12 @@ def _is_url(cell: str) -> bool:
 
 
 def _is_heading(line: str, is_csv: bool) -> bool:
-    return not re.search(r"[./:]\S", line) and (is_csv or any(h.search(line) for h in _HEADINGS))
+    return not _LIKE_URL.search(line) and (is_csv or any(h.search(line) for h in _HEADINGS))
+
+
+def _heading_rank(row: Row) -> tuple[int, bool]:
+    """A title may stand above the heading, and rows without a URL below it."""
+    return sum(map(bool, row)), any(name.search(cell) for name in _HEADINGS for cell in row)
 
 
 def _tidy(row: Row) -> Row:
@@ -84,7 +94,7 @@ def _tidy(row: Row) -> Row:
 
 
 def _sample(lines: list[str], delimiter: str) -> list[Row]:
-    """The rows that are not empty. None if the lines cannot be a table."""
+    """The rows that are not empty. There are none if the lines cannot be a table."""
     try:
         rows = map(_tidy, csv.reader(lines, delimiter=delimiter, skipinitialspace=True))
         return [row for row in rows if any(row)]
@@ -96,8 +106,6 @@ def _are_columns(lines: list[str], rows: list[Row], delimiter: str, is_csv: bool
     """Whether rows without a heading are split by this delimiter."""
     if delimiter == "\t":
         return any(sum(map(bool, row)) > 1 for row in rows)
-    if delimiter == ";" and any("," in row[0] for row in rows) and is_csv:
-        return len({len(row) for row in rows}) == 1 and any(" " in each for each in lines)
     # A quote beside the delimiter, or a delimiter before the path has begun.
     sure = re.compile(rf'"\s*{delimiter}|{delimiter}\s*"|^\s*(?:\w+://)?[^/?#,;]*{delimiter}')
     if any(sure.search(line.partition(" #")[0]) for line in lines):
