@@ -140,7 +140,7 @@ class LinkQueuer:
             links, fruitful = await asyncio.to_thread(self._survey, page)
         else:
             links, fruitful = self._survey(page)
-        policy = page_policy(page.headers, page.meta) if links else None
+        policy = page_policy(page) if links else None
         for count, link in enumerate(links, 1):
             link = with_policy(link, policy)
             if page.nofollow:

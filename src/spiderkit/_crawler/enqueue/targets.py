@@ -36,7 +36,7 @@ def read_targets(
         raise UsageError(f"follow takes the page first, and then its targets, not {page!r:.80}")
     followed = Followed(page, [], [], force)
     base, encoding = _base_of(page), page.document.encoding or "utf-8"
-    policy = page_policy(page.headers, page.meta)
+    policy = page_policy(page)
     for target in _each(targets):
         link = with_policy(_link(target), policy)
         link = evolve(link, data=_as_stored(link.data if data is None else data))
