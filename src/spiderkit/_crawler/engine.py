@@ -16,7 +16,7 @@ from spiderkit import _hooks as hooks
 from spiderkit._crawler.batch import FrontierBatch
 from spiderkit._crawler.channel import CallerChannel
 from spiderkit._crawler.enqueue.links import LinkQueuer
-from spiderkit._crawler.enqueue.refresh import drop_waiting
+from spiderkit._crawler.enqueue.refresh import Refresh
 from spiderkit._crawler.enqueue.requests import CallerRequests
 from spiderkit._crawler.enqueue.scope import ScopeState
 from spiderkit._crawler.observers import Observers
@@ -32,9 +32,6 @@ from spiderkit._log import logger
 from spiderkit._records import Done, Entry, Page, Status
 from spiderkit._subresponses import FirstHolders
 
-_REFRESH_NOTE = "refresh"  # when the refresh began that may have yet to finish
-_READING_SITEMAPS = "sitemaps"  # that note, while the refresh waits for them
-
 
 class Engine:
     """Owns one run's visits and the order of its steps."""
@@ -49,7 +46,6 @@ class Engine:
     ) -> None:
         self._parts = parts
         self._options = options
-        self._refreshing = bool(status.notes.get(_REFRESH_NOTE))
         self._work_was_left = bool(status.waiting or status.leased)
         self._status = status
         self._channel = channel
@@ -68,6 +64,7 @@ class Engine:
         self._requests = CallerRequests(
             parts, options, channel, queuer, credentials, batch, counter
         )
+        self._refresh = Refresh(parts, options, status, batch, queuer)
         self._observers = Observers(parts, scope, queuer)
         self._replay = Replay(parts, self._observers, batch, self._interruption)
 
@@ -103,26 +100,7 @@ class Engine:
 
     async def _begin(self) -> None:
         now = self._started_at
-        # A refresh that was cut short is carried on, not begun again.
-        had_begun = self._status.notes.get(_REFRESH_NOTE) != _READING_SITEMAPS
-        carries_on = self._refreshing and had_begun and self._work_was_left
-        refreshes = self._options.refresh and self._parts.revisit is None
-        from_seeds = not self._options.follow
-        # After a refresh that was cut short, the stored sitemaps cannot tell which dates moved.
-        if self._options.trust_lastmod and not self._refreshing:
-            self._queuer.dates.is_reading = True
-            await self._batch.open(None, {_REFRESH_NOTE: _READING_SITEMAPS})
-        elif refreshes and not carries_on:
-            await self._batch.open(None if from_seeds else now, {_REFRESH_NOTE: repr(now)})
-            # If nothing was left, what waits has just come from another worker's refresh.
-            if from_seeds and (self._work_was_left or self._status.deferred):
-                await drop_waiting(self._batch, self._queuer.dropped)
-            self._refreshing = self._queuer.dropped.began_refresh = True
-        else:
-            await self._batch.open(None, {})
-        if from_seeds and (refreshes or carries_on):
-            began_at = float(self._status.notes[_REFRESH_NOTE]) if carries_on else now
-            self._queuer.refresh_began_at = began_at
+        await self._refresh.open_run(now)
         await self._requests.take_first(self._status)
         await self._requests.take_added()
         origins = sorted(self._scope.seed_origins)
@@ -154,14 +132,10 @@ class Engine:
             next_at = min(next_at, self._plan_at)
             is_idle = next_at == math.inf and self._batch.settled and not self._replay.is_behind
             if is_idle and self._queuer.dates.is_reading:
-                self._queuer.dates.is_reading = False
-                self._refreshing = True
-                now = self._started_at
-                await self._batch.open(now, {_REFRESH_NOTE: repr(now)}, resume=False)
+                await self._refresh.begin_after_sitemaps(self._started_at)
                 continue
             if is_idle and self._channel.close_seeds():
-                if self._refreshing:
-                    self._batch.note(_REFRESH_NOTE, "")
+                self._refresh.end()
                 return "finished"
             await self._sleep(min(next_at, self._deadline, self._replay.next_at))
 
