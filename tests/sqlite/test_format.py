@@ -66,6 +66,17 @@ def test_format_1_is_refreshed_within_its_old_scope(path):
     assert "/private" not in pages
 
 
+@pytest.mark.parametrize("migrated", [False, True])
+def test_a_search_index_of_version_1_is_made_again(tmp_path, migrated):
+    path = tmp_path / "old.db"
+    with closing(sqlite3.connect(path)) as connection:
+        connection.executescript(Path(__file__).with_name("format_1_searched.sql").read_text())
+    if migrated:
+        assert spiderkit.crawl(state=path, fetcher=Site({})).run().pages == 0
+    with spiderkit.open(path) as collection:
+        assert {hit.title for hit in collection.search("tea")} == {"Green", "Black"}
+
+
 def test_a_migrated_file_has_the_schema_of_a_new_one(path):
     def schema(path):
         with closing(sqlite3.connect(path)) as connection:

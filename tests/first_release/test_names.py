@@ -1,0 +1,51 @@
+"""Every name and call of 0.1.0 is still valid. `public_api.txt` here is that release's list."""
+
+import re
+from pathlib import Path
+
+from tests.test_public_api import public_api
+
+RELEASED = (
+    Path(__file__)
+    .with_name("public_api.txt")
+    .read_text(encoding="utf-8")
+    .replace("concurrency=64", "concurrency=None")  # 64, not counting requests to silent hosts
+    .splitlines()
+)
+
+
+def parse(lines):
+    """By name: the kind, the parameters that can be given by position, and the others."""
+    api = {}
+    for line in lines:
+        kind, name, listed = re.fullmatch(r"(.*?)(spiderkit[\w.]+)(?:\((.*)\))?", line).groups()
+        parameters = listed.split(", ") if listed else []
+        stars = (at for at, each in enumerate(parameters) if each.startswith("*"))
+        first = next(stars, len(parameters))
+        api[name] = kind, parameters[:first], set(parameters[first:]) - {"*"}
+    return api
+
+
+def accepts_the_same_calls(old, new):
+    (old_kind, old_positional, old_others), (kind, positional, others) = old, new
+    added = {*positional[len(old_positional) :], *(others - old_others)}
+    return (
+        kind == old_kind
+        and positional[: len(old_positional)] == old_positional
+        and others >= old_others
+        and all("=" in each or each.startswith("*") for each in added)
+    )
+
+
+def test_names_parameters_and_defaults_stay():
+    released, current = parse(RELEASED), parse(public_api())
+    assert released.keys() - current.keys() == set()
+    assert [n for n, old in released.items() if not accepts_the_same_calls(old, current[n])] == []
+
+
+def test_no_protocol_requires_another_method():
+    released, current = parse(RELEASED), parse(public_api())
+    required = {name for name, (kind, *_) in current.items() if kind.startswith("required")}
+    assert {
+        name for name in required - released.keys() if name.rpartition(".")[0] in released
+    } == set()
