@@ -35,10 +35,16 @@ from spiderkit._store.lazy import (
 )
 from spiderkit._subresponses import without_content
 
+try:
+    # Four times as fast, and the same format, so the file opens without the `compression` extra.
+    from isal.isal_zlib import compress as _compress
+except ImportError:
+    from zlib import compress as _compress  # type: ignore[assignment]
+
 # SQLite refuses a row of 10**9 bytes, and PostgreSQL a batch of 2**30.
 MAX_PAGE_BYTES = 990_000_000
 
-_LEVEL = 1  # Higher levels take two to four times as long, for a fifth less.
+_LEVEL = 1  # zlib's default level takes twice as long, for a sixth less.
 _COMPRESSED_TYPES = ("image/", "video/", "audio/", "font/", "application/zip", "application/gzip")
 
 _PAGE = Codec(
@@ -87,7 +93,7 @@ class HalfPacked(NamedTuple):
     def finish(self) -> PackedPage:
         if not self.compress:
             return self.packed
-        return self.packed._replace(body=zlib.compress(self.packed.body, _LEVEL))
+        return self.packed._replace(body=_compress(self.packed.body, _LEVEL))
 
     def checked(self) -> "HalfPacked":
         """Raises `PageTooLarge`. The body is compressed now only if that could decide."""
@@ -144,7 +150,7 @@ def begin_packing(page: Page, *, bodies: bool) -> HalfPacked:
     # Without the HTML, what it declares has to be kept.
     if language := document._language if bodies else document._declared_language:
         meta["language"] = language
-    packed = zlib.compress(dumps(content).encode("ascii"), _LEVEL) if content else b""
+    packed = _compress(dumps(content).encode("ascii"), _LEVEL) if content else b""
     return HalfPacked(PackedPage(dumps(meta), body, packed), compress=coding is None)
 
 
