@@ -1,6 +1,9 @@
 import gzip
 import json
 import pickle
+import random
+import subprocess
+import sys
 import zlib
 from pathlib import Path
 
@@ -268,6 +271,24 @@ def test_no_cookie_or_credential_is_stored():
 def test_only_one_whole_gzip_of_the_body_is_kept_as_it_came(body, raw):
     response = through(evolve(PAGE, response=evolve(RESPONSE, body=body, raw=raw))).response
     assert (response.body, response.raw) == (body, body)
+
+
+def test_a_file_is_shared_by_installations_with_and_without_the_compression_extra(tmp_path):
+    bodies = {"/": HTML.encode() * 5000, "/noise": random.Random(0).randbytes(200_000)}
+    site, path = Site(bodies), tmp_path / "crawl.db"
+    spiderkit.crawl(map(site.url, bodies), fetcher=site, delay=0, follow=False, state=path).run()
+    without = """
+import sys
+sys.modules["isal"] = None
+import spiderkit
+from spiderkit.testing import Site
+with spiderkit.open(sys.argv[1]) as pages:
+    site = Site({"/copy": b"".join(sorted(page.body for page in pages))})
+spiderkit.crawl(site.url("/copy"), fetcher=site, delay=0, follow=False, state=sys.argv[1]).run()
+"""
+    subprocess.run([sys.executable, "-c", without, path], check=True)
+    with spiderkit.open(path) as pages:
+        assert pages.get(site.url("/copy")).body == b"".join(sorted(bodies.values()))
 
 
 def test_what_the_parser_can_make_again_is_not_stored():
