@@ -1,5 +1,6 @@
 """Observers catch up with stored pages: from a checkpoint if they can, and within the time."""
 
+import asyncio
 import json
 import sqlite3
 from contextlib import closing
@@ -59,7 +60,9 @@ def run(tmp_path):
     site = star(60)
 
     def run(prioritizer=None, **options):
-        return start(site, state=tmp_path / "crawl.db", prioritizer=prioritizer, **options).run()
+        crawl = start(site, state=tmp_path / "crawl.db", prioritizer=prioritizer, **options)
+        # Under `run`, the virtual clock would race with the caller's thread.
+        return asyncio.run(crawl.arun())
 
     return run
 
