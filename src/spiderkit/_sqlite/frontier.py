@@ -104,9 +104,10 @@ class DiskSchedule(Schedule):
         """Cache every known key that the batch names. This changes nothing, so it can pause."""
         records = self.records
         new = [each.key for each in chain(changes.add, changes.requeue) if each.key not in records]
-        keys = [
-            key for key in chain(changes.revisit, rescored, changes.shares) if key not in records
-        ]
+        keys = [key for key in chain(changes.revisit, rescored) if key not in records]
+        if changes.shares:  # The filter answers for the keys that are being added.
+            adding = set(new)
+            keys += [key for key in changes.shares if key not in records and key not in adding]
         if not (new or keys):
             return
         with translated(self._writer.path, "read"):
