@@ -14,7 +14,6 @@ from pathlib import Path
 from urllib.parse import unquote
 
 import spiderkit
-from spiderkit.testing import Site
 
 
 def file_name(url: str) -> str:
@@ -86,6 +85,8 @@ def update(url: str, folder: Path, state: Path, **options) -> bool:
 
 
 def demo() -> None:
+    from spiderkit.testing import Site
+
     menu = '<nav><a href="/brew">Brewing</a> <a href="/sale">Sale</a></nav>'
     site = Site(
         {

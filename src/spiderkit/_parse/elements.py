@@ -10,7 +10,6 @@ from bisect import bisect
 from collections import defaultdict
 from dataclasses import dataclass
 from itertools import accumulate, compress, count
-from operator import add
 
 from spiderkit._parse.markup import ATTRIBUTES, COMMENT, FLAGS, TAG_NAME, repeat
 from spiderkit._parse.scanner import LITERAL_LESS_THAN
@@ -77,12 +76,10 @@ class Tags:
 
     def html(self, element: Element) -> str:
         """The markup of an element, without comments, scripts and styles."""
-        return "".join(
-            f"<{name}{self.attributes[index] or ''}>{self.texts[index]}"
-            if (name := self.names[index])
-            else self.texts[index]
-            for index in range(element.start, element.end)
-        ).replace(LITERAL_LESS_THAN, "&lt;")
+        inside = slice(element.start, element.end)
+        tags = zip(self.names[inside], self.attributes[inside], self.texts[inside], strict=True)
+        pieces = [f"<{name}{source or ''}>{text}" if name else text for name, source, text in tags]
+        return "".join(pieces).replace(LITERAL_LESS_THAN, "&lt;")
 
     def remove(self, element: Element) -> None:
         """Empty an element. Its own tags stay, to keep the words on either side apart."""
@@ -94,7 +91,10 @@ class Tags:
     def elements(self) -> list[Element]:
         """The containers and the hinted elements. The first stands for the whole page."""
         names, attributes = self.names, self.attributes
-        sizes = map(add, map(len, map(str.strip, self.texts)), map({"img"}.__contains__, names))
+        sizes = list(map(len, map(str.strip, self.texts)))
+        image = 0
+        for _ in range(names.count("img")):
+            sizes[image := names.index("img", image + 1)] += 1
         text_before = [0, *accumulate(sizes)]
         elements = [Element("", "", 0, 0)]
         stack = elements.copy()
@@ -105,7 +105,8 @@ class Tags:
             element = stack.pop()
             element.end, element.after = end, len(elements)
             element.text = text = text_before[end] - text_before[element.start]
-            element.prose = max(0, text - linked + element.linked_before)
+            prose = text - linked + element.linked_before
+            element.prose = prose if prose > 0 else 0
             open_count[element.name] -= 1
             return element
 
@@ -157,8 +158,10 @@ class Tags:
             if names[start] in _CONTAINERS or names[start] in ("img", "input", "link", "meta"):
                 continue
             name, depth = names[start], 0
-            end_tag = f"/{name}"
-            for end, other in enumerate(names[start : start + _MAX_SMALL_TAGS], start):
+            end_tag, following = f"/{name}", names[start : start + _MAX_SMALL_TAGS]
+            if end_tag not in following:  # as for the shapes of a drawing
+                continue
+            for end, other in enumerate(following, start):
                 if not (depth := depth + (other == name) - (other == end_tag)):
                     found |= {start, end}
                     break

@@ -7,7 +7,8 @@ menu, so a name alone never removes most of a page's prose.
 
 import re
 from collections import Counter
-from collections.abc import Callable, Iterator
+from collections.abc import Callable, Iterable, Iterator
+from functools import cache
 
 from spiderkit._parse.boilerplate import Kind, first_class, kind_of
 from spiderkit._parse.elements import Element, Tags
@@ -61,12 +62,18 @@ def _likely_parts(markup: str) -> Iterator[str]:
 
 
 class _Outline:
-    """A page's elements, which are referred to by their indexes."""
+    """A page's elements, which are referred to by their indexes.
+
+    Attributes:
+        judged: Those under the root that are not empty, in code or in declared boilerplate.
+        kinds: The kinds of those of them that have one or are articles, in order.
+    """
 
     def __init__(self, elements: list[Element]) -> None:
         self.elements = elements
         self.root = 0
         self.removed: set[int] = set()
+        self.judged: list[int] = []
         self.kinds: dict[int, Kind | None] = {}
 
     def main_content(self, is_article: bool) -> tuple[Element, list[Element]]:
@@ -76,9 +83,7 @@ class _Outline:
         self._remove_declared()
         self._remove_named()
         self._remove_teasers(is_article)
-        return elements[self.root], [
-            elements[i] for i in self._outermost(self.removed.__contains__)
-        ]
+        return elements[self.root], self._outermost_removed()
 
     def _mains(self) -> Iterator[int]:
         for index, element in enumerate(self.elements):
@@ -89,20 +94,25 @@ class _Outline:
     def _remove_declared(self) -> None:
         elements, half = self.elements, self.elements[self.root].prose / 2
         titles = [index for index, element in enumerate(elements) if element.name == "h1"][:3]
-
-        def is_declared(index: int) -> bool:
+        known_kind = cache(kind_of)  # A page repeats its tags.
+        index, end = self.root + 1, elements[self.root].after
+        while index < end:
             element = elements[index]
-            if not (kind := kind_of(element.name, element.attributes)):
-                return False
-            self.kinds[index] = kind
-            if kind is not Kind.BOILERPLATE:
-                return False
+            if not element.text:
+                index = element.after
+                continue
+            self.judged.append(index)
+            kind = known_kind(element.name, element.attributes)
+            if kind or element.name == "article":
+                self.kinds[index] = kind
             # By a missing end tag or a careless author, it may hold the page itself.
-            return element.prose <= half or (
-                element.closed and not any(index < title < element.after for title in titles)
+            is_declared = kind is Kind.BOILERPLATE and (
+                element.prose <= half
+                or (element.closed and not any(index < title < element.after for title in titles))
             )
-
-        self.removed.update(self._outermost(is_declared))
+            if is_declared:
+                self.removed.add(index)
+            index = element.after if is_declared or kind is Kind.CODE else index + 1
 
     def _remove_named(self) -> None:
         elements, half = self.elements, self._prose() / 2
@@ -112,7 +122,7 @@ class _Outline:
             nonlocal articles_end
             if index in self.removed:
                 return True
-            element, kind = elements[index], self.kinds.get(index)
+            element, kind = elements[index], self.kinds[index]
             if element.name == "article" or kind is Kind.CONTENT:
                 articles_end = max(articles_end, element.after)
             if kind not in _LINK_SHARES or element.prose > half:
@@ -121,7 +131,7 @@ class _Outline:
                 return False
             return _link_share(element) >= _LINK_SHARES[kind]
 
-        found = set(self._outermost(is_named))
+        found = set(self._outermost(self.kinds, is_named))
         # Like elements that together hold most of the prose are the items of a listing, and so
         # are headers that repeat.
         prose: Counter[str] = Counter()
@@ -159,7 +169,7 @@ class _Outline:
                 )
             )
 
-        self.removed |= set(self._outermost(is_teaser)) - {article}
+        self.removed |= set(self._outermost(self.judged, is_teaser)) - {article}
 
     def _path_to_prose(self) -> list[int]:
         """The nested elements that each hold most of the prose, if that is an article's worth."""
@@ -177,22 +187,20 @@ class _Outline:
         return path
 
     def _prose(self) -> int:
-        removed = self._outermost(self.removed.__contains__)
-        return self.elements[self.root].prose - sum(self.elements[i].prose for i in removed)
+        removed = sum(element.prose for element in self._outermost_removed())
+        return self.elements[self.root].prose - removed
 
-    def _outermost(self, wanted: Callable[[int], bool]) -> Iterator[int]:
-        """The wanted elements under the root that are not empty, in code or in one another."""
-        elements, kinds = self.elements, self.kinds
-        index, end = self.root + 1, elements[self.root].after
-        while index < end:
-            if not elements[index].text:
-                pass
-            elif wanted(index):
+    def _outermost_removed(self) -> list[Element]:
+        indexes = self._outermost(sorted(self.removed), self.removed.__contains__)
+        return [self.elements[index] for index in indexes]
+
+    def _outermost(self, indexes: Iterable[int], wanted: Callable[[int], bool]) -> Iterator[int]:
+        """Of the `indexes`, which are in order, the wanted ones that are not in one another."""
+        after = 0
+        for index in indexes:
+            if index >= after and wanted(index):
                 yield index
-            elif kinds.get(index) is not Kind.CODE:
-                index += 1
-                continue
-            index = elements[index].after
+                after = self.elements[index].after
 
 
 def _link_share(element: Element) -> float:
