@@ -39,31 +39,42 @@ plugins:
             show_source: false
 
 nav:
-  - Quick start: index.md
-  - Crawling:
+  - Start:
+      - Quick start: index.md
       - Running a crawl: crawling.md
-      - Following from the loop: following.md
+      - Resuming a crawl: state.md
       - When a crawl misses pages: missing-pages.md
-      - Resuming: state.md
-      - Sitemaps: sitemaps.md
-      - URLs, traps and duplicates: urls.md
-      - Content only: content-only.md
-      - Revisiting: revisiting.md
+  - Scrape:
+      - Scraping: scraping.md
+      - Selectors: selectors.md
+      - Following links: following.md
       - APIs: apis.md
       - Logins: logins.md
+      - Downloading files: files.md
       - Forms: forms.md
       - Scripts and browsers: browser.md
-      - Many workers: scaling.md
-  - Using the pages:
+      - Coming from Scrapy: from-scrapy.md
+  - Build a corpus:
       - Reading the content: content.md
-      - Selectors: selectors.md
-      - Downloading files: files.md
+      - Content only: content-only.md
       - Documents: documents.md
-      - Search: search.md
-      - Audits: audits.md
+  - Check a site: audits.md
+  - Watch:
+      - Watching a site: watching.md
+      - Revisiting: revisiting.md
+  - Search: search.md
+  - Reference:
+      - Recipes: recipes.md
       - Exports: exports.md
-  - The six parts:
-      - Architecture: architecture.md
+      - Sitemaps and feeds: sitemaps.md
+      - URLs, traps and duplicates: urls.md
+      - Many workers: scaling.md
+      - Limits: limits.md
+      - API: api.md
+      - Benchmarks: benchmarks.md
+      - Compatibility: compatibility.md
+  - The parts:
+      - The six parts: parts.md
       - Frontier: frontier.md
       - Politeness: politeness.md
       - Fetcher: fetcher.md
@@ -71,11 +82,7 @@ nav:
       - Prioritizer: prioritizers.md
       - Store: store.md
       - Testing: testing.md
-  - Reference:
-      - Recipes: recipes.md
-      - API: api.md
-      - Limits: limits.md
-      - Benchmarks: benchmarks.md
-      - Coming from Scrapy: from-scrapy.md
-      - Compatibility: compatibility.md
+  - For maintainers:
       - Contributing: contributing.md
+      - Architecture: architecture.md
+      - Stored formats: formats.md
