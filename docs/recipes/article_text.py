@@ -7,6 +7,7 @@ import json
 import sys
 
 import trafilatura
+from trafilatura.settings import Document
 
 import spiderkit
 from spiderkit.testing import Site
@@ -16,7 +17,7 @@ def article(page: spiderkit.Page) -> dict[str, str | None]:
     found = trafilatura.bare_extraction(
         page.html, url=page.url, with_metadata=True, include_comments=False
     )
-    if found is None or not found.text:  # such as a very short page
+    if not isinstance(found, Document) or not found.text:  # such as a very short page
         return {"url": page.url, "text": page.main_text, "extractor": "main_text"}
     facts = {"title": found.title, "author": found.author, "date": found.date}
     return {"url": page.url, **facts, "text": found.text, "extractor": "trafilatura"}

@@ -11,6 +11,7 @@ import tempfile
 from collections import Counter
 from hashlib import sha256
 from pathlib import Path
+from typing import Any
 from urllib.parse import unquote
 
 import spiderkit
@@ -71,7 +72,7 @@ def update_file(page: spiderkit.Page, file: Path) -> str:
     return "written"
 
 
-def update(url: str, folder: Path, state: Path, **options) -> bool:
+def update(url: str, folder: Path, state: Path, **options: Any) -> bool:
     """Bring the folder up to date, and say whether the whole site could be read."""
     folder.mkdir(parents=True, exist_ok=True)
     crawl = spiderkit.crawl(url, state=state, refresh=True, duplicates="exact", **options)

@@ -30,7 +30,7 @@ class CachingFetcher(spiderkit.Wrapper):
                 return attrs.evolve(head, declined=True)
             return cached
         self.downloads += 1
-        response = await super().fetch(request, context)
+        response: Response = await super().fetch(request, context)
         whole = response.error is None and not response.declined
         if request.method == "GET" and response.status in (200, 404) and whole:
             self.cache[key] = response

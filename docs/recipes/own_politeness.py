@@ -24,7 +24,7 @@ class Quota(spiderkit.Wrapper):
         return await super().__aenter__()
 
     async def check(self, request: Request, now: float) -> Verdict:
-        verdict = await super().check(request, now)
+        verdict: Verdict = await super().check(request, now)
         if verdict.refuse or verdict.first or verdict.wait:
             return verdict
         host = request.url.split("/")[2]

@@ -117,7 +117,8 @@ def test_sitemaps_are_found_and_bypass_include():
         }
     )
     found = paths(start(site, sitemaps=True, scope=spiderkit.Scope(include="/blog/")))
-    assert sorted(found) == ["/", "/blog/a", "/blog/b", "/news.xml", "/sitemap.xml"]
+    maps = ["/news.xml", "/sitemap.xml", "http://other.test/map.xml"]
+    assert sorted(found) == ["/", "/blog/a", "/blog/b", *maps]
     assert paths(start(site)) == ["/"]
 
 
