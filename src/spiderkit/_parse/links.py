@@ -9,8 +9,8 @@ from spiderkit._errors import InvalidURL
 from spiderkit._parse.css import style_references
 from spiderkit._parse.markup import unescape_attribute
 from spiderkit._parse.references import MAX_BASE_LENGTH, MAX_LINKS, Reference, joined
-from spiderkit._parse.scanner import Place, Scan, reference_at
-from spiderkit._parse.text import anchor_text, anchor_text_from
+from spiderkit._parse.scanner import Place, Scan, read_anchor
+from spiderkit._parse.text import anchor_text, anchor_text_from, plain_anchor_text
 from spiderkit._parse.url_cache import URLCache
 from spiderkit._records import Link, Links
 from spiderkit._records.referrer import POLICY, known_policy
@@ -107,7 +107,7 @@ class ScannedLinks(Links):
         return self._records(zip(*self._all(), strict=True))
 
     def _records(self, resolved: Iterable[tuple[Place, str]]) -> Iterator[Link]:
-        markup, count, line_end = self._scan.markup, self._scan.source.count, self._line_end
+        scan, count, line_end = self._scan, self._scan.source.count, self._line_end
         source, depth, policies = self._url, self._depth, self._scan.referrer_policies
         known, line = self._last_line
         for place, url in resolved:
@@ -118,13 +118,19 @@ class ScannedLinks(Links):
                 if policies and (policy := known_policy(policies.get(offset, ""))):
                     link.hints[POLICY] = policy
                 link.nofollow = "nofollow" in link.rel
-                link.text = anchor_text(markup, offset) if text is None else text
+                link.text = anchor_text(scan.markup, offset) if text is None else text
             else:
-                href, offset = place["href"] + place["fragment"], place.start("start")
+                anchor: Any = read_anchor(scan.source, place)
+                _, href, fragment, text = anchor.groups()
+                href, offset = href + fragment, place
                 if "&" in href or "\0" in href:
                     href = unescape_attribute(href)
                 link.kind, link.rel, link.asset, link.nofollow = "a", (), False, False
-                link.text, link.hints = anchor_text_from(markup, place.end()), {}
+                if text is None:
+                    link.text = anchor_text_from(scan.markup, anchor.end())
+                else:
+                    link.text = plain_anchor_text(text)
+                link.hints = {}
             link.url, link.fragment = url, _fragment_of(href) if "#" in href else ""
             # Counting on from the last link keeps a loop over all of them linear.
             if offset < known:
@@ -146,7 +152,7 @@ class ScannedLinks(Links):
         if all(urls):
             return places, urls, ()
         bad = compress(places, map(invalid.__contains__, hrefs)) if invalid else ()
-        written = tuple(dict.fromkeys(reference_at(place).href for place in bad))
+        written = tuple(dict.fromkeys(self._scan.reference_at(place).href for place in bad))
         return list(compress(places, urls)), list(filter(None, urls)), written
 
     def _all(self) -> tuple[Sequence[Place], Sequence[str]]:
@@ -179,7 +185,7 @@ class ScannedLinks(Links):
 
 def own_references(scan: Scan) -> Iterator[Reference]:
     """The references in a document's tags, then those in its styles."""
-    return chain(map(reference_at, scan.places), style_references(scan))
+    return chain(map(scan.reference_at, scan.places), style_references(scan))
 
 
 def srcdoc_references(scan: Scan, depth: int = 1) -> Iterator[Reference | None]:

@@ -23,7 +23,7 @@ from spiderkit._parse.markup import (
     splice,
 )
 from spiderkit._parse.references import Reference
-from spiderkit._parse.scanner import Scan, reference_at
+from spiderkit._parse.scanner import Scan
 from spiderkit._parse.sniff import XHTML, type_of
 from spiderkit._parse.web import declared_encoding
 from spiderkit._parse.xhtml import as_html
@@ -108,7 +108,7 @@ def _link_edits(page: Page, scan: Scan, exact: Scan, replace: _Replace) -> Itera
     in_exact = dict(zip(_references_of(scan), _references_of(exact), strict=False))
     changes = []
     for place, link in chain(links.with_places(), _form_links(page, scan, links.base)):
-        if (reference := in_exact.get(reference_at(place))) is None:
+        if (reference := in_exact.get(scan.reference_at(place))) is None:
             continue
         url = replace(link)
         if url is None and (links.base != page.response.url or _has_own_base(reference)):

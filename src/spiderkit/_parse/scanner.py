@@ -6,10 +6,11 @@ result differs from a tree's.
 """
 
 import re
-from collections.abc import Iterator
-from functools import cached_property
+from collections.abc import Iterable, Iterator, Mapping
+from functools import cached_property, lru_cache
 from itertools import groupby
 from operator import itemgetter
+from typing import Any
 
 from spiderkit._parse.encoding import charset_parameter
 from spiderkit._parse.markup import (
@@ -46,6 +47,7 @@ _SCRIPT_EVENT = re.compile(r"<!(?=--)|-->|</?(?i:script)[\t\n\f\r />]", re.ASCII
 _SVG_END = re.compile(rf"</(?i:svg){NAME_END}", re.ASCII)
 # Spares reading the attributes of the many inline scripts and styles.
 _MAY_HOLD_URL = re.compile("src|href|longdesc|data-")
+_MAX_REMEMBERED_TAG = 300  # characters of its attributes
 _META_NAMES = ("name", "property", "http-equiv", "itemprop")
 
 _NAMES = sorted({*LINKING_TAGS, *_RAW_TEXT_END, "base", "meta", "svg"})
@@ -66,8 +68,9 @@ _PLAIN_ATTRIBUTES = repeat(
        | (?!>|[\t\n\f\r\x20/]*+(?i:{TELLING_ATTRIBUTE})){ATTRIBUTE}"""
 )
 # A tag or comment, less its "<", that holds nothing of interest; or nothing, if the "<" is text.
+# An <a> that begins with its id or name is seldom a link.
 _OTHER_MARKUP = rf"""
-    (?!a\x20|{_NAMES_IN_ANY_CASE}{NAME_END})
+    (?!(?!a\x20(?:id|name)=){_NAMES_IN_ANY_CASE}{NAME_END})
     (?: {TAG_NAME}{_PLAIN_ATTRIBUTES}[\t\n\f\r\x20/]*+(?:>|\Z)
       | /{TAG_NAME}{ATTRIBUTES}>?+ | {COMMENT} | (?![A-Za-z]) )
 """
@@ -86,18 +89,22 @@ _PLAIN_ANCHOR = rf"""
     (?P<href>[^"'\#]*+) (?<![\x00-\x20&]) (?P<fragment>[^"']*+)
     (?P=quote) (?: > | {_OTHER_ATTRIBUTES}{SPACE}*+> )
 """
+# An <a> that begins with its class or href is not tried as any other markup.
 _NEXT_TAG = re.compile(
     "[^<]*+"
-    + repeat(rf"<(?:{_COMMON_TAGS}|{_OTHER_MARKUP})[^<]*+")
+    + repeat(rf"<(?!a\x20[ch])(?:{_COMMON_TAGS}|{_OTHER_MARKUP})[^<]*+")
     + rf"""(?: (?P<start><)
                (?: {_PLAIN_ANCHOR} | (?P<name>{TAG_NAME}) (?P<attributes>{ATTRIBUTES}) > | .*+ )
              | \Z )""",
     FLAGS,
 )
-_HREF = _NEXT_TAG.groupindex["href"]
+_START, _HREF = _NEXT_TAG.groupindex["start"], _NEXT_TAG.groupindex["href"]
+# A plain anchor that the scan has found, and its text if that holds no tag.
+read_anchor = re.compile(rf"<{_PLAIN_ANCHOR}(?=(?P<text>[^<]*+)</a>|)", FLAGS).match
 
-# Where a link stands in the source. For speed, a plain anchor stays a match until it is needed.
-Place = Reference | re.Match[str]
+# Where a link stands in the source. A plain anchor is only the offset of its tag until it is
+# needed, since the garbage collector would spend a tenth of a crawl on an object for each.
+Place = Reference | int
 
 # Stands for a "<" that is shown as text, in `Scan.markup`. Unicode keeps it for internal use.
 LITERAL_LESS_THAN = "\ufdd0"
@@ -154,10 +161,17 @@ class Scan:
     def tag_starts(self) -> Iterator[int]:
         """Where each tag with a reference starts, in order."""
         for place in self.places:
-            if not isinstance(place, Reference):
-                yield place.start("start")
+            if isinstance(place, int):
+                yield place
             elif place.attribute:
                 yield place.offset
+
+    def reference_at(self, place: Place) -> Reference:
+        if not isinstance(place, int):
+            return place
+        anchor: Any = read_anchor(self.source, place)
+        href = unescape_attribute(anchor["href"] + anchor["fragment"])
+        return Reference(href, "a", place, False, "href", None, (), None)
 
     def _read_markup(self, position: int) -> int | None:
         """Read up to the end of the next raw text and return that position, or None at the end."""
@@ -168,7 +182,7 @@ class Scan:
                 if match["name"] and (end := self._read_tag(match)):
                     return end
             elif len(places) < MAX_LINKS:
-                places.append(match)
+                places.append(match.start(_START))
                 hrefs.append(href)
             else:
                 self.too_many_links = True
@@ -195,25 +209,25 @@ class Scan:
         return end
 
     def _read_attributes(self, name: str, source: str, offset: int) -> None:
+        read = _read_short_tag if len(source) < _MAX_REMEMBERED_TAG else _read_any_tag
+        attributes, references = read(name, source)
         if name == "meta":
-            self._read_meta(parse_attributes(source), offset)
+            self._read_meta(attributes, offset)
         elif name == "base":
-            if (href := parse_attributes(source).get("href")) is not None:
+            if (href := attributes.get("href")) is not None:
                 self.base_tags.append(offset)
                 if self.base is None:
                     self.base = href
         elif not self.too_many_links:
-            attributes = parse_attributes(source)
-            for reference in tag_references(name, attributes, offset):
-                self.add(reference)
+            for reference in references:
+                # This is cheaper than `_replace`.
+                self.add(tuple.__new__(Reference, (*reference[:2], offset, *reference[3:])))
                 if self.too_many_links:
                     break
-            if "referrerpolicy" in attributes:
-                self.referrer_policies[offset] = attributes["referrerpolicy"]
             if name == "iframe" and "srcdoc" in attributes:
                 self.srcdocs[offset] = attributes["srcdoc"]
 
-    def _read_meta(self, attributes: dict[str, str], offset: int) -> None:
+    def _read_meta(self, attributes: Mapping[str, str], offset: int) -> None:
         if "charset" in attributes:
             self.charsets.append(attributes["charset"])
         content = attributes.get("content")
@@ -251,11 +265,17 @@ class Scan:
         return self._svg_depth
 
 
-def reference_at(place: Place) -> Reference:
-    if isinstance(place, Reference):
-        return place
-    href = unescape_attribute(place["href"] + place["fragment"])
-    return Reference(href, "a", place.start("start"), False, "href", None, (), None)
+def _read_any_tag(name: str, source: str) -> tuple[Mapping[str, str], Iterable[Reference]]:
+    """A tag's attributes, and the references in them with no offset."""
+    attributes = parse_attributes(source)
+    return attributes, tag_references(name, attributes, 0)
+
+
+@lru_cache(maxsize=1024)
+def _read_short_tag(name: str, source: str) -> tuple[Mapping[str, str], Iterable[Reference]]:
+    """The pages of a site repeat most of their `<link>`, `<meta>`, `<script>` and `<img>` tags."""
+    attributes, references = _read_any_tag(name, source)
+    return attributes, tuple(references)
 
 
 def _raw_text_end(html: str, name: str, start: int) -> int:

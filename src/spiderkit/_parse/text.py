@@ -110,12 +110,16 @@ def anchor_text(markup: str, tag_start: int) -> str:
 def anchor_text_from(markup: str, start: int) -> str:
     """The same, from the end of its start tag."""
     if plain := _PLAIN_ANCHOR_TEXT.match(markup, start):
-        text = plain[1]
-        if "&" in text or "\0" in text:
-            text = unescape(text.replace("\0", ""))
-        return " ".join(without_break_hints(text).split())[:MAX_ANCHOR_TEXT]
+        return plain_anchor_text(plain[1])
     content = _ANCHOR_CONTENT.match(markup, start)
     return _words(content[0], " ")[:MAX_ANCHOR_TEXT] if content else ""
+
+
+def plain_anchor_text(content: str) -> str:
+    """The same, from a content that holds no tag."""
+    if "&" in content or "\0" in content:
+        content = unescape(content.replace("\0", ""))
+    return " ".join(without_break_hints(content).split())[:MAX_ANCHOR_TEXT]
 
 
 def headings(markup: str) -> tuple[Heading, ...]:

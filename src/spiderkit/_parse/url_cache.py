@@ -2,6 +2,8 @@
 
 import re
 from collections.abc import Callable, Sequence
+from itertools import compress, repeat
+from operator import not_
 
 from spiderkit._errors import InvalidURL
 from spiderkit._parse.markup import unescape_attribute
@@ -40,14 +42,13 @@ class URLCache:
         The hrefs are escaped as in an attribute.
         """
         known = self._known_in(base[: base.partition("?")[0].rfind("/")], encoding)
-        urls = dict.fromkeys(hrefs, "")
+        urls = list(map(known.get, hrefs, repeat("")))
+        new = dict.fromkeys(compress(hrefs, map(not_, urls)), "")
         invalid: set[str] = set()
-        resolve = None
-        for href in urls:
-            if href in known:
-                urls[href] = known[href]
-                continue
-            resolve = resolve or resolver(base, encoding)
+        if not new:
+            return urls, invalid
+        resolve = resolver(base, encoding)
+        for href in new:
             try:
                 url = resolve(unescape_attribute(href) if "&" in href or "\0" in href else href)
             except OtherScheme:
@@ -57,11 +58,11 @@ class URLCache:
                 continue
             if _HIDDEN_MAILTO in url and url.endswith(_HIDDEN_MAILTO):  # "in" is the cheaper test
                 continue
-            urls[href] = url
+            new[href] = url
             if len(url) + len(href) < _MAX_REMEMBERED_LENGTH and _has_path(href):
                 known[href] = url
                 self._size += 1
-        return list(map(urls.__getitem__, hrefs)), invalid
+        return list(map(new.get, hrefs, urls)), invalid
 
     def _known_in(self, folder: str, encoding: str) -> dict[str, str]:
         if self._size > _MAX_REMEMBERED:

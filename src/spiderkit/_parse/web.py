@@ -17,14 +17,13 @@ from spiderkit._parse.encoding import (
 )
 from spiderkit._parse.json_ld import json_ld
 from spiderkit._parse.links import MAX_SRCDOC_DEPTH, ScannedLinks
-from spiderkit._parse.main_content import main_text
 from spiderkit._parse.references import MAX_BASE_LENGTH, MAX_LINKS, Reference
 from spiderkit._parse.scanner import Scan
 from spiderkit._parse.text import anchors, headings, visible_text
 from spiderkit._parse.url_cache import URLCache
 from spiderkit._parse.words import without_break_hints
 from spiderkit._parse.xhtml import as_html
-from spiderkit._records import Deferred, Document, Link, Response
+from spiderkit._records import Deferred, Document, Heading, Link, Response
 from spiderkit._records.http import parser_input
 from spiderkit._urls import resolver
 
@@ -80,13 +79,35 @@ def read_html(
         modified=_modified(scan.meta),
         encoding=decoded.encoding,
         warnings=warnings,
-        html=Deferred(lambda: scan.source, source),
-        text=Deferred(lambda: visible_text(scan.markup), source),
-        main_text=Deferred(lambda: main_text(scan), source),
-        json_ld=Deferred(lambda: json_ld(scan, url), source),
-        headings=Deferred(lambda: headings(scan.markup), source),
-        anchors=Deferred(lambda: anchors(scan.markup), source),
+        html=Deferred(_source, scan, source),
+        text=Deferred(_text, scan, source),
+        main_text=Deferred(_main_text, scan, source),
+        json_ld=Deferred(lambda scan: json_ld(scan, url), scan, source),
+        headings=Deferred(_headings, scan, source),
+        anchors=Deferred(_anchors, scan, source),
     )
+
+
+def _source(scan: Scan) -> str:
+    return scan.source
+
+
+def _text(scan: Scan) -> str:
+    return visible_text(scan.markup)
+
+
+def _main_text(scan: Scan) -> str:
+    from spiderkit._parse.main_content import main_text
+
+    return main_text(scan)
+
+
+def _headings(scan: Scan) -> tuple[Heading, ...]:
+    return headings(scan.markup)
+
+
+def _anchors(scan: Scan) -> frozenset[str]:
+    return anchors(scan.markup)
 
 
 def read_css(response: Response, link: Link, default_encoding: DefaultEncoding) -> Document:
@@ -104,7 +125,7 @@ def read_text(response: Response, default_encoding: DefaultEncoding) -> Document
     label = header_encoding(response) or fallback_encoding(default_encoding, response.body)
     text, encoding, warnings = decode(response.body, label)
     return Document(
-        text=Deferred(lambda: re.sub("\r\n?", "\n", text), parser_input(response)),
+        text=Deferred(lambda text: re.sub("\r\n?", "\n", text), text, parser_input(response)),
         encoding=encoding,
         warnings=warnings,
     )
@@ -124,7 +145,8 @@ def _scan(response: Response, default_encoding: DefaultEncoding) -> tuple[Scan, 
         label = declared or fallback_encoding(default_encoding, response.body)
         return scan, Decoded(response.rendered, decode(response.body[:3], label).encoding)
     body, encoding = response.body, header_encoding(response)
-    if encoding is None and not body.isascii():
+    # The prescan only saves scanning twice, so it is left out where UTF-8 is likely to be right.
+    if encoding is None and b"utf-8" not in body[:_PRESCAN_SIZE].lower() and not body.isascii():
         encoding = body_encoding(Scan(body[:_PRESCAN_SIZE].decode("latin-1")).charsets)
     decoded = decode(body, encoding or "utf-8")
     scan = Scan(decoded.text)

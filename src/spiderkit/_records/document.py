@@ -10,6 +10,7 @@ from attrs import field, frozen
 from spiderkit._records.http import Failure, ParserInput
 from spiderkit._records.links import NO_LINKS, Links, as_links
 
+S = TypeVar("S")
 T = TypeVar("T")
 JsonLd: TypeAlias = list[dict[str, Any]]
 
@@ -17,26 +18,29 @@ JsonLd: TypeAlias = list[dict[str, Any]]
 class Deferred(Generic[T]):
     """A value that is computed once, when first asked for.
 
+    The value is `compute(subject)`. A closure would be four more objects for the garbage collector.
+
     `parsed_from` is the input from which the built-in parser can compute the value again,
     which saves a store that keeps that body from computing and keeping the value too.
     """
 
-    __slots__ = ("_compute", "_value", "parsed_from")
+    __slots__ = ("_compute", "_subject", "_value", "parsed_from")
     _value: T
 
-    def __init__(self, compute: Callable[[], T], parsed_from: ParserInput | None = None) -> None:
-        self._compute: Callable[[], T] | None = compute
+    def __init__(self, compute: Callable[[S], T], subject: S, parsed_from: ParserInput) -> None:
+        self._compute: Callable[[Any], T] | None = compute
+        self._subject: object = subject
         self.parsed_from = parsed_from
 
     def __call__(self) -> T:
-        compute = self._compute
+        subject, compute = self._subject, self._compute  # in this order, for other threads
         if compute is not None:
-            self._value = compute()
-            self._compute = None
+            self._value = compute(subject)
+            self._compute = self._subject = None
         return self._value
 
     def __reduce__(self) -> tuple[object, ...]:
-        # A closure cannot be pickled, so a copy gets the value itself.
+        # The function may not be one that can be pickled, so a copy gets the value itself.
         return _value_of, (self(),)
 
 
