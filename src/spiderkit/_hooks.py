@@ -40,6 +40,12 @@ class ScoreObserver(Protocol):
     def _scored(self, link: Link, /) -> None: ...
 
 
+class WithdrawalObserver(Protocol):
+    """A built-in policy that must hear that a link which it asked for will not be fetched."""
+
+    def _withdraw(self, link: Link, /) -> None: ...
+
+
 class PauseObserver(Protocol):
     """A built-in politeness that must hear of a Retry-After that another worker has received."""
 
@@ -156,6 +162,11 @@ def pause(politeness: object, host: str, until: float) -> None:
 def forget(policy: object, key: str) -> None:
     if has(policy, "forget"):
         cast(EvictionObserver, policy).forget(key)
+
+
+def withdraw(policy: object, link: Link) -> None:
+    if has(policy, "_withdraw"):
+        cast(WithdrawalObserver, policy)._withdraw(link)
 
 
 def take_refused(store: object) -> Mapping[str, Response]:

@@ -7,7 +7,7 @@ from zlib import crc32
 import pytest
 
 import spiderkit
-from spiderkit import Scope
+from spiderkit import Scope, revisit
 from spiderkit._scope import novelty, scope_from_json, scope_to_json
 from spiderkit.testing import Reply, Site
 from tests.crawler.sites import crawler_of, links, paths, redirect, start
@@ -33,6 +33,10 @@ any_order = pytest.mark.parametrize(
     [{}, {"prioritizer": Shuffled(), "per_host": 8}, {"prioritizer": Deepest()}],
     ids=["breadth", "shuffled", "depth"],
 )
+
+
+def word(subject):
+    return "".join(random.Random(subject).choices("abcdefghijklm", k=8))
 
 
 def fetched(site, **options):
@@ -159,6 +163,68 @@ def test_documents_and_the_pages_of_an_api_are_content():
         headers = {"Link": f"</api?page={min(n + 1, 19)}>; rel=next"}
         routes[f"/api?page={n}"] = Reply(f"[{n}]", content_type="application/json", headers=headers)
     assert sorted(fetched(Site(routes))) == sorted(routes)
+
+
+@any_order
+@pytest.mark.parametrize("address", ["/topic?t={}", "/topic/{}?"])
+@pytest.mark.parametrize("has_canonical", [False, True])
+def test_the_later_pages_of_threads_with_short_replies_are_content(order, address, has_canonical):
+    routes, firsts = {}, [address.format(n).rstrip("?") for n in range(14)]
+    for first in firsts:
+        pages = [first, *(f"{first}{'?&'['?' in first]}start={n}" for n in (10, 20))]
+        pager = "".join(f'<a href="{path}">{n}</a> ' for n, path in enumerate(pages))
+        head = f'<link rel="canonical" href="{first}">' if has_canonical else ""
+        routes |= {path: html(first, f"<p>Thanks<p>{word(path)}<p>{pager}", head) for path in pages}
+    assert set(routes) <= set(fetched(Site({"/": links(*firsts), **routes}), **order))
+
+
+@pytest.mark.parametrize("address", ["/index.php?id={}", "/wiki/{}"])
+@pytest.mark.parametrize("stub", [None, html("Stub", "Nothing yet", NOINDEX)])
+def test_a_family_outlasts_its_stubs_if_its_links_have_names(address, stub):
+    items = [address.format(word(n)) for n in range(16)]
+    routes = {path: html(path, prose(path)) for path in items[13:]}
+    routes |= dict.fromkeys(items[:13], stub) if stub else {}
+    home = "".join(f'<a href="{path}">{word(path)}</a>' for path in items)
+    assert set(items) <= set(fetched(Site({"/": home, **routes})))
+
+
+def test_a_canonical_url_that_every_page_names_is_not_believed():
+    head = '<link rel="canonical" href="/index.php">'
+    routes = {f"/index.php?id={n}": html(n, prose(n), head) for n in range(20)}
+    assert set(routes) <= set(fetched(Site({"/": links(*routes), **routes})))
+
+
+@any_order
+def test_a_gallery_without_text_is_whole(order):
+    albums, routes = [f"/album/{n}" for n in range(3)], {}
+    for album in albums:
+        photos = {f"{album}?photo={n}": html(album, f'<img src="{album}-{n}">') for n in range(12)}
+        routes |= {album: html(album, "".join(f'<a href="{p}"></a>' for p in photos)), **photos}
+    assert set(routes) <= set(fetched(Site({"/": links(*albums), **routes}), **order))
+
+
+def test_a_text_attachment_that_is_named_after_its_page_is_content():
+    routes = {"/": links(*(f"/doc?id={n}" for n in range(12)))}
+    for n in range(12):
+        routes[f"/doc?id={n}"] = html(n, f'<a href="/get?id={n}">Download</a>')
+        routes[f"/get?id={n}"] = Reply(prose(n), content_type="text/plain")
+    assert sorted(fetched(Site(routes))) == sorted(routes)
+
+
+def test_a_link_that_the_loop_follows_is_fetched():
+    crawl, found = start(wiki(), scope=CONTENT_ONLY), []
+    for page in crawl:
+        found.append(page.url.removeprefix(HOME))
+        if found[-1] in ARTICLES:
+            crawl.follow(page, [link for link in page.links if "action=edit" in link.url])
+    assert sum("action=edit" in path for path in found) == len(ARTICLES)
+    assert crawl.stats.skipped["content_only"] == 1 + 5 * len(ARTICLES) - len(found) > 0
+
+
+def test_held_urls_take_no_places_of_a_bounded_collection():
+    policy = revisit.Bounded(revisit.Uniform(1), 150, lambda url: 1.0 if "/wiki/" in url else 2.0)
+    crawl = start(wiki(), scope=CONTENT_ONLY, revisit=policy, max_seconds=600)
+    assert set(ARTICLES) <= set(paths(crawl))
 
 
 def test_what_is_remembered_of_a_host_is_bounded(monkeypatch):

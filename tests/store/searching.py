@@ -48,6 +48,10 @@ class SearchSuite:
         assert (len(order), order[0], order[-1]) == (5, "title", "body")
         assert found(state, "oolong", limit=2) == order[:2]
 
+    def test_a_picture_is_found_by_its_alt_text(self, state):
+        crawl(state, {"/a": f'{FILLER}<img src="1.jpg" alt="A grazing zebra">', "/b": FILLER})
+        assert found(state, "zebra") == ["a"]
+
     def test_words_phrases_and_scripts(self, state):
         pages = {
             "/1": "Green tea from ŁÓDŹ, in the Straße. Ελληνικά. हिन्दी भाषा",

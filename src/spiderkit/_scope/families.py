@@ -23,13 +23,14 @@ from spiderkit._urls import path_and_query
 REASON = "content_only"
 
 # The waste of one page. What a site declares is surer than what is guessed from its text.
-GUESSED = 1
-DECLARED = 3
+GUESSED = 4
+DECLARED = 12
+NAMED = 1  # Its link has a text of its own, so it may be a stub among real pages.
 
-_ALLOWANCE = 8
-_PLAIN_ALLOWANCE = 30  # without a query, where most content is
-_REWARD = 10  # more allowance for each fruitful page
-_VARIANT_REWARD = 1  # What a variant finds first, a simpler URL usually has too.
+_ALLOWANCE = 8 * GUESSED
+_PLAIN_ALLOWANCE = 30 * GUESSED  # without a query, where most content is
+_REWARD = 10 * GUESSED  # more allowance for each fruitful page
+_VARIANT_REWARD = GUESSED  # What a variant finds first, a simpler URL usually has too.
 _MAX_FRUITFUL = 30
 _MAX_FAMILIES = 2_000
 _OVERFLOW = Pattern("*", "*")

@@ -13,7 +13,7 @@ from zlib import crc32
 from attrs import Factory, define
 
 from spiderkit._records import Page
-from spiderkit._scope.families import DECLARED, GUESSED
+from spiderkit._scope.families import DECLARED, GUESSED, NAMED
 from spiderkit._scope.patterns import OTHER_FORMATS, Pattern, parameters
 from spiderkit._urls import key_of, path_and_query
 
@@ -24,6 +24,7 @@ _MAX_LINES = 40_000  # in each table
 _LINES_PER_PAGE = 1_000
 _NEW_SHARE = 0.3
 _NEW_LENGTH = 80
+_DIGITS = b"0123456789"
 
 # Times of day and timings differ between two fetches of one page.
 _CLOCK = re.compile(
@@ -55,14 +56,32 @@ class Novelty:
         self, page: Page, pattern: Pattern, *, is_variant: bool, heeds_noindex: bool
     ) -> int:
         """Remember a page. Returns 0 if it brings content."""
+        waste = self._waste(page, pattern, is_variant, heeds_noindex)
+        may_be_item = pattern.path and (len(pattern.names) == 1 or not is_variant)
+        if may_be_item and not page.redirect_to and self._has_named_link(page):
+            return min(waste, NAMED)
+        return waste
+
+    def _has_named_link(self, page: Page) -> bool:
+        """Each article's edit link says "Edit", while links to articles say different things."""
+        text = page.link.text.encode(errors="replace").translate(None, _DIGITS)
+        return b"://" not in text and self._is_new(b"\4" + text, 0)
+
+    def _waste(self, page: Page, pattern: Pattern, is_variant: bool, heeds_noindex: bool) -> int:
         if not page.ok:
             return GUESSED if pattern.path else DECLARED
-        if (page.noindex and heeds_noindex) or _has_other_canonical(page):
+        if page.noindex and heeds_noindex:
             return DECLARED
+        if canonical := _other_canonical(page):
+            # Sites often name the first page of a thread, or the script that serves every page.
+            may_be_wrong = _is_simpler(canonical, page.url) and (_is_step(page) or not is_variant)
+            return 0 if may_be_wrong and self._has_news(page, pattern, True) else DECLARED
         if page.html is not None:
             return 0 if self._has_news(page, pattern, is_variant) else GUESSED
         if pattern is OTHER_FORMATS or _is_other_format(page):
-            return DECLARED
+            # An attachment may be named after its page too.
+            is_attachment = page.mime == "text/plain" and self._has_news(page, pattern, True)
+            return 0 if is_attachment else DECLARED
         is_new = not page.body or self._is_new(page.body, 0)
         return 0 if is_new else GUESSED
 
@@ -77,6 +96,7 @@ class Novelty:
 
         # Lengths of text: besides the family's template, new to the family, and new to the host.
         own = unrepeated = new = 0
+        has_new_wording = False  # in more than its numbers, unlike "Rows 21 to 40"
         for line in _lines(page):
             digest = crc32(line)
             count = counts.get(digest ^ family, 0)
@@ -87,6 +107,8 @@ class Novelty:
                 if ranks.get(digest, rank + 1) > rank:
                     ranks[digest] = rank
                     new += len(line)
+                    wording = line.translate(None, _DIGITS)
+                    has_new_wording |= wording == line or self._is_new(wording, rank)
             if 2 * count <= pages:
                 own += len(line)
 
@@ -101,8 +123,12 @@ class Novelty:
 
         if new >= max(_NEW_LENGTH, _NEW_SHARE * own) and pages:
             return True
+        if is_variant and _is_step(page) and (has_new_wording or self._has_new_asset(page)):
+            return True
         if has_title_of_simpler:
-            return bool(new) and (has_new_anchor or not is_variant)
+            if is_variant:
+                return bool(new) and has_new_anchor
+            return bool(new) or self._has_new_asset(page)
         if not is_variant:
             return bool(unrepeated) or has_new_title or self._has_new_asset(page)
         if len(pattern.names) == len(pattern.varying) == 1 and (
@@ -139,12 +165,33 @@ def _lines(page: Page) -> Iterable[bytes]:
     return set(filter(None, lines))
 
 
-def _has_other_canonical(page: Page) -> bool:
+def _other_canonical(page: Page) -> str | None:
     """Sites often name the wrong host, or one page on all, so it counts only against a query."""
     if page.canonical is None or "?" not in page.url:
-        return False
+        return None
     canonical, own = (path_and_query(key_of(url)) for url in (page.canonical, page.url))
-    return canonical != own and (canonical != "/" or own.startswith("/?"))
+    is_other = canonical != own and (canonical != "/" or own.startswith("/?"))
+    return page.canonical if is_other else None
+
+
+def _is_simpler(url: str, other: str) -> bool:
+    """Whether it is the other URL less some parameters."""
+    (path, given), (its_path, its_given) = _split(url), _split(other)
+    return path == its_path and given.items() < its_given.items()
+
+
+def _is_step(page: Page) -> bool:
+    """Whether its URL is its referrer's but for one number, as a thread's next page is."""
+    if page.referrer is None:
+        return False
+    (path, given), (its_path, its_given) = _split(page.url), _split(page.referrer)
+    changed = [value for _, value in given.items() - its_given.items()]
+    return path == its_path and len(changed) == 1 and changed[0].isdigit()
+
+
+def _split(url: str) -> tuple[str, dict[str, str]]:
+    path, _, query = path_and_query(url).partition("?")
+    return path, parameters(query)
 
 
 def _is_other_format(page: Page) -> bool:
@@ -158,5 +205,5 @@ def _is_other_format(page: Page) -> bool:
 
 
 def _name_and_values(url: str) -> tuple[str, set[str]]:
-    path, _, query = path_and_query(url).partition("?")
-    return path.rstrip("/").rpartition("/")[2].partition(".")[0], set(parameters(query).values())
+    path, given = _split(url)
+    return path.rstrip("/").rpartition("/")[2].partition(".")[0], set(given.values())

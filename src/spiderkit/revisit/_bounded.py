@@ -141,6 +141,10 @@ class Bounded(Composite, RevisitPolicy, Checkpointable):
         self._members.pop(key, None)
         hooks.forget(self._policy, key)
 
+    def _withdraw(self, link: Link, /) -> None:
+        """Free the place of a candidate that `content_only` holds."""
+        self._urgent |= self._asked.pop(target_of(link), None) is not None
+
     @override
     def plan(self, now: float, /) -> Plan:
         """Evict what is too much, ask for what is missing, and name the pages that are due."""

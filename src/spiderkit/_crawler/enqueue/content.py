@@ -11,9 +11,11 @@ from collections import Counter, defaultdict
 from collections.abc import Mapping
 from itertools import islice
 from typing import Any
+from zlib import crc32
 
 from attrs import Factory, define, evolve
 
+from spiderkit import _hooks as hooks
 from spiderkit._crawler.batch import FrontierBatch
 from spiderkit._crawler.options import Parts
 from spiderkit._crawler.stats import StatsCounter
@@ -30,6 +32,7 @@ _FIRST_PROBE = 8
 _MAX_PROBE_GAP = 64
 _MAX_PROBE_GAP_FOR_FORMATS = 1024
 _MAX_BARREN_PAGES = 2_000
+_MAX_FOLLOWED = 10_000
 _MAX_LIST_LINKS = 1_000
 _LARGE_BODY = 2**18
 
@@ -59,10 +62,12 @@ class _Host:
 
     Attributes:
         barren: The kind, rel and source of the link to each page that has yet to lead anywhere.
+        followed: The CRC of each key that the caller has asked for.
     """
 
     novelty: Novelty = Factory(Novelty)
     barren: dict[str, tuple[str, tuple[str, ...], str | None]] = Factory(dict)
+    followed: dict[int, None] = Factory(dict)
 
 
 class ContentFilter:
@@ -72,6 +77,7 @@ class ContentFilter:
         self, parts: Parts, rules: LinkRules, batch: FrontierBatch, counter: StatsCounter
     ) -> None:
         self._history = parts.history
+        self._revisit = parts.revisit
         self._rules = rules
         self._batch = batch
         batch.may_hold = True
@@ -88,6 +94,14 @@ class ContentFilter:
         doubt = families.doubt(families.pattern(entry.link, learn=True))
         return evolve(entry, priority=_demoted(entry.priority, doubt)) if doubt else entry
 
+    def follow(self, entry: Entry) -> None:
+        """Never hold this entry. It is remembered here, since the frontier may have it already."""
+        followed = self._hosts[entry.host].followed
+        followed[crc32(entry.key.encode())] = None
+        trim(followed, _MAX_FOLLOWED)
+        if self._history.refused.get(entry.link.url):
+            self._rules.families(entry.host).reopened = True
+
     def delays(self, entry: Entry) -> bool:
         """End the lease of a URL that is not to be fetched yet. Returns whether it did."""
         link = entry.link
@@ -103,6 +117,8 @@ class ContentFilter:
             return True
         if not families.is_dropped(pattern):
             return False
+        if crc32(entry.key.encode()) in self._hosts[entry.host].followed:
+            return False
         if self._round != self._batch.held_round:  # Another worker has released them.
             self._forget_held()
         if entry.host not in self._held:
@@ -116,6 +132,7 @@ class ContentFilter:
         self._counter.skip(link.url, REASON)
         self._history.refuse(link, REASON)
         self._batch.hold(entry)
+        hooks.withdraw(self._revisit, link)
         return True
 
     @property
@@ -190,16 +207,22 @@ class ContentFilter:
             url = source
 
     def model_options(self) -> Mapping[str, Any]:
-        return {"version": 1}
+        return {"version": 2}
 
     def save_model(self) -> bytes:
         hosts = {
-            name: (list(host.novelty.ranks.items()), list(host.novelty.counts.items()), host.barren)
+            name: (
+                list(host.novelty.ranks.items()),
+                list(host.novelty.counts.items()),
+                host.barren,
+                list(host.followed),
+            )
             for name, host in self._hosts.items()
         }
         return json.dumps(hosts).encode()
 
     def restore_model(self, model: bytes, /) -> None:
         self._hosts.clear()
-        for name, (ranks, counts, barren) in json.loads(model).items():
-            self._hosts[name] = _Host(Novelty(dict(ranks), dict(counts)), barren)
+        for name, (ranks, counts, barren, followed) in json.loads(model).items():
+            novelty = Novelty(dict(ranks), dict(counts))
+            self._hosts[name] = _Host(novelty, barren, dict.fromkeys(followed))

@@ -92,6 +92,8 @@ class CallerRequests:
                     whole = evolve(whole, url=url, fragment=anchor)
                 link = self._credentials.storable_follow(whole, page)
                 if self._queuer.accepts(link, fruitful=True):
+                    if content := self._queuer.content:
+                        content.follow(self._queuer.entry(link))
                     self._offer(link, whole.request or Request(link.url), force=force)
             self._channel.followed.popleft()  # Only now, so that an error cannot lose them.
 

@@ -102,12 +102,13 @@ def indexed_page(page: Page) -> IndexedPage:
     main_text = page.main_text[:MAX_TEXT]
     lines = set(main_text.splitlines())  # A menu's heading is not among them.
     around = "\n".join(set(page.text[:MAX_TEXT].splitlines()) - lines)
+    pictures = dict.fromkeys(link.text for link in page.links if link.kind == "img")  # alt texts
     text = Text(
         title=(page.title or "")[:MAX_TEXT],
         headings=" ".join(each.text for each in page.headings if each.text in lines)[:MAX_TEXT],
         keywords=page.meta.get("keywords", "")[:MAX_TEXT],
         description=page.meta.get("description", "")[:MAX_TEXT],
-        body=" ".join(main_text.split()),
+        body=" ".join(" ".join([main_text, *pictures])[:MAX_TEXT].split()),
         boilerplate=sorted(set(words(around))),
         stemmer=stemmer_for(language),
     )
