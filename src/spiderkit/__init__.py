@@ -84,11 +84,10 @@ if TYPE_CHECKING:
     from spiderkit._urls import Traps, normalize_url, url_key
     from spiderkit._wrappers import Composite, Wrapper
 else:
-    # Each name loads on first use, with no layer above its own. So a program that wants only
+    # Each name loads on first use, with no home after its own. So a program that wants only
     # `normalize_url`, or a document worker, does not pay for the crawler.
-    _HOMES = "errors clock records protocols wrappers urls dedupe tree select"
-    _HOMES += " frontier politeness fetch"
-    _HOMES += " parse explain store sqlite crawler"
+    _HOMES = "errors clock records protocols wrappers urls dedupe tree frontier politeness fetch"
+    _HOMES += " parse explain store crawler sqlite select"  # A crawl may do without the last two.
     _NAMESPACES = "audit browser export fetchers forms postgres prioritizers revisit testing"
 
     def __getattr__(name):

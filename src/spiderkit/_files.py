@@ -1,8 +1,7 @@
 """Writing a file so that a reader, or a crash, finds the old one or the new one whole."""
 
 import os
-import secrets
-import shutil
+import stat
 from collections.abc import Iterator
 from contextlib import contextmanager, suppress
 from pathlib import Path
@@ -24,12 +23,12 @@ def replacing(path: Path) -> Iterator[BinaryIO]:
         return
     path = path.resolve()  # A symbolic link stays, and leads to the new file.
     path.parent.mkdir(parents=True, exist_ok=True)
-    temporary = path.with_name(f".{path.name[:40]}.{secrets.token_hex(4)}.tmp")
+    temporary = path.with_name(f".{path.name[:40]}.{os.urandom(4).hex()}.tmp")
     is_whole = False
     try:
         with temporary.open("xb", buffering=0) as raw:
             with suppress(OSError):  # There is no old file, or the disk has no permissions.
-                shutil.copymode(path, temporary)
+                temporary.chmod(stat.S_IMODE(path.stat().st_mode))
             with open(raw.fileno(), "wb", closefd=False) as file:  # which the block may close
                 yield file
             os.fsync(raw.fileno())

@@ -22,10 +22,11 @@ _UNSPACED = (
 )
 _INDIC_MARKS = "\u0900-\u0963\u0981-\u0dff"  # vowel signs are not \w, but belong to their word
 _WORD = re.compile(rf"[{_UNSPACED}]|(?:[^\W_{_UNSPACED}]|[{_INDIC_MARKS}])++")
-_RUN = re.compile(rf"(?:[^\W_]|[{_UNSPACED}{_INDIC_MARKS}])++")
 _ASCII_WORD = re.compile("[a-z0-9]+")
+# These are slow to compile and seldom used, so they are left for `re` to compile on first use.
+_RUN = rf"(?:[^\W_]|[{_UNSPACED}{_INDIC_MARKS}])++"
 _HALF_WIDTH_KANA = "\uff66-\uff9d"
-_WRITTEN_WORD = re.compile(
+_WRITTEN_WORD = (
     rf"[{_UNSPACED}{_HALF_WIDTH_KANA}][\u3099\u309a\uff9e\uff9f]?"
     rf"|(?:[^\W_{_UNSPACED}{_HALF_WIDTH_KANA}]++|[{_INDIC_MARKS}]|{_ACCENTS.pattern})++"
 )
@@ -41,7 +42,9 @@ def fold(text: str) -> str:
 def words(text: str, *, whole_runs: bool = False) -> list[str]:
     """With `whole_runs`, a run of characters in a script without spaces stays one word."""
     folded = fold(text)
-    return (_ASCII_WORD if folded.isascii() else _RUN if whole_runs else _WORD).findall(folded)
+    if folded.isascii():
+        return _ASCII_WORD.findall(folded)
+    return re.findall(_RUN, folded) if whole_runs else _WORD.findall(folded)
 
 
 def accented_words(text: str) -> list[str]:
@@ -53,7 +56,7 @@ def accented_words(text: str) -> list[str]:
 
 def written_words(text: str) -> Iterator[re.Match[str]]:
     """The words as they stand in the text, whose positions folding would shift."""
-    return _WRITTEN_WORD.finditer(text)
+    return re.finditer(_WRITTEN_WORD, text)
 
 
 def words_in_url(url: str) -> list[str]:

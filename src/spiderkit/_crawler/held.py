@@ -6,8 +6,8 @@ Each `resume` lets them all wait again, and so begins a new round of counting. T
     held <host>    the name of a round, and the host's count in it
 """
 
+import os
 from collections.abc import Mapping
-from uuid import uuid4
 
 
 class HeldCount:
@@ -31,7 +31,7 @@ class HeldCount:
 
     def reset(self) -> dict[str, str]:
         """Returns the notes to write."""
-        self.round = uuid4().hex
+        self.round = os.urandom(16).hex()
         return {"held": self.round}
 
     def add(self, host: str) -> tuple[str, str]:

@@ -7,7 +7,6 @@ from typing import Protocol, TypeAlias
 from spiderkit import _hooks as hooks
 from spiderkit._errors import UsageError
 from spiderkit._protocols import Frontier, Store
-from spiderkit._sqlite import SQLiteState
 from spiderkit._store import Collection
 
 
@@ -28,6 +27,8 @@ def durable_state(state: State) -> DurableState:
         scheme = state.partition("://")[0]
         raise UsageError(f"state must be a file's path or a postgresql:// URL, not {scheme}://...")
     if isinstance(state, str | PathLike):
+        from spiderkit._sqlite import SQLiteState
+
         return SQLiteState(state)
     if hooks.implements(state, DurableState):
         return state

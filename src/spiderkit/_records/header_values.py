@@ -2,8 +2,6 @@
 
 import re
 from contextlib import suppress
-from email.errors import HeaderParseError
-from email.header import decode_header, make_header
 from functools import lru_cache
 from typing import NamedTuple
 from urllib.parse import unquote, unquote_to_bytes
@@ -68,6 +66,9 @@ def is_attachment(headers: Headers) -> bool:
 
 def suggested_name(headers: Headers) -> str:
     """The file name in `Content-Disposition`, if there is one. It is not yet safe to use."""
+    from email.errors import HeaderParseError
+    from email.header import decode_header, make_header
+
     parameters: dict[str, str] = {}
     for name, quoted, bare in _DISPOSITION_PARAMETER.findall(_disposition(headers)):
         parameters.setdefault(name.lower(), _ESCAPED.sub(r"\1", quoted) or bare.strip())

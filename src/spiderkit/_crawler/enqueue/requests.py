@@ -1,8 +1,8 @@
 """The requests that the caller gives. Unlike a link, one that is dropped as seen is counted."""
 
 import asyncio
+import os
 from collections.abc import AsyncIterator, Iterator
-from secrets import token_hex
 
 from attrs import evolve
 
@@ -130,7 +130,7 @@ class CallerRequests:
         link = evolve(link, hints={**link.hints, FORCED_AT: self._parts.clock.now()})
         entry = self._queuer.entry(link)
         if is_waiting:  # A frontier would take the two for one.
-            entry = evolve(entry, key=f"{key} {token_hex(8)}")
+            entry = evolve(entry, key=f"{key} {os.urandom(8).hex()}")
         else:
             self._visit_when_forced.put(key, visit, len(key))
         self._credentials.keep(entry, request, replace=True)

@@ -3,7 +3,6 @@
 import math
 from collections import Counter, defaultdict
 from collections.abc import Iterable, Mapping, Sequence
-from statistics import median
 from typing import NamedTuple, Protocol
 
 from attrs import frozen
@@ -178,6 +177,8 @@ def _without_duplicates(matches: list[Match]) -> tuple[list[Match], dict[int, li
 def _blend(matches: Sequence[Match], importance: Mapping[str, float]) -> list[Match]:
     """Scale each score by the log of the page's importance, relative to the usual one."""
     known = [value for match in matches if (value := importance.get(match.url, 0)) > 0]
+    from statistics import median  # slow to load, and every crawl loads this module
+
     usual = median(known) if known else 1.0
 
     def blended(match: Match) -> Match:
