@@ -3,6 +3,7 @@
 from collections.abc import Iterable, Iterator
 
 from spiderkit import Link, Page, UsageError
+from spiderkit.export._pages import warn_if_finished_earlier
 
 HTML_TYPES = frozenset({"text/html", "application/xhtml+xml"})
 
@@ -16,6 +17,7 @@ def each_page(pages: Iterable[Page]) -> Iterator[Page]:
         if not isinstance(page, Page):
             raise UsageError(f"{hint}, but one is {page!r}")
         yield page
+    warn_if_finished_earlier(pages)
 
 
 def exists(page: Page) -> bool:

@@ -1,10 +1,11 @@
 """Checks on the pages that an export is given."""
 
+import logging
 from collections.abc import Generator, Iterable, Iterator
 from contextlib import contextmanager
 from itertools import chain, islice
 
-from spiderkit import Page, UsageError
+from spiderkit import Crawl, Page, UsageError
 
 GONE_STATUSES = (404, 410)
 NOT_STORED = "body_not_stored"
@@ -26,10 +27,23 @@ def reading(pages: Iterable[Page]) -> Iterator[Iterator[Page]]:
     source = iter(pages)
     try:
         checked = map(_checked, source)
-        yield chain(list(islice(checked, 1)), checked)
+        first = list(islice(checked, 1))
+        warn_if_finished_earlier(pages)
+        yield chain(first, checked)
     finally:
         if source is not pages and isinstance(source, Generator):
             source.close()
+
+
+def warn_if_finished_earlier(pages: Iterable[Page]) -> None:
+    """A script that is run again with its state would otherwise get an empty result in silence."""
+    if isinstance(pages, Crawl):
+        stats = pages.stats
+        if stats.complete and not stats.pages and stats.skipped["seen"]:
+            logging.getLogger("spiderkit").warning(
+                "the crawl gave no pages, because an earlier run had finished it: "
+                "use spiderkit.open(state) for the stored pages, or refresh=True for new ones"
+            )
 
 
 def why_no_content(page: Page) -> str | None:
