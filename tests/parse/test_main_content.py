@@ -210,3 +210,28 @@ def test_stored_copied_and_exported_pages_read_the_same(document, tmp_path):
     assert bare == FIELDS | {"markdown": "Eins\n\nZwei"}
     spiderkit.export.jsonl([page], tmp_path / "out", fields=list(FIELDS))
     assert json.loads((tmp_path / "out").read_text()) == FIELDS
+
+
+@pytest.mark.parametrize(
+    "heading", ['<h3><a href="/{}">News</a></h3>', "<a href=/{}><h2>News</h2></a>"]
+)
+def test_cards_are_teasers_only_after_an_article(heading):
+    cards = "".join(f"<li>{heading.format(n)}<p>Summary. {PROSE * 2}" for n in range(9))
+    story, cards = f"<div>{STORY}</div>", f"<ul>{cards}</ul>"
+    assert read(f"<div>{story}{cards}</div>").main_text == read(story).main_text
+    for kept in (cards, cards + story, story + cards.replace("href=", "id=")):
+        assert read(f"<div>{kept}</div>").main_text.count("Summary") == 9
+
+
+@pytest.mark.parametrize(
+    ("href", "is_kept"),
+    [
+        ("https://social.test/sharer.php?u=https%3A%2F%2Fexample.test", False),
+        ("https://social.test/intent/post?text=Hi&amp;url=http://example.test", False),
+        ("mailto:?body=http://example.test", False),
+        ("https://archive.test/find?url=http://example.test", True),
+        ("/shares/prices", True),
+    ],
+)
+def test_a_share_link_is_known_by_its_address(href, is_kept):
+    assert ("Pass on" in read(f'{STORY}<a href="{href}">Pass on</a>').main_text) == is_kept

@@ -59,6 +59,8 @@ _WORDS = {
 }
 _SIGNS = {word: sign for sign, words in _WORDS.items() for word in words.split()}
 _ENDINGS = re.compile(r"(?P<menu>menu$)|(?P<suspect>(?:footer|sidebar)$)")
+# It hands another address to a sharing service or to a new message.
+_SHARE_URL = re.compile(r"(?=[^?]*?(?:shar[ei]|intent/|/send\?)|mailto:\?).*?=http")
 _HIDING_STYLE = re.compile(r"display\s*:\s*none|visibility\s*:\s*hidden", re.IGNORECASE)
 
 # A class that gives a topic, a state or a style, and does not say what the element is.
@@ -94,6 +96,7 @@ def _says_nothing(attributes: str) -> bool:
         attributes.islower()
         and _TELLING_WORDS.isdisjoint(words)
         and not ("menu" in attributes or "footer" in attributes or "sidebar" in attributes)
+        and "=http" not in attributes
     )
 
 
@@ -119,7 +122,7 @@ def _kind(name: str, attributes: str) -> Kind | None:
         return None if "item" in signs else Kind.HEADER
     if name in _TAGS:
         return _TAGS[name]
-    if "suspect" in signs:
+    if "suspect" in signs or _SHARE_URL.match(found.get("href", "")):
         return Kind.SUSPECT
     if "menu" in signs:
         return Kind.MENU

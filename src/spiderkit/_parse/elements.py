@@ -25,9 +25,11 @@ _BLOCKS = """
 """
 _CONTAINERS = frozenset(f"{_BLOCKS} button datalist noscript select".split())
 _READ = frozenset(end + name for name in ("a", *_CONTAINERS) for end in ("", "/"))
-_HINTS = "crumb editsection footer headerlink hidden jump none share skip"
+_HINTS = "crumb editsection footer headerlink hidden jump none share skip =http"
 _FALSE_HINTS = ("-hidden", "-none")  # As in aria-hidden, and in classes for styling.
 _MAX_SMALL_TAGS = 200
+_HEADINGS = frozenset({"h1", "h2", "h3", "h4", "h5", "h6"})
+_LEADS_AWAY = re.compile(r"""href\s*+=\s*+["']?+[^#"']""", re.IGNORECASE)
 
 
 @dataclass(slots=True)
@@ -87,6 +89,16 @@ class Tags:
         self.names[start + 1 : end] = [""] * (end - start - 1)
         self.texts[start:end] = [""] * (end - start)
         self.attributes[start] = ""
+
+    def linked_headings(self) -> list[int]:
+        """The start tags of the headings that are links to other pages, in order."""
+        names, texts, found = self.names, self.texts, []
+        for index in compress(range(len(names) - 1), map(_HEADINGS.__contains__, names)):
+            link = index - 1 if names[index - 1] == "a" else index + 1  # around it, or inside
+            is_link = names[link] == "a" and not texts[min(index, link)].strip()
+            if is_link and _LEADS_AWAY.search(self.attributes[link] or ""):
+                found.append(index)
+        return found
 
     def elements(self) -> list[Element]:
         """The containers and the hinted elements. The first stands for the whole page."""

@@ -6,6 +6,7 @@ menu, so a name alone never removes most of a page's prose.
 """
 
 import re
+from bisect import bisect
 from collections import Counter
 from collections.abc import Callable, Iterable, Iterator
 from functools import cache
@@ -20,6 +21,8 @@ _LINK_SHARES = {Kind.SUSPECT: 0.0, Kind.HEADER: 0.3, Kind.MENU: 0.5}
 _TEASER_LINK_SHARE = 0.4
 _ARTICLE_PROSE_SHARE = 0.6
 _MIN_ARTICLE_PROSE = 800
+_MIN_CARDS = 3
+_MAX_CARD_PROSE = 300
 _MAIN = re.compile(r"<main[\s>]")
 _NOT_SHOWN = (("<", ">"), ("<!--", "-->"), ("<template", "</template>"))
 _GROUPS = frozenset({"article", "center", "div", "dl", "ol", "section", "table", "td", "ul"})
@@ -40,7 +43,7 @@ def _main_content(scan: Scan) -> tuple[Tags, Element]:
     is_article = "article" in scan.meta.get("og:type", ())
     for markup in _likely_parts(scan.markup):
         tags = Tags(without_annotations(markup))
-        root, boilerplate = _Outline(tags.elements()).main_content(is_article)
+        root, boilerplate = _Outline(tags).main_content(is_article)
         if root.text > sum(element.text for element in boilerplate):
             for element in boilerplate:
                 tags.remove(element)
@@ -69,8 +72,9 @@ class _Outline:
         kinds: The kinds of those of them that have one or are articles, in order.
     """
 
-    def __init__(self, elements: list[Element]) -> None:
-        self.elements = elements
+    def __init__(self, tags: Tags) -> None:
+        self.tags = tags
+        self.elements = tags.elements()
         self.root = 0
         self.removed: set[int] = set()
         self.judged: list[int] = []
@@ -82,6 +86,8 @@ class _Outline:
         self.root = max(self._mains(), key=lambda index: elements[index].text, default=0)
         self._remove_declared()
         self._remove_named()
+        if is_article or not self.root:
+            self._remove_cards()
         self._remove_teasers(is_article)
         return elements[self.root], self._outermost_removed()
 
@@ -144,6 +150,23 @@ class _Outline:
             for index, like in likeness.items()
             if prose[like] <= half and (counts[like] < 3 or self.kinds[index] is not Kind.HEADER)
         }
+
+    def _remove_cards(self) -> None:
+        """Remove the lists of linked headings with short summaries that come after an article."""
+        elements, headings = self.elements, self.tags.linked_headings()
+        lists: list[int] = []
+        for index in reversed(self.judged) if len(headings) >= _MIN_CARDS else ():
+            element = elements[index]
+            count = bisect(headings, element.end) - bisect(headings, element.start)
+            is_innermost = not lists or lists[-1] >= element.after
+            if is_innermost and count >= _MIN_CARDS and element.prose <= count * _MAX_CARD_PROSE:
+                lists.append(index)
+        if lists:
+            before = self.removed
+            self.removed = before | set(lists)  # Their prose must not outweigh the article's.
+            path = self._path_to_prose()
+            after = elements[path[-1]].after if path else len(elements)
+            self.removed = before | {index for index in lists if index >= after}
 
     def _remove_teasers(self, is_article: bool) -> None:
         elements = self.elements
