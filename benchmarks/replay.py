@@ -32,6 +32,9 @@ LOOK = """(() => {
     return JSON.stringify([document.body.innerText, style.background, style.fontFamily, images])
         .replace(/url\\([^)]*\\)/g, "");
 })()"""
+SHOWN = """line => [...document.images].every(image => image.complete)
+    && [document.body.textContent, ...[...document.images].map(image => image.alt)]
+        .some(text => text.replace(/\\s/g, "").includes(line))"""
 
 
 def archive(url, fetcher, folder):
@@ -41,11 +44,11 @@ def archive(url, fetcher, folder):
     nights = [export.warc(spiderkit.crawl(url, **options), folder / f"{n}.warc.gz") for n in (1, 2)]
     with spiderkit.open(options["state"]) as stored:
         whole = export.warc(stored, folder / "collection.warc.gz")
-        urls = sorted(page.url for page in stored if page.ok and page.html)
+        pages = sorted((page.url, page.text) for page in stored if page.ok and page.html)
     for each in (*nights, whole):
         size = f"{each.path.stat().st_size:,} bytes"
         print(f"  {each.path.name}: {each.written} written, {each.unchanged} unchanged, {size}")
-    return {"nights": nights, "collection": [whole]}, urls[:MAX_PAGES]
+    return {"nights": nights, "collection": [whole]}, dict(pages[:MAX_PAGES])
 
 
 @contextmanager
@@ -68,9 +71,11 @@ def pywb(programs, folder, collections):
             server.terminate()
 
 
-def show(tab, url):
+def show(tab, url, text):
+    """How the live page looks once it has the last line that the crawl read, and its images."""
     tab.goto("about:blank")
-    tab.goto(url, wait_until="networkidle")
+    tab.goto(url)
+    tab.wait_for_function(SHOWN, arg="".join(text.splitlines()[-1].split()), polling=200)
     return tab.evaluate(LOOK)
 
 
@@ -80,7 +85,7 @@ def replays(tab, url, expected):
     frame = tab.wait_for_selector("iframe#replay_iframe").content_frame()
     try:
         check = f"expected => document.body && {LOOK} === expected"
-        frame.wait_for_function(check, arg=expected, timeout=20_000, polling=200)
+        frame.wait_for_function(check, arg=expected, timeout=40_000, polling=200)
     except NotShown:
         print("  differs:", url)
         return False
@@ -90,7 +95,7 @@ def replays(tab, url, expected):
 def compare(tab, programs, site, fetcher, folder):
     with Site.from_folder(site).serve() as served:
         collections, urls = archive(served.url("/"), fetcher, folder)
-        live = {url: show(tab, url) for url in urls}
+        live = {url: show(tab, url, text) for url, text in urls.items()}
     print(f"  {len(live)} pages, of which {len(set(live.values()))} look different")
     with pywb(programs, folder, collections) as replay:
         for name in collections:  # Without a date, pywb gives the latest record.

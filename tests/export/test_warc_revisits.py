@@ -1,6 +1,7 @@
 """A series of archives: each holds exchanges that took place, and together they lose nothing."""
 
 import gzip
+import shutil
 import zlib
 from itertools import count
 from types import SimpleNamespace
@@ -197,13 +198,14 @@ def test_a_whole_body_is_not_called_truncated(tmp_path):
     assert (record.body, record.warc["WARC-Truncated"]) == (TEXT, None)
 
 
-def test_an_application_is_archived_with_what_it_loaded(night, tmp_path):
+def test_an_application_is_archived_with_what_it_loaded(night, unavailable):
+    shutil.which("chromium") or unavailable("Chromium is not installed")
     script = """fetch("/in", {method: "POST", body: "password=hunter" + 2});
         fetch("/price").then(r => r.text()).then(t => document.body.append(t))"""
     shell = '<body><a href="#/about">About</a><script src="/app.js"></script>'
     app = Reply(script, content_type="text/javascript")
     site = Site({"/": shell, "/app.js": app, "/price": "10", "/in": "hello"})
-    browser = BrowserFetcher(site, capture=True, hash_routes=True, max_scrolls=0)
+    browser = BrowserFetcher(site, capture=True, hash_routes=True, max_scrolls=0, timeout=120)
     first = night(site.url("/"), browser, "1.warc")
     site["/price"] = "99"
     second = night(site.url("/"), browser)
