@@ -11,8 +11,7 @@ import json
 import zlib
 from collections.abc import Callable, Iterator, Mapping
 from contextlib import contextmanager
-from itertools import compress
-from operator import attrgetter, ne
+from operator import attrgetter
 from typing import Any, Generic, NoReturn, TypeVar
 
 import attrs
@@ -71,17 +70,16 @@ class Codec(Generic[T]):
         self._known = frozenset(self.names)
         self._values = attrgetter(*self.names)
         fields = attrs.fields_dict(cls)  # type: ignore[arg-type]
-        self._defaults = [_default_of(fields[name]) for name in self.names]
+        self._defaults = [(name, _default_of(fields[name])) for name in self.names]
         self._conversions = conversions
         self.conversion: Conversion = (self.encode, self.decode)
 
     def encode(self, record: T) -> dict[str, Any]:
-        values = self._values(record)
-        differs = map(ne, values, self._defaults)  # This runs for every URL, so it loops in C.
-        plain = dict(compress(zip(self.names, values), differs))  # noqa: B905
-        for name in self._conversions:
-            if name in plain:
-                plain[name] = self._conversions[name][0](plain[name])
+        plain, conversions = {}, self._conversions
+        for (name, default), value in zip(self._defaults, self._values(record)):  # noqa: B905
+            # This runs for every URL, and `!=` on a record is a call of Python code.
+            if value is not default and (default is None or value != default):
+                plain[name] = conversions[name][0](value) if name in conversions else value
         return plain
 
     def arguments(self, plain: Mapping[str, Any]) -> dict[str, Any]:

@@ -179,7 +179,8 @@ def unpack_page(key: str, packed: PackedPage) -> Page:
 
 
 def _parsed_from(field: object) -> object:
-    return field._parsed_from if isinstance(field, Links) else getattr(field, "parsed_from", None)
+    """`Links` keeps it under a private name."""
+    return getattr(field, "parsed_from", None) or getattr(field, "_parsed_from", None)
 
 
 def _pack_body(response: Response) -> tuple[str | None, bytes]:
