@@ -16,7 +16,6 @@ from spiderkit._parse.scanner import LITERAL_LESS_THAN
 from spiderkit._parse.text import TagText, lines_of, split_at_tags
 
 _TAG = re.compile(rf"<(?: (/?+{TAG_NAME}) (?:>|({ATTRIBUTES})>?+) | {COMMENT} )", FLAGS)
-_MASKED = re.compile("\0\0*+")  # Faster than str.replace, which takes them one by one.
 # An <svg> without <text> shows no words. Such icons are a large part of many pages' tags.
 _ICON = re.compile(r"<svg\b[^<>]*+(?<!/)>[^<]*+" + repeat(r"<(?!/?svg|text|!)[^<]*+") + "</svg>")
 _BLOCKS = """
@@ -61,7 +60,7 @@ class Tags:
     """Each tag's name, its attributes and the text after it. The first stands for no tag."""
 
     def __init__(self, markup: str) -> None:
-        pieces = ["", "", *split_at_tags(_TAG, _ICON.sub(" ", _MASKED.sub("", markup)))]
+        pieces = ["", "", *split_at_tags(_TAG, _ICON.sub(" ", markup))]
         spellings = pieces[::3]
         lower = {name: (name or "").lower() for name in set(spellings)}
         self.names = list(map(lower.__getitem__, spellings))

@@ -41,7 +41,7 @@ def main_html(scan: Scan) -> str:
 def _main_content(scan: Scan) -> tuple[Tags, Element]:
     """The page's tags without the boilerplate, and the element that holds what is left."""
     is_article = "article" in scan.meta.get("og:type", ())
-    for markup in _likely_parts(scan.markup):
+    for markup in _likely_parts(scan.shown_markup()):
         tags = Tags(without_annotations(markup))
         root, boilerplate = _Outline(tags).main_content(is_article)
         if root.text > sum(element.text for element in boilerplate):

@@ -24,7 +24,7 @@ _PUNCTUATION = re.compile(r"[\\`*_\[\]<>&#|~]")
 _TABLE_PARTS = ("tbody", "thead", "tfoot", "tr", "td", "th")
 
 
-def markdown(html: str, url: str | None, encoding: str | None) -> str:
+def markdown(scan: Scan, url: str | None, encoding: str | None) -> str:
     """Without a `url`, relative links stay as they are."""
     for module in ("turbohtml", "cssselect"):
         MissingExtra.load(module, "markdown")
@@ -33,7 +33,6 @@ def markdown(html: str, url: str | None, encoding: str | None) -> str:
     from spiderkit._parse.table_grid import make_rectangular
     from spiderkit._select.dom import parse_html
 
-    scan = Scan(html)
     root = parse_html(main_html(scan))
     if root is None:
         logger.warning("%s is past the limits of a tree, so its Markdown is plain paragraphs", url)

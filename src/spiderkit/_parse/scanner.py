@@ -152,11 +152,16 @@ class Scan:
         """
         return splice(self.source, map(self._mask, self.raw_text))
 
-    def _mask(self, raw_text: tuple[str, int, int]) -> tuple[int, int, str]:
+    def shown_markup(self) -> str:
+        """`markup` without its NULs, for work that needs no offsets. Often half as long."""
+        edits = (self._mask(raw_text, "") for raw_text in self.raw_text)
+        return splice(self.source, edits).replace("\0", "")
+
+    def _mask(self, raw_text: tuple[str, int, int], filler: str = "\0") -> tuple[int, int, str]:
         name, start, end = raw_text
         if name in ("textarea", "xmp", "plaintext"):
             return start, end, self.source[start:end].replace("<", LITERAL_LESS_THAN)
-        return start, end, "\0" * (end - start)
+        return start, end, filler * (end - start)
 
     def tag_starts(self) -> Iterator[int]:
         """Where each tag with a reference starts, in order."""

@@ -24,19 +24,19 @@ class Deferred(Generic[T]):
     which saves a store that keeps that body from computing and keeping the value too.
     """
 
-    __slots__ = ("_compute", "_subject", "_value", "parsed_from")
+    __slots__ = ("_compute", "_value", "parsed_from", "subject")
     _value: T
 
     def __init__(self, compute: Callable[[S], T], subject: S, parsed_from: ParserInput) -> None:
         self._compute: Callable[[Any], T] | None = compute
-        self._subject: object = subject
+        self.subject: Any = subject
         self.parsed_from = parsed_from
 
     def __call__(self) -> T:
-        subject, compute = self._subject, self._compute  # in this order, for other threads
+        compute = self._compute
         if compute is not None:
-            self._value = compute(subject)
-            self._compute = self._subject = None
+            self._value = compute(self.subject)
+            self._compute = None
         return self._value
 
     def __reduce__(self) -> tuple[object, ...]:
@@ -119,8 +119,10 @@ class Document:
         if not (html := self.html):
             return self.main_text
         from spiderkit._parse.markdown import markdown
+        from spiderkit._parse.scanner import Scan
 
-        return markdown(html, self.url, self.encoding)
+        scan = self._html.subject if isinstance(self._html, Deferred) else Scan(html)
+        return markdown(scan, self.url, self.encoding)
 
     @cached_property
     def json_ld(self) -> JsonLd:
