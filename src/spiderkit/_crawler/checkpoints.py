@@ -6,17 +6,15 @@ zlib stream of the models of the observer and the parts inside it, each after it
 
 import asyncio
 import json
-import logging
 import zlib
 from hashlib import sha256
 from io import BytesIO
 
+from spiderkit._log import logger
 from spiderkit._protocols import Checkpoint, Checkpointable, CheckpointStore
 
 _FORMAT_VERSION = 1
 _LENGTH_BYTES = 8
-
-logger = logging.getLogger("spiderkit")
 
 
 class Progress:

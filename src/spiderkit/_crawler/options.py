@@ -1,6 +1,5 @@
 """What a run is made of, once the caller's options are checked and the defaults filled in."""
 
-import logging
 from collections.abc import Callable
 from inspect import isabstract, iscoroutinefunction
 from typing import Any, Literal, TypeVar
@@ -12,6 +11,7 @@ from spiderkit._clock import Clock
 from spiderkit._crawler.visit.retry import Retry
 from spiderkit._errors import UsageError
 from spiderkit._explain import History
+from spiderkit._log import logger
 from spiderkit._parse.encoding import DefaultEncoding
 from spiderkit._protocols import (
     Fetcher,
@@ -28,7 +28,6 @@ from spiderkit._urls import Traps
 
 T = TypeVar("T")
 
-logger = logging.getLogger("spiderkit")
 
 _PROTOCOLS = {
     "store": Store,

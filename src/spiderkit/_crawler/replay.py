@@ -8,7 +8,6 @@
 """
 
 import asyncio
-import logging
 import math
 import time
 from collections import deque
@@ -21,14 +20,13 @@ from spiderkit._crawler.batch import FrontierBatch
 from spiderkit._crawler.checkpoints import Progress
 from spiderkit._crawler.observers import Observers
 from spiderkit._crawler.options import Parts
+from spiderkit._log import logger
 from spiderkit._records import Page
 
 _PAGES_PER_COMMIT = 64
 _ARRIVALS_INTERVAL = 1.0
 _CHECKPOINT_INTERVAL = 10.0  # real seconds, at the least
 _WORK_PER_CHECKPOINT = 25  # times as long as the last one took
-
-logger = logging.getLogger("spiderkit")
 
 
 @define

@@ -1,7 +1,6 @@
 """What `SQLiteState` and `PostgresState` share: one session with the database per event loop."""
 
 import asyncio
-import logging
 from abc import abstractmethod
 from collections.abc import AsyncIterator, Sequence
 from typing import Generic, Protocol, Self, TypeVar
@@ -10,13 +9,12 @@ from attrs import evolve
 from typing_extensions import override
 
 from spiderkit._errors import UsageError
+from spiderkit._log import logger
 from spiderkit._protocols import Checkpoint, CheckpointStore, Frontier
 from spiderkit._records import Changes, Failure, Leases, Page, Response, Status
 from spiderkit._store.collection import Collection
 from spiderkit._store.duplicates import StoredIndex
 from spiderkit._store.packing import PageTooLarge
-
-_log = logging.getLogger("spiderkit")
 
 
 class Session(Frontier, CheckpointStore, Protocol):
@@ -99,7 +97,7 @@ class DatabaseState(Frontier, CheckpointStore, Generic[S]):
             try:
                 await session.put([page])
             except PageTooLarge as error:
-                _log.warning("%s cannot be stored: %s", page.url, error)
+                logger.warning("%s cannot be stored: %s", page.url, error)
                 failed = _as_failure(page, Failure(kind="too_large", message=str(error)))
                 refused[page.key] = failed.response
                 await session.put([failed])
