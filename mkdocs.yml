@@ -48,6 +48,7 @@ nav:
       - Scraping: scraping.md
       - Selectors: selectors.md
       - Following links: following.md
+      - Caching while you develop: cache.md
       - APIs: apis.md
       - Logins: logins.md
       - Downloading files: files.md
@@ -55,10 +56,12 @@ nav:
       - Scripts and browsers: browser.md
       - Coming from Scrapy: from-scrapy.md
   - Build a corpus:
+      - Building a corpus: corpus.md
       - Reading the content: content.md
       - Content only: content-only.md
       - Documents: documents.md
   - Check a site: audits.md
+  - Archive: archiving.md
   - Watch:
       - Watching a site: watching.md
       - Revisiting: revisiting.md
