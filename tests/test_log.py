@@ -1,9 +1,8 @@
 import logging
-from pathlib import Path
 
 import pytest
 
-from spiderkit import _log
+import spiderkit  # noqa: F401
 
 
 @pytest.fixture(params=["spiderkit", "spiderkit.postgres"])
@@ -42,12 +41,6 @@ def logged(request, caplog):
 def test_secrets_are_hidden(logged, text):
     line = logged(text)
     assert "hush" not in line and "a.test" in line
-
-
-def test_no_module_can_log_before_the_filter_is_loaded():
-    source = Path(_log.__file__)
-    files = source.parent.rglob("*.py")
-    assert [file for file in files if "getLogger" in file.read_text("utf-8")] == [source]
 
 
 def test_an_ordinary_url_is_whole(logged):

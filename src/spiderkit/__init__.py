@@ -11,6 +11,7 @@ for page in spiderkit.crawl("https://example.org/", max_pages=100):
 import importlib
 from typing import TYPE_CHECKING
 
+from spiderkit import _log  # noqa: F401  (its filter must be in place before any module logs)
 from spiderkit._version import __version__ as __version__
 
 if TYPE_CHECKING:

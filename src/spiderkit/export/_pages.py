@@ -1,11 +1,11 @@
 """Checks on the pages that an export is given."""
 
+import logging
 from collections.abc import Generator, Iterable, Iterator
 from contextlib import contextmanager
 from itertools import chain, islice
 
 from spiderkit import Crawl, Page, UsageError
-from spiderkit._log import logger
 
 GONE_STATUSES = (404, 410)
 NOT_STORED = "body_not_stored"
@@ -40,7 +40,7 @@ def warn_if_finished_earlier(pages: Iterable[Page]) -> None:
     if isinstance(pages, Crawl):
         stats = pages.stats
         if stats.complete and not stats.pages and stats.skipped["seen"]:
-            logger.warning(
+            logging.getLogger("spiderkit").warning(
                 "the crawl gave no pages, because an earlier run had finished it: "
                 "use spiderkit.open(state) for the stored pages, or refresh=True for new ones"
             )

@@ -8,6 +8,7 @@
 
 import glob
 import json
+import logging
 import secrets
 import sqlite3
 import threading
@@ -18,9 +19,10 @@ from pathlib import Path
 from typing import Any, Self
 
 from spiderkit import Page, StateError, UsageError
-from spiderkit._log import logger
 from spiderkit.export._files import PathLike, creating, file_path, is_gzip
 from spiderkit.export._tables import MAX_CELL, as_json, write_csv
+
+logger = logging.getLogger("spiderkit")
 
 _FORMAT = 1
 _SCHEMA = (

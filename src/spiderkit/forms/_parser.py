@@ -7,6 +7,7 @@ submissions comes back. A run that begins with any other page continues.
 
 import asyncio
 import json
+import logging
 from collections.abc import Callable, Collection, Iterator, Mapping, Sequence
 from hashlib import blake2b
 from typing import Any, Self, TypeVar
@@ -29,7 +30,6 @@ from spiderkit import (
     UsageError,
     url_key,
 )
-from spiderkit._log import logger
 from spiderkit.forms._encoding import origin_of
 from spiderkit.forms._fields import BUTTON_TYPES
 from spiderkit.forms._inputs import choices_of, means_any
@@ -176,7 +176,7 @@ class FormParser(Composite, Parser, Observer, Checkpointable):
         if search := self._search_of(page.link):
             if search.form is None and page.html is None and page.text and not self._warned:
                 self._warned = True
-                logger.getChild("forms").warning(_NO_BODIES)
+                logging.getLogger("spiderkit.forms").warning(_NO_BODIES)
             search.observe_answer(page)
             return
         for search in self._searches_at(page.url):

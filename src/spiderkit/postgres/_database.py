@@ -1,12 +1,12 @@
 """Reaching the database. No message or repr made here holds a password."""
 
+import logging
 import re
 from collections.abc import Iterator, Mapping, Sequence
 from contextlib import contextmanager
 from typing import TYPE_CHECKING, Any, TypeAlias
 from urllib.parse import unquote
 
-from spiderkit import _log
 from spiderkit._errors import MissingExtra, StateError, UsageError
 
 if TYPE_CHECKING:
@@ -36,7 +36,7 @@ _TRANSIENT_ERRORS = (
     "58030",  # an I/O error
 )
 
-logger = _log.logger.getChild("postgres")
+logger = logging.getLogger("spiderkit.postgres")
 
 
 class Database:

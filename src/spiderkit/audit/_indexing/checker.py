@@ -1,11 +1,11 @@
 """Judges what sitemaps and pages say about other URLs, once every page has been seen."""
 
+import logging
 from collections import Counter
 from collections.abc import Iterable, Iterator
 from functools import cached_property
 
 from spiderkit import Page
-from spiderkit._log import logger
 from spiderkit.audit._indexing.duplicates import duplicate_groups
 from spiderkit.audit._indexing.findings import Finding, IndexingAudit
 from spiderkit.audit._indexing.language_codes import code_error
@@ -14,6 +14,8 @@ from spiderkit.audit._indexing.sitemap_alternates import sitemap_alternates
 from spiderkit.audit._links import LinkChecker
 from spiderkit.audit._pages import each_page, exists, is_home, is_sitemap, lists_pages
 from spiderkit.audit._routes import Route, key_of
+
+logger = logging.getLogger("spiderkit")
 
 # A site has a few other names for its home page, but many are pages that it has lost.
 _MIN_REDIRECTS_HOME = 5
