@@ -213,3 +213,25 @@ def test_damaged_xml_keeps_what_came_before(rest):
     page = xml_page(f"<a><b>before</b>{rest}".encode())
     assert page.css("b::text").getall() == ["before"]
     assert page.tree.get(INCOMPLETE)
+
+
+@pytest.mark.parametrize("count", [6, 150])
+@pytest.mark.parametrize(
+    ("selector", "wanted"),
+    [
+        ("dt:nth-child(3)", slice(1, 2)),
+        ("dt:nth-of-type(odd)", slice(0, None, 2)),
+        ("dt:nth-last-child(-n+4)", slice(-2, None)),
+        ("dt:not(:first-child)", slice(1, None)),
+        ("dt:last-of-type", slice(-1, None)),
+        ("dt:only-of-type", slice(0)),
+        ("dt[title='count(preceding-sibling::*)']:first-child", slice(1)),
+    ],
+)
+def test_positions_are_the_same_among_few_siblings_and_many(selector, wanted, count):
+    terms = [str(number) for number in range(count)]
+    entries = (f"<dt title='count(preceding-sibling::*)'>{term}<dd>x" for term in terms)
+    page = page_of("<dl>" + "".join(entries))
+
+    assert page.css(f"{selector}::text").getall() == terms[wanted]
+    assert page.css("dt").css(f"{selector}::text").getall() == terms[wanted]

@@ -5,7 +5,7 @@ from __future__ import annotations
 import re
 from collections.abc import Mapping
 from contextlib import suppress
-from functools import lru_cache
+from functools import cached_property, lru_cache
 from operator import attrgetter
 from typing import TYPE_CHECKING, Any
 from xml.etree import ElementTree
@@ -15,7 +15,7 @@ import turbohtml
 from spiderkit import _tree
 from spiderkit._errors import UsageError
 from spiderkit._select.results import Element, SelectedText, SelectorList
-from spiderkit._select.translate import css_to_xpath
+from spiderkit._select.siblings import SiblingCounts
 
 if TYPE_CHECKING:
     from spiderkit._select.tree import PageTree
@@ -91,11 +91,6 @@ def _compile(query: str) -> turbohtml.XPath:
     return turbohtml.XPath(query, extensions=_FUNCTIONS if "has-class" in query else None)
 
 
-@lru_cache(maxsize=1024)
-def _compile_css(selector: str) -> turbohtml.XPath:
-    return _compile(css_to_xpath(selector, xml=False))
-
-
 class Mirror:
     """Pairs nodes with elements. An element is built when it, or one around it, is first wanted."""
 
@@ -152,14 +147,18 @@ class Mirror:
             found = [str(int(found) if isinstance(found, bool) else found)]
         return self._results(found)
 
-    def select(self, node: Node, selector: str) -> SelectorList:
-        """The results of a CSS selector in HTML, with the fewest calls."""
+    def select(self, node: Node, selector: str, query: str) -> SelectorList:
+        """The results of a CSS selector, given as XPath too, with the fewest calls."""
         try:
-            return self._results(_compile_css(selector)(node))
-        except UsageError:
-            raise
+            if "-sibling::" in query and self._siblings.is_needed:
+                return self._results(self._siblings.compile(query)(node))
+            return self._results(_compile(query)(node))
         except ValueError as error:
             raise UsageError(f"cannot use the selector {selector!r}: {error}") from error
+
+    @cached_property
+    def _siblings(self) -> SiblingCounts:
+        return SiblingCounts(self.root)
 
     def _results(self, found: Any) -> SelectorList:
         results = SelectorList()

@@ -82,12 +82,16 @@ class PageTree:
         # A loop over rows and cells spends its time here, so the usual case takes a short way.
         mirror = None if self._edited or type(selector) is not str else self._parsed
         if mirror and element in mirror.nodes:
-            return mirror.select(mirror.nodes[element], selector)
+            query = _engine().translate.css_to_xpath(selector, False)
+            return mirror.select(mirror.nodes[element], selector, query)
         _check_selector(selector)
         if not _has_engine() and (found := self._by_cssselect2(selector, element)) is not None:
             return found
         query = _engine().translate.css_to_xpath(selector, self.xml)
-        return self._evaluate(query, element, "sibling::" not in query, None, {})
+        mirror, node = self._locate(element, alone="sibling::" not in query)
+        if self.xml:
+            query = with_document_names(query, self._prefixes, {})
+        return mirror.select(node, selector, query)
 
     def xpath(
         self,
@@ -100,7 +104,10 @@ class PageTree:
             raise UsageError(f"query must be a string, not {query!r}")
         if element is None:
             self._notice_added_elements()
-        return self._evaluate(query, element, False, namespaces, variables)
+        mirror, node = self._locate(element, alone=False)
+        if self.xml:
+            query, namespaces = with_document_names(query, self._prefixes, namespaces or {}), None
+        return mirror.evaluate(node, query, namespaces, variables)
 
     def markup(self, element: Element) -> str:
         return self._locate(element, alone=True)[1].html
@@ -118,19 +125,6 @@ class PageTree:
         wrapper = MissingExtra.load("cssselect2", "css").ElementWrapper
         matches = wrapper.from_html_root(self.root if top is None else top).query_all(*compiled)
         return SelectorList(each.etree_element for each in matches)
-
-    def _evaluate(
-        self,
-        query: str,
-        element: ElementTree.Element | None,
-        alone: bool,
-        namespaces: Mapping[str, str] | None,
-        variables: Mapping[str, Any],
-    ) -> SelectorList:
-        mirror, node = self._locate(element, alone)
-        if self.xml:
-            query, namespaces = with_document_names(query, self._prefixes, namespaces or {}), None
-        return mirror.evaluate(node, query, namespaces, variables)
 
     @cached_property
     def _parsed(self) -> Mirror | None:
