@@ -1,4 +1,4 @@
-"""The file: its format, which docs/state.md describes, and how it is opened and written to."""
+"""The file: its format, which docs/formats.md describes, and how it is opened and written to."""
 
 import os
 import sqlite3

@@ -1,4 +1,4 @@
-"""Records as plain JSON. This is part of the stored format, which docs/state.md describes.
+"""Records as plain JSON. This is part of the stored format, which docs/formats.md describes.
 
 A record is an object with its fields' names, less the fields that have their default. The text is
 ASCII, so NULs and lone surrogates survive any database. Bytes are Latin-1 strings. Nothing that a

@@ -1,4 +1,4 @@
-"""What `Files` keeps on disk for one request. docs/files.md describes the format.
+"""What `Files` keeps on disk for one request. docs/formats.md describes the format.
 
 Every step can be cut off by a kill. The worst that follows is a file downloaded again.
 """

@@ -1,4 +1,4 @@
-"""The stored format, which docs/scaling.md describes. Each crawl has a schema of its own."""
+"""The stored format, which docs/formats.md describes. Each crawl has a schema of its own."""
 
 import json
 import re
