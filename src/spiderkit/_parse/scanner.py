@@ -229,6 +229,8 @@ class Scan:
                 self.add(tuple.__new__(Reference, (*reference[:2], offset, *reference[3:])))
                 if self.too_many_links:
                     break
+            if "referrerpolicy" in attributes:
+                self.referrer_policies[offset] = attributes["referrerpolicy"]
             if name == "iframe" and "srcdoc" in attributes:
                 self.srcdocs[offset] = attributes["srcdoc"]
 
