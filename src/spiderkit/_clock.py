@@ -3,6 +3,7 @@
 import sys
 import time
 from abc import abstractmethod
+from functools import partial
 from typing import Protocol, runtime_checkable
 
 
@@ -32,8 +33,9 @@ class SystemClock:
         return moment - self.now()
 
 
-def _steady_seconds() -> float:
-    """Unlike `time.monotonic`, these go on counting while the machine sleeps."""
-    if sys.platform == "win32":
-        return time.perf_counter()
-    return time.clock_gettime(getattr(time, "CLOCK_BOOTTIME", time.CLOCK_MONOTONIC))
+# Unlike `time.monotonic`, these go on counting while the machine sleeps.
+if sys.platform == "win32":
+    _steady_seconds = time.perf_counter
+else:
+    _CLOCK = getattr(time, "CLOCK_BOOTTIME", time.CLOCK_MONOTONIC)
+    _steady_seconds = partial(time.clock_gettime, _CLOCK)

@@ -40,7 +40,7 @@ class BodyBudget:
         charge = _memory_of(response) + (0 if stored is None else _memory_of(stored.response))
         self._waiting += charge
         try:
-            while self._admitted and self._admitted + charge > self._limit:
+            while charge and self._admitted and self._admitted + charge > self._limit:
                 self._released.clear()
                 await self._released.wait()
         finally:
@@ -50,14 +50,16 @@ class BodyBudget:
 
     def release(self, key: str) -> None:
         self._admitted -= self._charges.pop(key, 0)
-        self._released.set()
+        if self._waiting:
+            self._released.set()
 
 
 def _memory_of(response: Response) -> int:
     """The most bytes that a response is likely to take once it is parsed."""
     body = response.body
     size = len(body) + len(response.screenshot or b"")
-    size += sum(len(each.body) for each in response.subresponses)
+    for each in response.subresponses:
+        size += len(each.body)
     if response.raw is not body:
         size += len(response.raw)
     source, mime = response.rendered or body, response.mime

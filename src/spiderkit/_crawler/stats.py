@@ -145,9 +145,9 @@ class StatsCounter:
         self.seed_end.see_page(page)
         self.pages += 1
         self.ok += page.ok
-        self.bytes += len(page.body)
-        if page.status is not None:
-            self.statuses[page.status] += 1
+        self.bytes += len(page.response.body)
+        if (status := page.response.status) is not None:
+            self.statuses[status] += 1
         if error := page.error:
             self.errors[error.kind] += 1
 

@@ -5,12 +5,12 @@ from __future__ import annotations
 import asyncio
 import os
 import ssl
-from collections.abc import Mapping, Sequence
+from collections.abc import Callable, Mapping, Sequence
 from contextlib import suppress
 from functools import partial
 from typing import TYPE_CHECKING, Self
 
-from attrs import evolve
+from attrs import define, evolve
 from typing_extensions import override
 
 from spiderkit._errors import InvalidURL, UsageError
@@ -41,6 +41,29 @@ _DECODE_IN_THREAD = 128 * 1024  # compressed bytes
 _PROGRESS = 16 * 1024  # the bytes of a streamed body that renew its deadline
 _DEFAULT_CONTEXT = FetchContext()
 _NOT_SENT = frozenset({"dns", "connect", "proxy", "tls"})
+
+
+@define
+class _Attempt:
+    """One try of a request, in which an auth flow may send several messages."""
+
+    shown: Request
+    to: Destination
+    context: FetchContext
+    route: Route
+    deadline: Deadline
+    download: Download | None = None  # of the latest message
+
+    def new_download(self, to: Destination, max_body: int | None) -> Download:
+        wants_body, stream_to = self.context.wants_body, self.context.stream_to
+        if to is not self.to:  # An auth flow may also ask for another URL, such as that of a token.
+            wants_body = stream_to = None
+        self.download = Download(
+            max_body,
+            None if wants_body is None else partial(_wants_body, wants_body, self.shown),
+            None if stream_to is None else partial(_writer, stream_to, self.shown, self.deadline),
+        )
+        return self.download
 
 
 class HttpxFetcher(Fetcher):
@@ -169,76 +192,58 @@ class HttpxFetcher(Fetcher):
         route: Route,
     ) -> Response:
         message, shown = self._request_headers.compose(request, to, context.send_credentials)
-        download = Download()  # until `send` is reached
         deadline = Deadline(self._deadlines)
-
-        def wants_body(head: Head) -> bool:
-            ask = context.wants_body
-            return ask is None or ask(Response(request=shown, **head._asdict()))
-
-        def stream_to(head: Head) -> BodyWriter | None:
-            ask = context.stream_to
-            write = ask(Response(request=shown, **head._asdict())) if ask else None
-            return write and _renewing(deadline, write)
-
-        async def send(message: Message) -> Download:
-            nonlocal download
-            # An auth flow may also ask for another URL, such as that of a token.
-            choices = (wants_body, stream_to) if message.to is to else (None, None)
-            download = Download(self._max_body, *choices)
-            if b"range" in message.headers:  # As in a browser: compressing would move the bytes.
-                message.set(b"Accept-Encoding", b"identity")
-            message = message._replace(route=route)
-            credentials = context.send_credentials and message.to.origin == to.origin
-            self._request_headers.add_cookies(message, credentials)
-            try:
-                await self._send(sender, message, download, context.allow_private, deadline)
-            finally:
-                if download.head is not None:
-                    self._request_headers.keep_cookies(download.head.headers, message.to)
-            return download
-
+        attempt = _Attempt(shown, to, context, route, deadline)
         failure = None
         try:
             with deadline:
                 if self._auth_flow is not None and context.send_credentials:
                     from spiderkit._fetch.httpx_bridge import authenticate
 
+                    send = partial(self._send, sender, attempt)
                     await authenticate(self._auth_flow, message, send)
                 else:
-                    await send(message)
+                    await self._send(sender, attempt, message)
         except FetchError as error:
             failure = error.failure
         except Expired:
+            download = attempt.download or Download()
             late = "no response came" if download.head is None else "the body did not end"
             if download.writer is not None:
                 late = f"under {_PROGRESS // 1024} KiB of the body came"
             failure = Failure(kind="timeout", message=f"{late} within {self._timeout:g} seconds")
             if route.is_connecting:
                 failure = Failure(kind="proxy", message=f"from the proxy, {failure.message}")
-        return await _build_response(shown, download, failure, deadline.elapsed)
+        return await _build_response(
+            shown, attempt.download or Download(), failure, deadline.elapsed
+        )
 
     async def _send(
-        self,
-        sender: NetworkSender | TransportSender,
-        message: Message,
-        download: Download,
-        allow_private: bool,
-        deadline: Deadline,
-    ) -> None:
-        """Wait out this machine's shortages, which say nothing about the site."""
-        sockets, origin = self._sockets, message.to.origin
-        while True:
-            await sockets.acquire(origin, deadline)
+        self, sender: NetworkSender | TransportSender, attempt: _Attempt, message: Message
+    ) -> Download:
+        """Send a message with its cookies, and keep those that come back."""
+        context, deadline = attempt.context, attempt.deadline
+        method, to, headers, body, _ = message
+        message = Message(method, to, headers, body, attempt.route)
+        if b"range" in headers:  # As in a browser: compressing would move the bytes.
+            message.set(b"Accept-Encoding", b"identity")
+        credentials = context.send_credentials and to.origin == attempt.to.origin
+        self._request_headers.add_cookies(message, credentials)
+        download, sockets = attempt.new_download(to, self._max_body), self._sockets
+        while True:  # Wait out this machine's shortages, which say nothing about the site.
+            await sockets.acquire(to.origin, deadline)
             try:
-                return await sender.send(message, download, allow_private, deadline)
+                await sender.send(message, download, context.allow_private, deadline)
+                return download
             except FetchError as error:
                 shortage = find_shortage(error)
                 if shortage is None or error.failure.kind not in _NOT_SENT:
                     raise
                 await sockets.back_off(shortage, deadline)
             finally:
-                sockets.release(origin, answered=download.head is not None)
+                sockets.release(to.origin, answered=download.head is not None)
+                if download.head is not None:
+                    self._request_headers.keep_cookies(download.head.headers, to)
 
     async def _address_of(self, url: str) -> str | None:
         """The address that would be tried first. None if it is not known, or not ours to choose."""
@@ -253,6 +258,21 @@ class HttpxFetcher(Fetcher):
         from spiderkit._fetch.httpx_bridge import TransportSender
 
         return TransportSender(self._transport, self._timeout)
+
+
+def _response_to(request: Request, head: Head) -> Response:
+    return Response(request=request, **head._asdict())
+
+
+def _wants_body(ask: Callable[[Response], bool], request: Request, head: Head) -> bool:
+    return ask(_response_to(request, head))
+
+
+def _writer(
+    ask: Callable[[Response], BodyWriter | None], request: Request, deadline: Deadline, head: Head
+) -> BodyWriter | None:
+    write = ask(_response_to(request, head))
+    return write and _renewing(deadline, write)
 
 
 def _renewing(deadline: Deadline, write: BodyWriter) -> BodyWriter:
@@ -300,7 +320,10 @@ async def _build_response(
             failure = undecoded
     return Response(
         request=request,
-        **head._asdict(),
+        status=head.status,
+        reason=head.reason,
+        version=head.version,
+        headers=head.headers,
         body=body,
         raw=raw,
         declined=download.declined or download.writer is not None,

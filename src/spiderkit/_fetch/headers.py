@@ -73,20 +73,22 @@ class RequestHeaders:
     ) -> tuple[Message, Request]:
         """The message to send, still without cookies, and the request without its secrets."""
         has_body = request.body or request.method in ("POST", "PUT", "PATCH")
-        own = request.headers.raw
-        # It differs from page to page, so it is kept out of the cache.
-        automatic = [each for each in own if type(each[1]) is AutomaticReferrer]
+        own, automatic = request.headers.raw, None
+        for at, header in enumerate(own):
+            if type(header[1]) is AutomaticReferrer:  # It differs by page, so it is not cached.
+                own, automatic = own[:at] + own[at + 1 :], header
+                break
         headers, visible = self._cached_headers(
             to.host,
-            tuple(each for each in own if each not in automatic) if automatic else own,
+            own,
             request.content_type,
             len(request.body) if has_body else None,
             send_credentials,
         )
         message = Message(request.method, to, headers.copy(), request.body)
         if automatic and b"referer" not in headers:
-            message.set(*automatic[0])
-            visible = Headers.from_raw((*visible.raw, *automatic))
+            message.headers[b"referer"] = automatic
+            visible = Headers.from_raw((*visible.raw, automatic))
         if to.authorization and send_credentials and b"authorization" not in headers:
             message.set(b"Authorization", to.authorization)
         shown = Request(

@@ -33,7 +33,8 @@ class Pool:
     def put(self, key: Hashable, connection: Connection) -> None:
         self._by_age[connection] = (key, monotonic() + IDLE_SECONDS)
         self._by_key.setdefault(key, {})[connection] = None
-        self.shrink(self._capacity)
+        if len(self._by_age) > self._capacity:
+            self.shrink(self._capacity)
         if self._timer is None:
             self._expire()
 

@@ -51,6 +51,9 @@ def _last_policy(words: Iterable[str]) -> str | None:
 
 def page_policy(page: Page) -> str | None:
     """The policy of a page's links, unless it is the default. A style sheet inherits one."""
+    is_declared = "referrer" in page.meta or "referrer-policy" in page.headers
+    if not is_declared and POLICY not in page.link.hints:
+        return None
     words = map(str.strip, page.meta.get("referrer", "").lower().split(","))
     policy = _last_policy(_OLD_META_VALUES.get(w, w) for w in words) or _header_policy(page.headers)
     if policy is None and page.mime == "text/css":

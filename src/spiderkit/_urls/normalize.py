@@ -77,7 +77,7 @@ def normalize_url(url: str, base: str | None = None, *, encoding: str = "utf-8")
 def resolver(base: str, encoding: str = "utf-8") -> Callable[[str], str]:
     """`normalize_url` for the many links of one page, whose URL is already normalized."""
     base = base.partition("#")[0]  # a hash route
-    prefixes = {kind: _prefix(base, kind) for kind in _PREFIXED}
+    prefixes = {_ABSOLUTE: "", _SAME_PAGE: base}
     above: dict[str, str] = {}
 
     def resolve(href: str) -> str:
@@ -85,7 +85,9 @@ def resolver(base: str, encoding: str = "utf-8") -> Callable[[str], str]:
         if plain is None:
             return parse_url(href, base, encoding)
         kind = plain.lastindex or 0
-        if kind in prefixes:
+        if kind in _PREFIXED:
+            if kind not in prefixes:
+                prefixes[kind] = _prefix(base, kind)
             return prefixes[kind] + plain[kind]
         if kind == _NO_PATH:
             return plain[kind] + "/"

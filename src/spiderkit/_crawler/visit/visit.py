@@ -130,12 +130,14 @@ class Visitor:
             entry, response = failures.resume(entry)
         if response is None:
             response = await self._fetch(entry, request, stored, external)
-            if failures.is_transient(response) and self._try_again(entry, response):
+            has_failed = failures.is_transient(response)
+            if has_failed and self._try_again(entry, response):
                 return None
         else:
+            has_failed = failures.is_transient(response)
             self._batch.release(entry)
         await self._batch.budget.admit(entry.key, response, stored)
-        if failures.is_transient(response):
+        if has_failed:
             page = await read_page(parts, entry, response, stored, external=external)
             return Result(page, failures.end_failed(entry, page), stored)
         page = await read_page(parts, after_failures(entry), response, stored, external=external)
