@@ -39,7 +39,7 @@ try:
     # Four times as fast, and the same format, so the file opens without the `compression` extra.
     from isal.isal_zlib import compress as _compress
 except ImportError:
-    from zlib import compress as _compress  # type: ignore[assignment]
+    from zlib import compress as _compress
 
 # SQLite refuses a row of 10**9 bytes, and PostgreSQL a batch of 2**30.
 MAX_PAGE_BYTES = 990_000_000
