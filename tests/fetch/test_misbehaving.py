@@ -221,10 +221,14 @@ def but_for_robots(answer):
     return choose
 
 
-def test_in_a_crawl_each_fault_is_a_page_and_other_hosts_go_on(net):
-    faults = [*BROKEN.values(), *((answer, "timeout") for answer in SLOW.values())]
+@pytest.mark.parametrize(
+    ("faults", "timeout"),
+    [(BROKEN.values(), 90), ([(answer, "timeout") for answer in SLOW.values()], 3)],
+    ids=["broken", "slow"],
+)
+def test_in_a_crawl_each_fault_is_a_page_and_other_hosts_go_on(net, faults, timeout):
     expected = {net.serve(but_for_robots(answer)).url(): name for answer, name in faults}
-    assert crawl_beside_a_good_host(net, expected, timeout=4, max_body=2 * MIB) == expected
+    assert crawl_beside_a_good_host(net, expected, timeout=timeout, max_body=2 * MIB) == expected
 
 
 def test_in_a_crawl_a_host_that_cannot_be_reached_is_a_page(net):

@@ -87,7 +87,7 @@ def test_a_refresh_updates_the_graph_and_the_stored_ranks(tmp_path):
     graph |= {"a": "b", "b": Reply(status=410), "c": Reply(status=500)}
     order(graph, backlinks, state=state, refresh=True, now=2e9)
     replayed = Backlinks()
-    assert order(graph, replayed, state=state) == []
+    assert set(order(graph, replayed, state=state)) == {"c"}  # A failure is tried again.
     assert backlinks.importance(url("x")) == replayed.importance(url("x")) == 2
     with spiderkit.open(state) as collection:
         ranks = pagerank(collection.pages())
