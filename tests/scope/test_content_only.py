@@ -211,6 +211,16 @@ def test_a_text_attachment_that_is_named_after_its_page_is_content():
     assert sorted(fetched(Site(routes))) == sorted(routes)
 
 
+def test_the_empty_days_of_a_calendar_are_given_up_and_its_events_are_not():
+    days = [f"/calendar?year=2020&month={m}&day={d}" for m in range(1, 5) for d in range(1, 26)]
+    events = {f"/events/2020/05/{word(n)}": f"<p>{word(n)}" for n in range(40)}
+    routes = {day: html(day, f"<h1>{day}</h1>No events") for day in days}
+    routes |= {path: html("Event", text) for path, text in events.items()}
+    routes["/"] = "".join(events.values()) + "".join(f'<a href="{p}"></a>' for p in routes)
+    found = set(fetched(Site(routes)))
+    assert set(events) <= found and len(found.intersection(days)) < len(days) / 2
+
+
 def test_a_link_that_the_loop_follows_is_fetched():
     crawl, found = start(wiki(), scope=CONTENT_ONLY), []
     for page in crawl:

@@ -15,13 +15,14 @@ from attrs import Factory, define
 from spiderkit._records import Page
 from spiderkit._scope.families import DECLARED, GUESSED, NAMED
 from spiderkit._scope.patterns import OTHER_FORMATS, Pattern, parameters
-from spiderkit._urls import key_of, path_and_query
+from spiderkit._urls import find_date, key_of, path_and_query
 
 K = TypeVar("K")
 V = TypeVar("V")
 
 _MAX_LINES = 40_000  # in each table
 _LINES_PER_PAGE = 1_000
+_WORDS_PER_PAGE = 500
 _NEW_SHARE = 0.3
 _NEW_LENGTH = 80
 _DIGITS = b"0123456789"
@@ -30,6 +31,7 @@ _DIGITS = b"0123456789"
 _CLOCK = re.compile(
     rb"\d(?:\d?:\d\d:\d\d|\d*+\.\d++ ?(?:ms|s|secs?|seconds)\b|\d*+ (?:sec|min|hour)\w*+ ago)"
 )
+_COUNT = re.compile(rb"\(\d+\)$")  # as after the name of a facet
 _DATA_TYPE = re.compile(r"^text/|json|xml$|zip|tar$")
 _FEED_TYPE = re.compile(r"(?:rss|atom)\+xml|feed\+json")
 
@@ -79,9 +81,9 @@ class Novelty:
         if page.html is not None:
             return 0 if self._has_news(page, pattern, is_variant) else GUESSED
         if pattern is OTHER_FORMATS or _is_other_format(page):
-            # An attachment may be named after its page too.
-            is_attachment = page.mime == "text/plain" and self._has_news(page, pattern, True)
-            return 0 if is_attachment else DECLARED
+            # An attachment may share a parameter with its page, but a copy shares its name.
+            is_attachment = page.mime == "text/plain" and not _has_name_of_referrer(page)
+            return 0 if is_attachment and self._has_news(page, pattern, True) else DECLARED
         is_new = not page.body or self._is_new(page.body, 0)
         return 0 if is_new else GUESSED
 
@@ -94,23 +96,21 @@ class Novelty:
         pages = counts.pop(family, 0)
         counts[family] = pages + 1
 
-        # Lengths of text: besides the family's template, new to the family, and new to the host.
-        own = unrepeated = new = 0
-        has_new_wording = False  # in more than its numbers, unlike "Rows 21 to 40"
+        own = 0  # the length of the text besides the family's template
+        unrepeated, new_lines = [], []  # the lines that are new to the family, and to the host
         for line in _lines(page):
             digest = crc32(line)
             count = counts.get(digest ^ family, 0)
             counts[digest ^ family] = count + 1
             if count == 0:
-                unrepeated += len(line)
+                unrepeated.append(line)
                 # A more complex URL that came first must not make the simpler one look a copy.
                 if ranks.get(digest, rank + 1) > rank:
                     ranks[digest] = rank
-                    new += len(line)
-                    wording = line.translate(None, _DIGITS)
-                    has_new_wording |= wording == line or self._is_new(wording, rank)
+                    new_lines.append(line)
             if 2 * count <= pages:
                 own += len(line)
+        new = sum(map(len, new_lines))
 
         title = b"\0" + (page.title or "").encode(errors="replace")
         digest = crc32(title)
@@ -119,11 +119,14 @@ class Novelty:
         has_title_of_simpler = ranks.get(digest, rank) < rank and 2 * count < pages
         has_new_title = self._is_new(title, rank)
         has_new_word = has_new_title and self._any_new((b"\1" + w for w in title.split()), rank)
-        has_new_anchor = self._is_new(b"\2" + page.link.text.encode(errors="replace"), rank)
+        anchor = _COUNT.sub(b"", page.link.text.encode(errors="replace"))
+        has_new_anchor = self._is_new(b"\2" + anchor, rank)
 
+        if (date := find_date(page.url)) and date.is_calendar:  # An empty day has a new date too.
+            return self._says_more(page, [title[1:], *unrepeated], family)
         if new >= max(_NEW_LENGTH, _NEW_SHARE * own) and pages:
             return True
-        if is_variant and _is_step(page) and (has_new_wording or self._has_new_asset(page)):
+        if is_variant and _is_step(page) and self._says_more(page, new_lines):
             return True
         if has_title_of_simpler:
             if is_variant:
@@ -136,6 +139,12 @@ class Novelty:
         ):
             return bool(pages)  # Its one parameter may name an item.
         return bool(pages and (has_new_word or (has_new_anchor and unrepeated)))
+
+    def _says_more(self, page: Page, lines: list[bytes], family: int = 0) -> bool:
+        """Whether it has a new word or picture. Numbers do not count, as in "Rows 21 to 40"."""
+        words = set(b" ".join(lines).translate(None, _DIGITS).split()[:_WORDS_PER_PAGE])
+        marked = (b"\5%d %b" % (family, word) for word in words)
+        return self._any_new(marked, 0) or self._has_new_asset(page)
 
     def is_new_in(self, pattern: Pattern, url: str) -> bool:
         """Whether this is the first time that a page of the family is seen to link there."""
@@ -200,10 +209,13 @@ def _is_other_format(page: Page) -> bool:
         return True
     if page.referrer is None or "next" in page.link.rel or not _DATA_TYPE.search(page.mime):
         return False
-    (name, values), (its_name, its_values) = map(_name_and_values, (page.url, page.referrer))
-    return name == its_name or not values.isdisjoint(its_values)
+    values, its_values = (set(_split(url)[1].values()) for url in (page.url, page.referrer))
+    return _has_name_of_referrer(page) or not values.isdisjoint(its_values)
 
 
-def _name_and_values(url: str) -> tuple[str, set[str]]:
-    path, given = _split(url)
-    return path.rstrip("/").rpartition("/")[2].partition(".")[0], set(given.values())
+def _has_name_of_referrer(page: Page) -> bool:
+    return page.referrer is not None and _name(page.url) == _name(page.referrer)
+
+
+def _name(url: str) -> str:
+    return _split(url)[0].rstrip("/").rpartition("/")[2].partition(".")[0]

@@ -1,6 +1,6 @@
 """URLs: what to request, what counts as the same, and what is not worth following."""
 
-from spiderkit._urls.dates import is_date_step
+from spiderkit._urls.dates import find_date, is_date_step
 from spiderkit._urls.keys import canonical_escape, key_of, url_key
 from spiderkit._urls.normalize import normalize_url, resolver
 from spiderkit._urls.parts import host_of, hostname_of, origin_of, path_and_query, split_userinfo
@@ -12,6 +12,7 @@ __all__ = [
     "OtherScheme",
     "Traps",
     "canonical_escape",
+    "find_date",
     "host_of",
     "hostname_of",
     "is_date_step",
