@@ -107,7 +107,9 @@ def _kind(name: str, attributes: str) -> Kind | None:
     # A section's id is made from its heading.
     if "id" in found and name in _NAMED_BY_ID and not any(n.startswith("sect") for n in names):
         names.append(found["id"])
-    signs = frozenset[str]().union(*(_signs(each[:_MAX_CACHED]) for each in [*names, role]))
+    signs = set(_signs(role[:_MAX_CACHED]))
+    for each in names:
+        signs.update(_signs(each[:_MAX_CACHED]))
 
     hidden = found.get("hidden", "until-found") != "until-found"
     if (hidden or _HIDING_STYLE.search(found.get("style", ""))) and "folded" not in signs:
@@ -122,7 +124,7 @@ def _kind(name: str, attributes: str) -> Kind | None:
         return None if "item" in signs else Kind.HEADER
     if name in _TAGS:
         return _TAGS[name]
-    if "suspect" in signs or _SHARE_URL.match(found.get("href", "")):
+    if "suspect" in signs or ("href" in found and _SHARE_URL.match(found["href"])):
         return Kind.SUSPECT
     if "menu" in signs:
         return Kind.MENU
@@ -130,14 +132,16 @@ def _kind(name: str, attributes: str) -> Kind | None:
 
 
 @lru_cache(maxsize=8192)
-def _signs(name: str) -> frozenset[str]:
-    if _NOT_A_NAME.match(name):
-        return frozenset()
-    words = map(str.lower, _WORD.findall(name))
-    return frozenset(
-        _SIGNS.get(word) or ((end := _ENDINGS.search(word)) and end.lastgroup) or ""
-        for word in words
-    )
+def _signs(name: str) -> tuple[str, ...]:
+    signs = tuple(filter(None, map(_sign, _WORD.findall(name))))
+    return () if signs and _NOT_A_NAME.match(name) else signs
+
+
+@lru_cache(maxsize=4096)  # Sites differ in their names more than in their words.
+def _sign(word: str) -> str | None:
+    word = word.lower()
+    ending = _ENDINGS.search(word)
+    return _SIGNS.get(word) or (ending.lastgroup if ending else None)
 
 
 _cached_kind = lru_cache(maxsize=4096)(_kind)  # The pages of a site repeat their tags.

@@ -25,6 +25,7 @@ _BLOCKS = """
 _CONTAINERS = frozenset(f"{_BLOCKS} button datalist noscript select".split())
 _READ = frozenset(end + name for name in ("a", *_CONTAINERS) for end in ("", "/"))
 _HINTS = "crumb editsection footer headerlink hidden jump none share skip =http"
+_NEVER_HINTED = _CONTAINERS | {"img", "input", "link", "meta"}
 _FALSE_HINTS = ("-hidden", "-none")  # As in aria-hidden, and in classes for styling.
 _MAX_SMALL_TAGS = 200
 _HEADINGS = frozenset({"h1", "h2", "h3", "h4", "h5", "h6"})
@@ -69,8 +70,8 @@ class Tags:
     def text(self, element: Element) -> str:
         """The text in an element, with a line for each block."""
         inside = slice(element.start, element.end)
-        names = self.names[inside]
-        separators = {name: TagText()[name.lstrip("/")] for name in set(names)}
+        names, by_name = self.names[inside], TagText()
+        separators = {name: by_name[name.lstrip("/")] for name in set(names)}
         pieces = [""] * (2 * len(names))
         pieces[::2], pieces[1::2] = map(separators.__getitem__, names), self.texts[inside]
         return lines_of("".join(pieces))
@@ -155,8 +156,8 @@ class Tags:
         """Both tags of each short element that is no container, but may be boilerplate."""
         names = self.names
         # A search of all the attributes at once is much faster than one of each.
-        sources = list(filter(None, self.attributes))
-        indexes = list(compress(count(), self.attributes))
+        indexes = [i for i in compress(count(), self.attributes) if names[i] not in _NEVER_HINTED]
+        sources: list[str] = list(map(self.attributes.__getitem__, indexes))
         ends, joined = list(accumulate(map(len, sources))), "".join(sources)
         places = []
         for hint in _HINTS.split():
@@ -166,8 +167,6 @@ class Tags:
                     places.append(place)
         found: set[int] = set()
         for start in {indexes[bisect(ends, place)] for place in places}:
-            if names[start] in _CONTAINERS or names[start] in ("img", "input", "link", "meta"):
-                continue
             name, depth = names[start], 0
             end_tag, following = f"/{name}", names[start : start + _MAX_SMALL_TAGS]
             if end_tag not in following:  # as for the shapes of a drawing
