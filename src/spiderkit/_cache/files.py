@@ -8,7 +8,6 @@ rename, so a kill leaves it whole or absent, and several processes can share the
 import json
 import os
 import re
-import tempfile
 import zlib
 from hashlib import blake2b
 from pathlib import Path
@@ -115,6 +114,8 @@ def write(file: Path, saved: Saved) -> None:
     try:
         file.parent.mkdir(parents=True, exist_ok=True)
         # No fsync for each page: the checksum finds what a power cut has damaged.
+        import tempfile  # slow to load, and every crawl loads this module
+
         descriptor, temporary = tempfile.mkstemp(".tmp", dir=file.parent)
         try:
             with os.fdopen(descriptor, "wb") as stream:

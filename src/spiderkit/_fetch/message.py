@@ -1,9 +1,10 @@
 """A request as it goes on the wire, secrets included."""
 
 from base64 import b64encode
+from functools import lru_cache
 from typing import TYPE_CHECKING, NamedTuple, TypeAlias
 
-from spiderkit._urls import host_of, hostname_of, normalize_url, path_and_query, split_userinfo
+from spiderkit._urls import host_of, hostname_of, normalize_url, origin_of, split_userinfo
 
 if TYPE_CHECKING:
     from spiderkit._fetch.proxies import Route
@@ -24,14 +25,17 @@ class Destination:
     def __init__(self, url: str) -> None:
         url, login = split_userinfo(normalize_url(url))
         self.url = url
-        self.secure = url.startswith("https:")
-        self.host = host_of(url)
-        self.path_and_query = path_and_query(url)
-        self.origin = ("https://" if self.secure else "http://") + self.host
-        hostname = hostname_of(url)
-        self.hostname = hostname.strip("[]")
-        self.port = int(self.host[len(hostname) + 1 :] or (443 if self.secure else 80))
+        self.origin = origin_of(url)
+        self.path_and_query = url[len(self.origin) :]
+        self.secure, self.host, self.hostname, self.port = _split_origin(self.origin)
         self.authorization = basic(*login) if login else None
+
+
+@lru_cache(maxsize=1024)
+def _split_origin(origin: str) -> tuple[bool, str, str, int]:
+    secure, host, hostname = origin.startswith("https:"), host_of(origin), hostname_of(origin)
+    port = int(host[len(hostname) + 1 :] or (443 if secure else 80))
+    return secure, host, hostname.strip("[]"), port
 
 
 class Message(NamedTuple):

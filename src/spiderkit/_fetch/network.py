@@ -5,6 +5,7 @@ Requests that may reach private addresses share no connection with others.
 """
 
 import asyncio
+from collections.abc import Hashable
 from typing import cast
 
 from spiderkit._fetch import guard
@@ -63,32 +64,35 @@ class NetworkSender:
         else:
             key, data = (proxy, "", True), message.encode(to.url, *proxy.headers)
 
-        async def exchange(connection: Connection) -> None:
-            download.peer = connection.peer
-            reader = ResponseReader(message.method, download)
-            try:
-                await connection.exchange(data, reader)
-            finally:
-                if reader.reusable and connection.reusable:
-                    self._pool.put(key, connection)
-                else:
-                    connection.close()
-
         # The server may have just closed an idle connection, so only idempotent methods reuse one.
         if message.method in _IDEMPOTENT and (idle := self._pool.take(key)):
             try:
-                await exchange(idle)
+                await self._exchange(idle, key, data, message.method, download)
             except FetchError:
                 if download.head is not None:
                     raise
         if download.head is None:
             self._pool.shrink(self._sockets.spare)
             await asyncio.sleep(0)  # for the sockets of closed connections to be freed
-            await exchange(await self._open(to, proxy, route, allow_private, deadline))
+            connection = await self._open(to, proxy, route, allow_private, deadline)
+            await self._exchange(connection, key, data, message.method, download)
         if proxy is not None and not to.secure and download.head and download.head.status == 407:
             route.refusal = 407
             raise FetchError("proxy", f"the proxy {proxy.server.host} wants other credentials")
         return None
+
+    async def _exchange(
+        self, connection: Connection, key: Hashable, data: bytes, method: str, download: Download
+    ) -> None:
+        download.peer = connection.peer
+        reader = ResponseReader(method, download)
+        try:
+            await connection.exchange(data, reader)
+        finally:
+            if reader.reusable and connection.reusable:
+                self._pool.put(key, connection)
+            else:
+                connection.close()
 
     async def _open(
         self,

@@ -12,7 +12,7 @@ from spiderkit._urls import OtherScheme, resolver
 # Cloudflare writes this for a mailto: link, and its script puts the address back.
 _HIDDEN_MAILTO = "/cdn-cgi/l/email-protection"
 
-_MAX_REMEMBERED = 20_000
+_MAX_REMEMBERED = 30_000
 _MAX_REMEMBERED_LENGTH = 256
 # An href without a path of its own, such as "?q" or "http:", differs from page to page.
 _has_path = re.compile(r"https?://|[\w.~%-]*+/|[\w.~%-]++(?:\?|\Z)").match
@@ -34,6 +34,7 @@ class URLCache:
 
     def __init__(self) -> None:
         self._by_folder: dict[tuple[str, str], dict[str, str]] = {}
+        self._absolute: dict[str, str] = {}  # hrefs that are their own URLs, in any folder
         self._size = 0
 
     def resolve(self, hrefs: Sequence[str], base: str, encoding: str) -> tuple[list[str], set[str]]:
@@ -47,8 +48,11 @@ class URLCache:
         invalid: set[str] = set()
         if not new:
             return urls, invalid
-        resolve = resolver(base, encoding)
+        resolve, absolute = resolver(base, encoding), self._absolute
         for href in new:
+            if href in absolute:
+                new[href] = absolute[href]
+                continue
             try:
                 url = resolve(unescape_attribute(href) if "&" in href or "\0" in href else href)
             except OtherScheme:
@@ -60,13 +64,13 @@ class URLCache:
                 continue
             new[href] = url
             if len(url) + len(href) < _MAX_REMEMBERED_LENGTH and _has_path(href):
-                known[href] = url
+                (absolute if url == href else known)[href] = url
                 self._size += 1
         return list(map(new.get, hrefs, urls)), invalid
 
     def _known_in(self, folder: str, encoding: str) -> dict[str, str]:
         if self._size > _MAX_REMEMBERED:
-            self._by_folder, self._size = {}, 0
+            self._by_folder, self._absolute, self._size = {}, {}, 0
         known = self._by_folder.get((folder, encoding))
         if known is None:
             known = self._by_folder[folder, encoding] = {}

@@ -61,6 +61,7 @@ def read_html(
         for href, offset in script_links(scan.source):
             scan.add(Reference(href, "javascript", offset))
     links = ScannedLinks(scan, response.url, link.depth + 1, decoded.encoding, cache)
+    scan.hrefs.clear()  # Nothing reads them again, and the garbage collector would visit each.
     links._parsed_from = None if scripts else source
 
     warnings = decoded.warnings + _link_warnings(links)

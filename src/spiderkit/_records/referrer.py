@@ -5,6 +5,7 @@ same: a policy other than the default and, after a redirect, the referrer of the
 """
 
 from collections.abc import Iterable
+from functools import lru_cache
 
 from attrs import evolve
 
@@ -77,7 +78,12 @@ def redirect_hints(link: Link, headers: Headers) -> dict[str, str]:
 def with_referrer(headers: Headers, link: Link) -> Headers:
     if (referrer := referrer_of(link)) is None:
         return headers
-    return Headers.from_raw((*headers.raw, (b"Referer", AutomaticReferrer(referrer, "ascii"))))
+    return _with_header(headers.raw, referrer)
+
+
+@lru_cache(maxsize=1024)  # The links of one page tend to be fetched close together.
+def _with_header(raw: tuple[tuple[bytes, bytes], ...], referrer: str) -> Headers:
+    return Headers.from_raw((*raw, (b"Referer", AutomaticReferrer(referrer, "ascii"))))
 
 
 def referrer_of(link: Link) -> str | None:

@@ -9,6 +9,7 @@
 
 import zlib
 from collections.abc import Callable
+from functools import lru_cache
 from hashlib import blake2b
 from typing import NamedTuple, TypeAlias
 
@@ -31,6 +32,10 @@ MAX_OBSERVATIONS = 32
 DAY = 86_400
 CLOCK_SKEW = 300.0
 JUST_NOW = 2.0  # a date this recent is most likely the time of the request
+
+_header_date = lru_cache(maxsize=256)(
+    parse_date
+)  # The files of a site are often published at once.
 
 
 class Judgement(NamedTuple):
@@ -290,7 +295,7 @@ def _date(
         return document.modified
     header = response.headers.get("last-modified")
     if header is not None and header != response.headers.get("date"):
-        date = parse_date(header)
+        date = _header_date(header[:200])
         if date is not None and date <= latest:
             return date
     hint = link.hints.get("lastmod")
