@@ -108,13 +108,15 @@ def test_a_later_seed_goes_first_even_if_it_was_waiting(tmp_path):
     assert names(crawl(site, ["", "c", "d"], state=state)) == ["c", "d", "a", "b"]
 
 
-def test_a_refresh_pays_only_new_links():
+@pytest.mark.anyio
+async def test_a_refresh_pays_only_new_links():
     site = Site({"/": links("a"), "/a": links("b"), "/b": links("a")})
     parts = {"frontier": Watched(), "store": spiderkit.MemoryStore()}
-    crawl(site, **parts).run()
+    # Under `run`, /a takes a share from /b if the caller's thread has yet to finish with it.
+    await crawl(site, **parts).arun()
     site["/a"] = links("b", "new")
     for _ in range(2):
-        crawl(site, refresh=True, **parts).run()
+        await crawl(site, refresh=True, **parts).arun()
         cash = parts["frontier"].cash
         assert (cash["a"], cash["b"], cash["new"]) == (2, 3, 2)
 
