@@ -6,6 +6,7 @@ in a browser. So no pattern fails after reading far, and scanning takes linear t
 
 import html
 import re
+import sys
 from collections.abc import Iterable
 from html.entities import html5 as _ENTITIES
 
@@ -15,8 +16,8 @@ FLAGS = re.VERBOSE | re.ASCII | re.DOTALL
 def repeat(pattern: str) -> str:
     """Any number of `pattern`, in constant memory and without backtracking."""
     # Before Python 3.11.5 a possessive repeat loses its place if an attempt fails halfway.
-    # The last alternative, which always fails at once, makes it go back.
-    return f"(?:{pattern}|(?!))*+"
+    # The last alternative, which always fails at once, makes it go back, at a cost in speed.
+    return f"(?:{pattern}|(?!))*+" if sys.version_info < (3, 11, 5) else f"(?:{pattern})*+"
 
 
 SPACE = r"[\t\n\f\r\x20]"

@@ -68,9 +68,9 @@ _PLAIN_ATTRIBUTES = repeat(
        | (?!>|[\t\n\f\r\x20/]*+(?i:{TELLING_ATTRIBUTE})){ATTRIBUTE}"""
 )
 # A tag or comment, less its "<", that holds nothing of interest; or nothing, if the "<" is text.
-# An <a> that begins with its id or name is seldom a link.
+# An <a> that begins with its id or name is seldom a link, unlike one with class or href.
 _OTHER_MARKUP = rf"""
-    (?!(?!a\x20(?:id|name)=){_NAMES_IN_ANY_CASE}{NAME_END})
+    (?!a\x20[ch]|(?!a\x20(?:id|name)=){_NAMES_IN_ANY_CASE}{NAME_END})
     (?: {TAG_NAME}{_PLAIN_ATTRIBUTES}[\t\n\f\r\x20/]*+(?:>|\Z)
       | /{TAG_NAME}{ATTRIBUTES}>?+ | {COMMENT} | (?![A-Za-z]) )
 """
@@ -89,10 +89,9 @@ _PLAIN_ANCHOR = rf"""
     (?P<href>[^"'\#]*+) (?<![\x00-\x20&]) (?P<fragment>[^"']*+)
     (?P=quote) (?: > | {_OTHER_ATTRIBUTES}{SPACE}*+> )
 """
-# An <a> that begins with its class or href is not tried as any other markup.
 _NEXT_TAG = re.compile(
     "[^<]*+"
-    + repeat(rf"<(?!a\x20[ch])(?:{_COMMON_TAGS}|{_OTHER_MARKUP})[^<]*+")
+    + repeat(rf"<(?:{_COMMON_TAGS}|{_OTHER_MARKUP})[^<]*+")
     + rf"""(?: (?P<start><)
                (?: {_PLAIN_ANCHOR} | (?P<name>{TAG_NAME}) (?P<attributes>{ATTRIBUTES}) > | .*+ )
              | \Z )""",

@@ -58,7 +58,8 @@ def parse_html(html: str) -> Node | None:
     # tried in growing parts, and is refused before it has taken much memory.
     end = 0
     for _ in range(_MAX_PARTS):
-        part = _PART.match(html, end) if html.count("<", end) > _TAGS_PER_PART else None
+        is_long = len(html) > _TAGS_PER_PART and html.count("<", end) > _TAGS_PER_PART
+        part = _PART.match(html, end) if is_long else None
         end = part.end() if part else len(html)
         document = turbohtml.parse(
             html[:end], positions=False, allow_declarative_shadow_roots=False

@@ -34,7 +34,7 @@ async def read_page(
         document = read_redirect(response, location, entry)
     elif (response.body or response.rendered) and not external:
         document = await parts.parser.parse(response, link)
-        if is_large:
+        if is_large and not (isinstance(document, Document) and document.links._resolved):
             document = await asyncio.to_thread(_resolved, document, link)
         else:
             document = _resolved(document, link)
