@@ -1,4 +1,5 @@
 import os
+import shutil
 from pathlib import Path
 
 import pytest
@@ -36,6 +37,13 @@ def unavailable():
         (pytest.fail if os.environ.get("CI") else pytest.skip)(reason)
 
     return skip_or_fail
+
+
+@pytest.fixture(scope="session")
+def chromium_program(unavailable):
+    """The headless shell if there is one, which is the lighter."""
+    program = shutil.which("chromium-headless-shell") or shutil.which("chromium")
+    return program or unavailable("Chromium is not installed")
 
 
 @pytest.fixture(scope="session")

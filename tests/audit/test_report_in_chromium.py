@@ -1,5 +1,4 @@
 import csv
-import shutil
 
 import pytest
 
@@ -8,13 +7,10 @@ from tests.audit.sites import HOSTILE, crawl, every_fault, hostile_pages
 
 
 @pytest.fixture(scope="module")
-def chromium(unavailable):
+def chromium(chromium_program):
     playwright = pytest.importorskip("playwright.sync_api")
-    program = shutil.which("chromium")
-    if program is None:
-        unavailable("Chromium is not installed")
     with playwright.sync_playwright() as driver:
-        browser = driver.chromium.launch(executable_path=program)
+        browser = driver.chromium.launch(executable_path=chromium_program)
         yield browser
         browser.close()
 

@@ -1,6 +1,7 @@
 """The browser reaches nothing by itself, and a page gets no more than a browser would give it."""
 
 import select
+import shutil
 import socket
 
 import pytest
@@ -53,7 +54,14 @@ onload = () => {
 </script>"""
 
 
-async def test_the_browser_has_no_way_out(render, site, hooks):
+@pytest.mark.parametrize("program", ["chromium", "chromium-headless-shell"])
+async def test_the_browser_has_no_way_out(site, program, unavailable):
+    pytest.importorskip("playwright")
+    browser = BrowserFetcher(
+        executable=shutil.which(program) or unavailable(f"{program} is not installed"),
+        interact=lambda tab: tab.wait_for_timeout(1500),
+        timeout=90,
+    )
     with (
         socket.create_server(("127.0.0.1", 0)) as tcp,
         socket.socket(type=socket.SOCK_DGRAM) as udp,
@@ -64,10 +72,10 @@ async def test_the_browser_has_no_way_out(render, site, hooks):
         site["/worker.js"] = script(escape.replace("/ran", "/ran/worker"))
         site["/frame"] = f"<script>{escape.replace('/ran', '/ran/frame')}</script>"
         site["/hop"] = redirect(f"http://{to_tcp}/")
-        hooks[site.url()] = lambda tab: tab.wait_for_timeout(1500)
 
         html = WAYS_OUT.replace("TCP_PORT", to_tcp).replace("UDP_PORT", to_udp)
-        page = await render(Reply(html, headers={"Link": f"<http://{to_tcp}>; rel=preconnect"}))
+        site["/"] = Reply(html, headers={"Link": f"<http://{to_tcp}>; rel=preconnect"})
+        page = (await crawl(site, browser, max_pages=1, max_depth=0))["/"]
 
         assert page.title == "Tried"
         assert {"/ran/worker", "/ran/frame"} <= set(site.paths)

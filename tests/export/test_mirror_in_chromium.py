@@ -11,11 +11,10 @@ from tests.export.pages import crawl, css, png
 
 
 @pytest.fixture
-def tab(unavailable):
+def tab(chromium_program):
     """A tab that can reach nothing but files. `tab.failed` lists what it could not load."""
-    chromium = shutil.which("chromium") or unavailable("Chromium is not installed")
     with sync_playwright() as playwright:
-        browser = playwright.chromium.launch(executable_path=chromium)
+        browser = playwright.chromium.launch(executable_path=chromium_program)
         page = browser.new_page(offline=True)
         page.set_default_timeout(90_000)
         page.route(lambda url: not url.startswith("file:"), lambda route: route.abort())

@@ -1,7 +1,5 @@
 """Chromium and the form model submit the same pages, and the server must see no difference."""
 
-import shutil
-
 import pytest
 
 import spiderkit
@@ -58,12 +56,10 @@ SUBMIT = """() => {
 
 
 @pytest.fixture(scope="module")
-def tab(unavailable):
+def tab(chromium_program):
     playwright = pytest.importorskip("playwright.sync_api")
-    if not (chromium := shutil.which("chromium")):
-        unavailable("Chromium is not installed")
     with playwright.sync_playwright() as driver:
-        browser = driver.chromium.launch(executable_path=chromium)
+        browser = driver.chromium.launch(executable_path=chromium_program)
         yield browser.new_page()
         browser.close()
 

@@ -1,6 +1,5 @@
 """Headers and the places that hold URLs, as Chromium reads them."""
 
-import shutil
 from urllib.parse import urlsplit
 
 import pytest
@@ -62,11 +61,10 @@ PLACES = """<!doctype html><body background=body.png>
 
 
 @pytest.fixture(scope="module")
-def tab(unavailable):
-    chromium = shutil.which("chromium") or unavailable("Chromium is not installed")
+def tab(chromium_program):
     with sync_playwright() as playwright:
         rules = "--host-resolver-rules=MAP * ~NOTFOUND, EXCLUDE 127.0.0.1"
-        browser = playwright.chromium.launch(executable_path=chromium, args=[rules])
+        browser = playwright.chromium.launch(executable_path=chromium_program, args=[rules])
         page = browser.new_page()
         page.set_default_timeout(90_000)
         yield page

@@ -1,7 +1,6 @@
 """Codings, XHTML and legacy encodings, read here and by Chromium."""
 
 import gzip
-import shutil
 import zlib
 
 import brotli
@@ -33,11 +32,10 @@ SEEN = """[document.title, document.body.innerText.trim(),
 
 
 @pytest.fixture(scope="module")
-def tab(unavailable):
-    chromium = shutil.which("chromium") or unavailable("Chromium is not installed")
+def tab(chromium_program):
     with sync_playwright() as playwright:
         offline = ["--host-resolver-rules=MAP * ~NOTFOUND, EXCLUDE 127.0.0.1"]
-        browser = playwright.chromium.launch(executable_path=chromium, args=offline)
+        browser = playwright.chromium.launch(executable_path=chromium_program, args=offline)
         yield browser.new_page()
         browser.close()
 

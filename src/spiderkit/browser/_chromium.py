@@ -12,7 +12,14 @@ from spiderkit import SpiderkitError, UsageError
 
 VIEWPORT: ViewportSize = {"width": 1280, "height": 720}
 
-_PROGRAMS = ("chromium", "chromium-browser", "google-chrome", "google-chrome-stable", "chrome")
+_PROGRAMS = (
+    "chromium-headless-shell",  # first, as it opens a profile with far less work
+    "chromium",
+    "chromium-browser",
+    "google-chrome",
+    "google-chrome-stable",
+    "chrome",
+)
 _HUNG_SECONDS = 60.0  # the browser has hung if it takes this long to open or close something
 
 # Playwright cannot intercept everything: not WebSockets, preconnects or shared workers, for some.
