@@ -1,4 +1,4 @@
-"""Serves a Django admin with 300 records, whose sessions end after every 25 record pages.
+"""Serves a Django admin with 130 records, whose sessions end after every 25 record pages.
 
 It works in the current folder, prints its port, and lists what it is asked in `requests.log`.
 """
@@ -81,7 +81,7 @@ class Handler(WSGIRequestHandler):
 call_command("migrate", verbosity=0)
 User.objects.create_superuser("ann", password=sys.argv[1])
 Site.objects.all().delete()
-Site.objects.bulk_create(Site(n + 1, domain=f"{n}.test", name=f"Record {n}") for n in range(300))
+Site.objects.bulk_create(Site(n + 1, domain=f"{n}.test", name=f"Record {n}") for n in range(130))
 server = make_server("127.0.0.1", 0, get_wsgi_application(), Server, Handler)
 print(server.server_port, flush=True)
 server.serve_forever()

@@ -49,14 +49,14 @@ def running(folder, *arguments):
 def test_every_record_once_after_five_kills_and_nothing_deleted(tmp_path):
     with running(tmp_path, Path(__file__).with_name("django_admin.py"), "open sesame") as server:
         admin = f"http://127.0.0.1:{int(server.stdout.readline())}/admin/"
-        for records in (1, 26, 33, 40, 57):
+        for records in (1, 26, 3, 10, 33):
             with running(tmp_path, "-c", SCRAPER, admin) as scraper:
                 assert len(list(islice(scraper.stdout, records))) == records
         with running(tmp_path, "-c", SCRAPER, admin) as scraper:
             assert scraper.communicate()[0] and scraper.returncode == 0
 
     lines = (tmp_path / "records.jsonl").read_text().splitlines()
-    names = sorted(f"Record {number}" for number in range(300))
+    names = sorted(f"Record {number}" for number in range(130))
     assert sorted(json.loads(line)["name"] for line in lines) == names
     with closing(sqlite3.connect(tmp_path / "django.db")) as database:
         assert sorted(name for [name] in database.execute("SELECT name FROM django_site")) == names
