@@ -7,9 +7,12 @@ from tests.recipes.running import run_recipe
 def output_of(tmp_path):
     """Runs a recipe in an empty folder, and gives the lines that it printed."""
 
-    def output_of(name, *arguments, status=0):
+    def output_of(name, *arguments, status=0, warns=None):
         done = run_recipe(name, *arguments, folder=tmp_path)
-        assert (done.returncode, done.stderr) == (status, "")
+        stderr = done.stderr.splitlines()
+        if warns:
+            assert warns in stderr.pop()
+        assert (done.returncode, stderr) == (status, [])
         return done.stdout.splitlines()
 
     return output_of

@@ -1,5 +1,4 @@
 from spiderkit.testing import Site
-from tests.recipes.running import run_recipe
 
 
 def test_quickstart_serves_its_own_site(output_of):
@@ -15,11 +14,8 @@ def test_quickstart_crawls_a_url_as_typed(output_of):
         )
 
 
-def test_service(tmp_path):
-    done = run_recipe("service.py", folder=tmp_path)
-    [warning] = done.stderr.splitlines()
-    assert done.returncode == 0 and "(private_address: 1)" in warning
-    trusted, stranger, invalid = done.stdout.splitlines()
+def test_service(output_of):
+    trusted, stranger, invalid = output_of("service.py", warns="(private_address: 1)")
     assert (trusted, stranger) == ("Home, News", "private_address")
     assert invalid.startswith("refused: the seed")
 

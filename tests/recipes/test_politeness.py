@@ -6,6 +6,6 @@ TestQuota = runpy.run_path(str(RECIPES / "own_politeness.py"))["TestQuota"]
 
 
 def test_own_politeness(output_of):
-    lines = output_of("own_politeness.py")
+    lines = output_of("own_politeness.py", warns="(quota: 1)")
     outcomes = {line.rpartition("/")[2]: line.split()[0] for line in lines}
     assert outcomes == {"": "200", "staff": "robots", "a": "200", "b": "200", "c": "quota"}
