@@ -29,6 +29,10 @@ def outcomes(lines):
     return {line.rpartition("/")[2]: line.split()[0] for line in lines}
 
 
+def test_archive(output_of):
+    assert [line[:3] for line in output_of("archive.py")] == ["200", "301", "200"]
+
+
 def test_login(output_of):
     assert output_of("login.py") == [
         "anonymous /=401",
