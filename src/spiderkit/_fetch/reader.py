@@ -174,7 +174,8 @@ class ResponseReader:
 
 
 def _is_chunked(transfer_encoding: str) -> bool:
-    codings = {each.strip() for each in transfer_encoding.lower().split(",")} - {"", "identity"}
-    if codings - {"chunked"}:
+    codings = {each.strip() for each in transfer_encoding.lower().split(",")}
+    # Browsers ignore what they do not know, such as "binary". A compressed body would be garbled.
+    if codings & {"br", "compress", "deflate", "gzip", "x-compress", "x-gzip", "zstd"}:
         raise FetchError("protocol", f"unsupported Transfer-Encoding {transfer_encoding[:40]!r}")
-    return bool(codings)
+    return "chunked" in codings

@@ -1,5 +1,7 @@
 """A redirect is a link: this makes it one, as WHATWG Fetch would follow it."""
 
+import re
+
 from attrs import evolve
 
 from spiderkit._crawler.visit.credentials import may_receive
@@ -11,6 +13,10 @@ from spiderkit._urls import normalize_url, origin_of
 
 MAX_HOPS = 20
 _REMEMBERED_CHAINS = 10_000
+_LOGIN = re.compile(
+    r"(?:^|[/=:])(?:wp-|user)?(?:log|sign)[-_]?[io]n(?:\.\w+)?(?:/index\.php)?/?(?:$|[?&;])",
+    re.IGNORECASE,
+)
 
 
 def read_redirect(response: Response, location: str, entry: Entry) -> Document:
@@ -49,6 +55,15 @@ def read_redirect(response: Response, location: str, entry: Entry) -> Document:
         message = f"it still redirects after {MAX_HOPS} hops"
         return Document(links=[hop], error=Failure(kind="too_many_redirects", message=message))
     return Document(links=[hop])
+
+
+def unless_sent_to_login(response: Response) -> Response:
+    """For a page that was good: a redirect to a login page is a failure, which replaces nothing."""
+    target = (response.location or "").partition("#")[0]
+    if response.status in (301, 308) or not _LOGIN.search(target) or _LOGIN.search(response.url):
+        return response
+    message = "it redirects to a login page: has the login expired? fetchers.Login renews one"
+    return Response(request=response.request, error=Failure(kind="logged_out", message=message))
 
 
 def _becomes_get(method: str, status: int | None) -> bool:

@@ -15,6 +15,7 @@ from spiderkit._crawler.visit.changes import validators
 from spiderkit._crawler.visit.credentials import SeedCredentials
 from spiderkit._crawler.visit.failures import Failures, after_failures
 from spiderkit._crawler.visit.page import read_page
+from spiderkit._crawler.visit.redirects import unless_sent_to_login
 from spiderkit._crawler.visit.retry import backoff_after
 from spiderkit._crawler.visit.sender import Sender, outcome
 from spiderkit._crawler.visit.servers import ServerSlots
@@ -130,6 +131,8 @@ class Visitor:
             entry, response = failures.resume(entry)
         if response is None:
             response = await self._fetch(entry, request, stored, external)
+            if stored is not None and stored.ok:
+                response = unless_sent_to_login(response)
             has_failed = failures.is_transient(response)
             if has_failed and self._try_again(entry, response):
                 return None
