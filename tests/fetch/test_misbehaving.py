@@ -78,6 +78,7 @@ SLOPPY = {
     "loose status line": b"\r\n http/1.1  200  OK\r\nContent-Length : 10 \r\n\r\n" + TEA,
     "1xx first": b"HTTP/1.1 100 Continue\r\n\r\nHTTP/1.1 103 Hints\r\nA: b\r\n\r\n" + reply(TEA),
     "HTTP/1.0": closing(b"HTTP/1.0 200 OK\r\n\r\n" + TEA),
+    "an unknown transfer coding": reply(TEA, "Transfer-Encoding: binary"),
     "a length twice": reply(TEA, "Content-Length: 10"),
     "a length that is no number": closing(OK + b"Content-Length: ten\r\n\r\n" + TEA),
     "more than its length": reply(TEA) + b"more",
