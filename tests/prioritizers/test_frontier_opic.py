@@ -121,12 +121,13 @@ async def test_a_refresh_pays_only_new_links():
         assert (cash["a"], cash["b"], cash["new"]) == (2, 3, 2)
 
 
-def test_links_that_the_loop_follows_get_their_shares():
+@pytest.mark.anyio
+async def test_links_that_the_loop_follows_get_their_shares():
     site = Site({"/": links("a", "b"), "/b": links("c", "unwanted")}, default="<p>Leaf")
     frontier, store = Watched(), spiderkit.MemoryStore()
     for refresh in (False, True):
         run = crawl(site, frontier=frontier, store=store, follow=False, refresh=refresh)
-        for page in run:
+        async for page in run:  # With a plain `for`, an idle crawl may take /c before /b has paid.
             run.follow(page, [link for link in page.links if link.text != "unwanted"])
         assert {name: frontier.cash[name] for name in "bc"} == {"b": 1.5, "c": 1.75}
 
