@@ -21,9 +21,9 @@ _UNSPACED = (
     "\u3400-\u9fff\uac00-\ud7a3\uf900-\ufaff\U00020000-\U0003ffff"
 )
 _INDIC_MARKS = "\u0900-\u0963\u0981-\u0dff"  # vowel signs are not \w, but belong to their word
-_WORD = re.compile(rf"[{_UNSPACED}]|(?:[^\W_{_UNSPACED}]|[{_INDIC_MARKS}])++")
 _ASCII_WORD = re.compile("[a-z0-9]+")
 # These are slow to compile and seldom used, so they are left for `re` to compile on first use.
+_WORD = rf"[{_UNSPACED}]|(?:[^\W_{_UNSPACED}]|[{_INDIC_MARKS}])++"
 _RUN = rf"(?:[^\W_]|[{_UNSPACED}{_INDIC_MARKS}])++"
 _HALF_WIDTH_KANA = "\uff66-\uff9d"
 _WRITTEN_WORD = (
@@ -44,14 +44,14 @@ def words(text: str, *, whole_runs: bool = False) -> list[str]:
     folded = fold(text)
     if folded.isascii():
         return _ASCII_WORD.findall(folded)
-    return re.findall(_RUN, folded) if whole_runs else _WORD.findall(folded)
+    return re.findall(_RUN if whole_runs else _WORD, folded)
 
 
 def accented_words(text: str) -> list[str]:
     """In lower case, but with the accents that a stemmer needs."""
     if text.isascii():
         return words(text)
-    return _WORD.findall(_ACCENTS.sub("", unicodedata.normalize("NFKC", text).lower()))
+    return re.findall(_WORD, _ACCENTS.sub("", unicodedata.normalize("NFKC", text).lower()))
 
 
 def written_words(text: str) -> Iterator[re.Match[str]]:

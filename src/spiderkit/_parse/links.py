@@ -118,7 +118,7 @@ class ScannedLinks(Links):
                 if policies and (policy := known_policy(policies.get(offset, ""))):
                     link.hints[POLICY] = policy
                 link.nofollow = "nofollow" in link.rel
-                link.text = anchor_text(scan.markup, offset) if text is None else text
+                link.text = anchor_text(scan, offset) if text is None else text
             else:
                 anchor: Any = read_anchor(scan.source, place)
                 _, href, fragment, text = anchor.groups()
@@ -127,7 +127,7 @@ class ScannedLinks(Links):
                     href = unescape_attribute(href)
                 link.kind, link.rel, link.asset, link.nofollow = "a", (), False, False
                 if text is None:
-                    link.text = anchor_text_from(scan.markup, anchor.end())
+                    link.text = anchor_text_from(scan, anchor.end())
                 else:
                     link.text = plain_anchor_text(text)
                 link.hints = {}
@@ -201,7 +201,7 @@ def srcdoc_references(scan: Scan, depth: int = 1) -> Iterator[Reference | None]:
                 offset=offset,
                 attribute="srcdoc",
                 span=None,
-                text=anchor_text(inner.markup, each.offset) if each.text is None else each.text,
+                text=anchor_text(inner, each.offset) if each.text is None else each.text,
                 inner=each,
             )
 

@@ -89,6 +89,7 @@ _URL_ATTRIBUTES = {
 _LAZY_NAMES = "src|bg|background|original|lazy|lazyload|echo|poster|splide-lazy|flickity-lazyload"
 LAZY_ATTRIBUTE = rf"(?:data|lazy|nitro)-(?:{_LAZY_NAMES}|[a-z-]*+(?:(?<=src)|(?<=srcset)))"
 TELLING_ATTRIBUTE = rf"background|cite|href|manifest|xlink:href|src|{LAZY_ATTRIBUTE}"
+TELLING_INITIALS = "bcdhlmnsx"  # the letters with which those can start
 _LAZY = re.compile(rf"{LAZY_ATTRIBUTE}(?:-?set|-(?:image|hidpi|multi|retina|webp|url|2x))?")
 
 _PAGE_TAGS = frozenset({"a", "area", "frame", "iframe", "amp-iframe", "layer", "ilayer", "link"})

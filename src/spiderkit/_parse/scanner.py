@@ -6,10 +6,12 @@ result differs from a tree's.
 """
 
 import re
+from bisect import bisect
 from collections.abc import Iterable, Iterator, Mapping
 from functools import cached_property, lru_cache
 from itertools import groupby
 from operator import itemgetter
+from string import ascii_lowercase
 from typing import Any
 
 from spiderkit._parse.encoding import charset_parameter
@@ -32,6 +34,7 @@ from spiderkit._parse.references import (
     LINKING_TAGS,
     MAX_LINKS,
     TELLING_ATTRIBUTE,
+    TELLING_INITIALS,
     Reference,
     meta_reference,
     refresh_reference,
@@ -74,20 +77,27 @@ _OTHER_MARKUP = rf"""
     (?: {TAG_NAME}{_PLAIN_ATTRIBUTES}[\t\n\f\r\x20/]*+(?:>|\Z)
       | /{TAG_NAME}{ATTRIBUTES}>?+ | {COMMENT} | (?![A-Za-z]) )
 """
-# Most tags are end tags, or one of a few names with no attribute but a class. Alternatives that
-# start with a literal are ruled out at almost no cost.
-_COMMON_TAGS = r"""
+_OTHER_TAG_INITIALS = "".join(sorted(set(ascii_lowercase) - {name[0] for name in _NAMES}))
+_OTHER_ATTRIBUTE_INITIALS = "".join(sorted(set(ascii_lowercase) - set(TELLING_INITIALS)))
+_COMMON_ATTRIBUTES = repeat(
+    rf'''\x20++(?:class|id|[{_OTHER_ATTRIBUTE_INITIALS}][a-z-]*+|style|[a-z])="[^"]*+"'''
+)
+# Most tags are end tags, or have common names and attributes, which need no look-ahead.
+# Alternatives that start with a literal are ruled out at almost no cost.
+_COMMON_TAGS = rf"""
     /[a-z0-9]++> | span\x20class="[^"]*+"> | p> | li> | td> | tr> | b> | i> | br> | em> | code>
-  | div(?:>|\x20class="[^"]*+">) | li\x20class="[^"]*+"> | span>
-  | (?:p|td|tr|code|em|dd|dt|ul|strong|h[1-6])(?:>|\x20class="[^"]*+">)
+  | code\x20class="[^"]*+"> | div\x20class="[^"]*+">
+  | (?:span|td|p|li|tr|ul|em|strong|section|table|th|pre|path|br|[{_OTHER_TAG_INITIALS}][a-z0-9]*+)
+    (?: > | {_COMMON_ATTRIBUTES}\x20?+/?+> )
 """
 # Most links are an <a> with a quoted href and no rel, which needs no more parsing than this.
 # The href is cut at its fragment, unless "&" or white space before the "#" would change its sense.
 _PLAIN_ANCHOR = rf"""
     a (?: \x20href= | \x20class="[^"]*+"\x20href= | {_OTHER_ATTRIBUTES}{SPACE}++href= )
-    (?P<quote>["'])
-    (?P<href>[^"'\#]*+) (?<![\x00-\x20&]) (?P<fragment>[^"']*+)
-    (?P=quote) (?: > | {_OTHER_ATTRIBUTES}{SPACE}*+> )
+    (?: (?P<double>") | ' )
+    (?P<href> (?(double) [^"\#]*+ | [^'\#]*+ ) ) (?<![\x00-\x20&])
+    (?P<fragment> (?(double) [^"]*+ | [^']*+ ) )
+    . (?: > | {_OTHER_ATTRIBUTES}{SPACE}*+> )
 """
 _NEXT_TAG = re.compile(
     "[^<]*+"
@@ -161,6 +171,11 @@ class Scan:
         if name in ("textarea", "xmp", "plaintext"):
             return start, end, self.source[start:end].replace("<", LITERAL_LESS_THAN)
         return start, end, filler * (end - start)
+
+    def next_raw_text(self, position: int) -> int:
+        """Where the next raw text starts, or the source ends. Up to there nothing is masked."""
+        index = bisect(self.raw_text, position, key=itemgetter(1))
+        return self.raw_text[index][1] if index < len(self.raw_text) else len(self.source)
 
     def tag_starts(self) -> Iterator[int]:
         """Where each tag with a reference starts, in order."""

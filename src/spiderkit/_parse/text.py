@@ -1,4 +1,4 @@
-"""The text, headings and anchors of a page. Each function takes `Scan.markup`."""
+"""The text, headings and anchors of a page. A `markup` argument is `Scan.markup`."""
 
 import re
 
@@ -16,7 +16,7 @@ from spiderkit._parse.markup import (
     tag_with,
     unescape,
 )
-from spiderkit._parse.scanner import LITERAL_LESS_THAN
+from spiderkit._parse.scanner import LITERAL_LESS_THAN, Scan
 from spiderkit._parse.words import without_break_hints
 from spiderkit._records import Heading
 
@@ -101,17 +101,21 @@ def split_at_tags(tag: re.Pattern[str], markup: str) -> list[str]:
     return pieces
 
 
-def anchor_text(markup: str, tag_start: int) -> str:
+def anchor_text(scan: Scan, tag_start: int) -> str:
     """The text of the `<a>` that starts there. It ends at the next `<a>` or `</a>`."""
-    tag = _START_TAG.match(markup, tag_start)
-    return anchor_text_from(markup, tag.end()) if tag else ""
+    tag = _START_TAG.match(scan.source, tag_start)
+    return anchor_text_from(scan, tag.end()) if tag else ""
 
 
-def anchor_text_from(markup: str, start: int) -> str:
+def anchor_text_from(scan: Scan, start: int) -> str:
     """The same, from the end of its start tag."""
-    if plain := _PLAIN_ANCHOR_TEXT.match(markup, start):
+    if plain := _PLAIN_ANCHOR_TEXT.match(scan.source, start):
         return plain_anchor_text(plain[1])
-    content = _ANCHOR_CONTENT.match(markup, start)
+    # Masking copies the whole page, and few links hold a script or a style.
+    limit = scan.next_raw_text(start)
+    content = _ANCHOR_CONTENT.match(scan.source, start, limit)
+    if content and content.end() == limit:
+        content = _ANCHOR_CONTENT.match(scan.markup, start)
     return _words(content[0], " ")[:MAX_ANCHOR_TEXT] if content else ""
 
 
