@@ -89,7 +89,9 @@ def _previous_content(page: Page, stored: Page, last: Visit, user_agent: str) ->
     noindex, nofollow = directives(stored.response, readings[-1].meta, user_agent)
     if (noindex, nofollow) != (stored.noindex, stored.nofollow):
         readings.append(evolve(readings[-1], noindex=noindex, nofollow=nofollow))
-    is_bare = page.html is not None and stored.html is None and stored.document._main_text is None
+    # Asking for `html` itself would parse a stored body.
+    kept = stored.document
+    is_bare = page.document._html is not None and kept._html is None and kept._main_text is None
 
     previous: dict[str, Any] = {}
     for name in names:
