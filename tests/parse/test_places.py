@@ -24,6 +24,9 @@ PLACES = {
     "<svg><feImage href=f /><script xlink:href=s /><pattern href=#p /><mpath href='m#a'/>": (
         "+d/f +d/s +d/m"
     ),
+    '<svg><cursor id="a" href="c"/></svg><td lazy-bg="l.png"><div id="b" nitro-bg="n.png">': (
+        "+d/c +d/l.png +d/n.png"
+    ),
     "<svg><path fill='url(#a)' mask='url(m#a)' style='fill:url(f#a)'/></svg>": "+d/f +d/m",
     "<noscript><img src=n></noscript><template><amp-img src=a></template>": "+d/n +d/a",
     "<img data-src=/a data-lazy-srcset='b.png 1x, c.png 2x' data-original='my d.png'>": (
@@ -75,6 +78,13 @@ def test_found_and_rewritten(html, expected):
 def test_a_link_in_a_srcdoc_has_its_text_and_the_line_of_the_frame():
     [link] = page_of("\n<iframe srcdoc='<a href=a hreflang=fr>Th&amp;eacute;</a>'>").links
     assert (link.text, link.line, link.hints) == ("Thé", 2, {"hreflang": "fr"})
+
+
+@pytest.mark.parametrize("inner", ["<script>'</a>'</script>", "<style><!--</style>", "<b></b>"])
+def test_raw_text_in_a_link_is_not_its_text(inner):
+    page = page_of(f"""<a href="it's#a'b">Green {inner}tea</a><a href='"x"'>y</a><style>z""")
+    found = [(link.url.rpartition("/")[2], link.fragment, link.text) for link in page.links]
+    assert found == [("it's", "a'b", "Green tea"), ("%22x%22", "", "y")]
 
 
 def test_documents_nested_too_deep_are_warned_of():
