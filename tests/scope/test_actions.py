@@ -125,8 +125,11 @@ def test_the_guard_is_off_without_credentials_or_on_request(served, options):
     assert "/logout" in served.paths
 
 
-def test_a_command_with_a_token_shows_a_login_that_the_crawl_cannot_see():
-    site = Site({"/": '<a href="/post.php?post=7&action=trash&_wpnonce=ab12">Trash</a>'})
+@pytest.mark.parametrize(
+    "token", ["_wpnonce", "XSRF", "sesskey", "formhash", "SecurityToken", "sectok", "sesc", "crumb"]
+)
+def test_a_command_with_a_token_shows_a_login_that_the_crawl_cannot_see(token):
+    site = Site({"/": f'<a href="/post.php?post=7&action=trash&{token}=ab12">Trash</a>'})
     assert crawl(site).stats.skipped == {"action": 1}
     assert not crawl(site, scope=Scope(skip_actions=False)).stats.skipped
 

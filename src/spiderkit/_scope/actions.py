@@ -33,6 +33,8 @@ _ACTION_TOKEN = re.compile(
     """,
     re.IGNORECASE | re.VERBOSE,
 )
+# Each of those holds one of these, which are many times quicker to look for in every URL.
+_TOKEN_PART = re.compile("nonce|srf|key|hash|tok|sesc|crumb")
 # Any other token counts too, unless it turns an API's pages or only grants access.
 _OTHER_TOKEN = re.compile(
     r"(?!.*(?:next|prev|continu|resum|sync|scroll|start|access|auth|api|user|sess|share)).*token",
@@ -54,7 +56,9 @@ def acts(link: Link) -> bool:
 
 def acts_for_anyone(link: Link) -> bool:
     """A token with a command to delete or log out shows a session, however it came about."""
-    if "?" not in link.url or not _ACTION_TOKEN.search(link.url) or _is_asked_for(link):
+    if "?" not in link.url or not _TOKEN_PART.search(link.url.lower()):
+        return False
+    if not _ACTION_TOKEN.search(link.url) or _is_asked_for(link):
         return False
     path, query = _split(link.url)
     return _has_token(link, path, query) and _has_command(path, query)
