@@ -128,4 +128,6 @@ def _attribute_character(match: re.Match[str]) -> str:
     # html.unescape alone raises on thousands of digits, and drops control characters.
     digits = reference.lstrip("&#xX0").rstrip(";")[:8] or "0"
     code = int(digits, 16 if reference[2] in "xX" else 10)
+    if 0 < code < 0x80 or 0xA0 <= code < 0xD800:  # These stand for themselves.
+        return chr(code)
     return html.unescape(f"&#{code};") or chr(code)
