@@ -13,7 +13,7 @@ ROOT = Path(spiderkit.__file__).parent
 LAYERS = [
     "_version _errors _options _clock _records _protocols _hooks _wrappers _tree _select"
     " _parse _html_rules"
-    " _urls _words _dedupe _files _file_names _models _scope _explain _log _app_shell"
+    " _urls _words _dedupe _files _file_names _models _scope _explain _log _app_shell _zlib"
     " _subresponses",
     "_frontier _politeness _fetch _cache _store prioritizers revisit",
     "_sqlite postgres",

@@ -5,7 +5,6 @@ that is read back decompresses and parses nothing until its content is asked for
 """
 
 import json
-import zlib
 from pathlib import Path
 from typing import Any, NamedTuple
 
@@ -34,12 +33,7 @@ from spiderkit._store.lazy import (
     StoredResponse,
 )
 from spiderkit._subresponses import without_content
-
-try:
-    # Four times as fast, and the same format, so the file opens without the `compression` extra.
-    from isal.isal_zlib import compress as _compress
-except ImportError:
-    from zlib import compress as _compress
+from spiderkit._zlib import compress, crc32
 
 # SQLite refuses a row of 10**9 bytes, and PostgreSQL a batch of 2**30.
 MAX_PAGE_BYTES = 990_000_000
@@ -93,7 +87,7 @@ class HalfPacked(NamedTuple):
     def finish(self) -> PackedPage:
         if not self.compress:
             return self.packed
-        return self.packed._replace(body=_compress(self.packed.body, _LEVEL))
+        return self.packed._replace(body=compress(self.packed.body, _LEVEL))
 
     def checked(self) -> "HalfPacked":
         """Raises `PageTooLarge`. The body is compressed now only if that could decide."""
@@ -150,7 +144,7 @@ def begin_packing(page: Page, *, bodies: bool) -> HalfPacked:
     # Without the HTML, what it declares has to be kept.
     if language := document._language if bodies else document._declared_language:
         meta["language"] = language
-    packed = _compress(dumps(content).encode("ascii"), _LEVEL) if content else b""
+    packed = compress(dumps(content).encode("ascii"), _LEVEL) if content else b""
     return HalfPacked(PackedPage(dumps(meta), body, packed), compress=coding is None)
 
 
@@ -197,5 +191,5 @@ def _pack_body(response: Response) -> tuple[str | None, bytes]:
 
 def _is_gzip_of(raw: bytes, body: bytes) -> bool:
     """Judged by the trailer (RFC 1952 2.3.1), which is much cheaper than inflating again."""
-    trailer = zlib.crc32(body).to_bytes(4, "little") + (len(body) % 2**32).to_bytes(4, "little")
+    trailer = crc32(body).to_bytes(4, "little") + (len(body) % 2**32).to_bytes(4, "little")
     return raw.startswith(b"\x1f\x8b") and raw.endswith(trailer) and raw != body

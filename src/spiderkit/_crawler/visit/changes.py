@@ -7,7 +7,6 @@
 - Only a whole answer is evidence. A failure, a refusal or a 5xx moves `Visit.at` and nothing else.
 """
 
-import zlib
 from collections.abc import Callable
 from functools import lru_cache
 from hashlib import blake2b
@@ -25,6 +24,7 @@ from spiderkit._records.headers import validators_of
 from spiderkit._records.http import REDIRECT_STATUSES
 from spiderkit._records.page import COMPARED_WITH, GONE_STATUSES
 from spiderkit._urls.keys import without_session
+from spiderkit._zlib import crc32
 
 Fingerprint: TypeAlias = Callable[[Page], str | bytes]
 
@@ -250,7 +250,7 @@ def _checksum(response: Response, document: Document) -> str:
         return response.file.sha256[:24]
     content = _target(response, document) or response.rendered
     data = response.body if content is None else content.encode("utf-8", "replace")
-    return f"{zlib.crc32(data):08x}{len(data):x}"
+    return f"{crc32(data):08x}{len(data):x}"
 
 
 def _fingerprint(page: Page, custom: Fingerprint | None) -> str:
