@@ -86,7 +86,8 @@ _COMMON_ATTRIBUTES = repeat(
 # Alternatives that start with a literal are ruled out at almost no cost.
 _COMMON_TAGS = rf"""
     /[a-z0-9]++> | span\x20class="[^"]*+">(?:[^<]*+</span>|)
-  | p> | li> | td> | tr> | b> | i> | br> | em> | code> | code\x20class="[^"]*+"> | div\x20class="[^"]*+">
+  | p> | li> | td> | tr> | b> | i> | br> | em> | code>
+  | code\x20class="[^"]*+"> | div\x20class="[^"]*+">
   | (?:span|td|p|li|tr|ul|em|strong|section|table|th|pre|path|br|[{_OTHER_TAG_INITIALS}][a-z0-9]*+)
     (?: > | {_COMMON_ATTRIBUTES}\x20?+/?+> )
 """
