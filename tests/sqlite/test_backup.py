@@ -79,7 +79,10 @@ def test_nobody_can_commit_during_a_checkpoint_and_the_log_stays_small(path, mon
                 other.execute("BEGIN IMMEDIATE")
             refused.append(statement)
 
-    with closing(open_for_writing(path)) as ours, closing(sqlite3.connect(path, 0)) as other:
+    with (
+        closing(open_for_writing(path)) as ours,
+        closing(sqlite3.connect(path, timeout=0)) as other,
+    ):
         assert ours.execute("PRAGMA wal_autocheckpoint").fetchall() == [(0,)]
         ours.set_trace_callback(try_to_write)
         for name in range(20):
